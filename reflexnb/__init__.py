@@ -1,0 +1,51 @@
+"""The Reflexion loop in a notebook cell. Start with `%load_ext reflexnb`, or with `solve`.
+
+All outside `__all__` is private. Names load on first use, to keep importing fast.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reflexnb.api.run import Run, load
+    from reflexnb.api.solve import asolve, solve
+    from reflexnb.core.errors import ReflexionError, Unsolved
+    from reflexnb.core.memory import Memory
+    from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
+    from reflexnb.core.records import Reply, Request, Usage, Verdict
+    from reflexnb.journal.memory_file import load_memory, save_memory
+    from reflexnb.models.choice import model
+    from reflexnb.models.scripted import ScriptedModel
+
+__all__ = [
+    "Actor", "Evaluator", "Memory", "Model", "Reflector", "ReflexionError", "Reply", "Request",
+    "Run", "ScriptedModel", "Unsolved", "Usage", "Verdict", "asolve", "load", "load_memory",
+    "model", "save_memory", "solve",
+]  # fmt: skip
+
+_HOMES = {
+    "api.run": ("Run", "load"),
+    "api.solve": ("asolve", "solve"),
+    "core.errors": ("ReflexionError", "Unsolved"),
+    "core.memory": ("Memory",),
+    "core.protocols": ("Actor", "Evaluator", "Model", "Reflector"),
+    "core.records": ("Reply", "Request", "Usage", "Verdict"),
+    "journal.memory_file": ("load_memory", "save_memory"),
+    "models.choice": ("model",),
+    "models.scripted": ("ScriptedModel",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    import_module(f"{__name__}.notebook.magics").install(shell)

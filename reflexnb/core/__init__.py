@@ -1,0 +1,1 @@
+"""Records, events, memory and the loop. Nothing here does I/O."""

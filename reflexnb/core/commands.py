@@ -1,0 +1,63 @@
+"""What a person can tell a running loop."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pause:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resume:
+    pause: int | None = None
+    """The number of the pause to end. None takes back a Pause that has not begun."""
+    live: bool = False
+    """In a replay, go on with memory as it stands although the recording has an edit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stop:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Write:
+    """The text of one reflection, old or new, as typed so far."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delete:
+    id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pin:
+    id: str
+    pinned: bool
+
+
+Command = Pause | Resume | Stop | Write | Delete | Pin
+
+
+def from_json(message: Mapping[str, Any]) -> Command | None:
+    """The command that a view sent, or None if the message is not one."""
+    match message:
+        case {"type": "pause"}:
+            return Pause()
+        case {"type": "resume", "pause": int() | None as pause}:
+            return Resume(pause=pause, live=message.get("live") is True)
+        case {"type": "stop"}:
+            return Stop()
+        case {"type": "write", "id": str(id_), "text": str(text)}:
+            return Write(id=id_, text=text)
+        case {"type": "delete", "id": str(id_)}:
+            return Delete(id=id_)
+        case {"type": "pin", "id": str(id_), "pinned": bool(pinned)}:
+            return Pin(id=id_, pinned=pinned)
+    return None

@@ -1,0 +1,50 @@
+"""Errors. Each says what happened, where, and what to type next."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+
+class ReflexionError(Exception):
+    """The base of every error that reflexnb raises."""
+
+    run: Any = None
+    """The run so far, if one had started."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of a traceback through our own code.
+        return [f"{type(self).__name__}: {self}"]
+
+
+class Unsolved(ReflexionError):
+    """A cell ended without a solution. `run` holds its trials."""
+
+
+class OptionError(ReflexionError):
+    """An option is unknown or has a bad value."""
+
+
+class TaskError(ReflexionError):
+    """The task cannot be read, or its inputs cannot be used."""
+
+
+class BrokenCheck(ReflexionError):
+    """A check or evaluator is at fault, so no attempt could pass it."""
+
+
+class ModelError(ReflexionError):
+    """A model gave no usable reply."""
+
+
+class PromptTooLong(ModelError):
+    """The request does not fit in the model's context."""
+
+
+class StorageError(ReflexionError):
+    """A journal or memory file cannot be found, read or written."""
+
+
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence, with a leading space, that names the closest known word, if any is close."""
+    close = difflib.get_close_matches(word, list(known), n=1, cutoff=cutoff)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,211 @@
+"""A run is a list of events. Their names and fields are the journal's format."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, ClassVar, Literal
+
+from reflexnb.core.records import (
+    Message,
+    Plan,
+    Reflection,
+    Reply,
+    Role,
+    Status,
+    Trajectory,
+    Verdict,
+)
+
+FORMAT = 1
+
+Cause = Literal["", "person", "interrupt", "budget", "fork"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    type: ClassVar[str]
+    at: float = 0.0
+    """Seconds of work since the run began. Time spent paused does not count."""
+
+    def __init_subclass__(cls) -> None:
+        cls.type = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStarted(Event):
+    format: int = FORMAT
+    id: str
+    key: str
+    """Equal for runs of the same cell."""
+    created: str
+    plan: Plan
+    text: str
+    """The cell as typed, hidden checks included, so that the run can be resumed."""
+    checks: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    memory: tuple[Reflection, ...] = ()
+    memory_size: int = 3
+    parent: str | None = None
+    fork_trial: int | None = None
+    """Set where a person asked for the fork."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Continued(Event):
+    """A stored run went on, perhaps with another model or more trials."""
+
+    plan: Plan
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialStarted(Event):
+    number: int
+    parent: int | None
+    memory: tuple[Reflection, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelAsked(Event):
+    role: Role
+    model: str
+    system: str
+    messages: tuple[Message, ...]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallRetried(Event):
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelReplied(Event):
+    role: Role
+    reply: Reply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Acted(Event):
+    trajectory: Trajectory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(Event):
+    verdict: Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reflected(Event):
+    reflection: Reflection
+    memory: tuple[Reflection, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Typed(Event):
+    """What one box of the editor holds, kept so that a crash loses no typing."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryEdited(Event):
+    memory: tuple[Reflection, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HiddenJudged(Event):
+    verdict: Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noted(Event):
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunEnded(Event):
+    status: Status
+    reason: str = ""
+    cause: Cause = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unknown(Event):
+    """An event from a later version, carried along untouched."""
+
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passing(Event):
+    """Shown while it happens and never stored."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextStreamed(Passing):
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiting(Passing):
+    message: str
+    fraction: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replaying(Passing):
+    """What follows comes from a journal, until `WentLive`."""
+
+    live_model: str
+    """The model that would be asked if the run went live."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WentLive(Passing):
+    id: str
+    """The run's own id, or a new one if it has forked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Held(Passing):
+    """The next trial will wait for Resume."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paused(Passing):
+    number: int
+    """Counts the run's pauses, so that a late Resume cannot end a later one."""
+    offer: tuple[Reflection, ...] | None = None
+    """In a replay, the hand-edited memory with which the recorded run went on."""
+    question: str = ""
+    """Something to agree to, with Resume, or to refuse, with Stop."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resumed(Passing):
+    pass
+
+
+STORED: dict[str, type[Event]] = {
+    kind.type: kind for kind in Event.__subclasses__() if kind not in (Unknown, Passing)
+}
+
+EDITS = (Typed, MemoryEdited)
+
+Listener = Callable[[Event], None]
+
+
+def to_json(event: Event) -> dict[str, Any]:
+    if isinstance(event, Unknown):
+        return event.data
+    return {"type": event.type, **_plain(event)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if is_dataclass(value):
+        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
+    return value

@@ -1,0 +1,67 @@
+"""The one place through which a run's events pass."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from reflexnb.core import events as e
+from reflexnb.core.secrets import Secrets
+from reflexnb.core.state import RunState
+
+
+class Log:
+    """Stamps each event, takes secrets out of it, folds it and passes it on."""
+
+    state: RunState
+
+    def __init__(self, secrets: Secrets) -> None:
+        self.secrets = secrets
+        self.events: list[e.Event] = []
+        self.listeners: list[e.Listener] = []
+        self.record: e.Listener = lambda event: None
+        """Hears of each new event that is to be stored, before the listeners do."""
+        self._began = time.monotonic()
+        self._stopped_at: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return (self._stopped_at or time.monotonic()) - self._began
+
+    def emit(self, event: e.Event) -> None:
+        if isinstance(event, e.TextStreamed):
+            return self._publish(event)
+        event = self.secrets.scrub(replace(event, at=round(self.seconds, 3)))
+        if not isinstance(event, e.Passing):
+            self.record(event)
+        return self._publish(event)
+
+    def restore(self, event: e.Event) -> None:
+        """Take in an event that is already stored, and go on from its time."""
+        self._began = time.monotonic() - event.at
+        repeated = isinstance(event, e.Noted) and event.message in self.state.notes
+        if not repeated and not isinstance(event, e.RunEnded):  # This run will have its own end.
+            self._publish(event)
+
+    def note(self, message: str) -> None:
+        if message not in self.state.notes:
+            self.emit(e.Noted(message=message))
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        self._stopped_at = stopped_at = time.monotonic()
+        try:
+            yield
+        finally:
+            self._began += time.monotonic() - stopped_at
+            self._stopped_at = None
+
+    def _publish(self, event: e.Event) -> None:
+        if isinstance(event, e.RunStarted):
+            self.state = RunState.begin(event)
+        else:
+            self.state.apply(event)
+        if not isinstance(event, e.Passing):
+            self.events.append(event)
+        for listener in self.listeners:
+            listener(event)

@@ -1,0 +1,47 @@
+"""The roles. Each has one async method, which takes one record so that it can grow."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from reflexnb.core.records import Reflection, Reply, Request, Task, Trajectory, Trial, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    task: Task
+    memory: tuple[Reflection, ...]
+    previous: Trial | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    task: Task
+    trajectory: Trajectory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    task: Task
+    trajectory: Trajectory
+    verdict: Verdict
+    memory: tuple[Reflection, ...]
+
+
+@runtime_checkable
+class Model(Protocol):
+    async def complete(self, request: Request, /) -> Reply: ...
+
+
+@runtime_checkable
+class Actor(Protocol):
+    async def act(self, assignment: Assignment, /) -> Trajectory: ...
+
+
+@runtime_checkable
+class Evaluator(Protocol):
+    async def evaluate(self, submission: Submission, /) -> Verdict: ...
+
+
+@runtime_checkable
+class Reflector(Protocol):
+    async def reflect(self, failure: Failure, /) -> str: ...

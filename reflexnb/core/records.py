@@ -1,0 +1,179 @@
+"""The values that roles hand to one another."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Role = Literal["actor", "reflector"]
+Status = Literal["running", "solved", "unsolved", "stopped", "error"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variable:
+    """A notebook variable as a model is told about it."""
+
+    name: str
+    description: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """All that a model may know of a task. Hidden checks are never part of it."""
+
+    text: str
+    kind: Literal["code", "text"] = "code"
+    checks: tuple[str, ...] = ()
+    check_script: str = ""
+    """The visible checks together with their set-up lines."""
+    targets: tuple[str, ...] = ()
+    inputs: tuple[Variable, ...] = ()
+    check_variables: tuple[Variable, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reflection:
+    """One entry of memory. Its id survives edits."""
+
+    id: str
+    text: str
+    author: Literal["model", "person"] = "person"
+    pinned: bool = False
+    trial: int | None = None
+    """The trial that it is about, if a model first wrote it."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trajectory:
+    """What the actor did in one trial."""
+
+    answer: str
+    reply: str = ""
+    fault: str = ""
+    """Why there is no answer to judge, if there is none."""
+    output: str = ""
+    """What the answer printed while it was checked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    check: str
+    passed: bool
+    detail: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """An evaluator's judgement. Left out, the score is 1 for a pass and 0 for a failure."""
+
+    passed: bool
+    score: float = -1.0
+    feedback: str = ""
+    source: str = ""
+    """Who judged."""
+    checks: tuple[CheckResult, ...] = ()
+    output: str = ""
+
+    def __post_init__(self) -> None:
+        if self.score == -1.0:
+            object.__setattr__(self, "score", float(self.passed))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """Calls, tokens and dollars. `cost` is None where a price is unknown, never zero."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    """All of the input, cached or not."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost: float | None = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class Progress:
+    """Where a model reports while it works. This one ignores everything."""
+
+    def text(self, piece: str) -> None:
+        """The next piece of the reply."""
+
+    def status(self, message: str, fraction: float | None = None) -> None:
+        """What is being waited for, such as a download."""
+
+    def note(self, message: str) -> None:
+        """Something that the person should know, kept with the run."""
+
+    def retry(self, message: str) -> None:
+        """The reply so far is void and another attempt follows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """One call to a model. Settings that are None are left to the model."""
+
+    messages: tuple[Message, ...]
+    system: str = ""
+    role: Role = "actor"
+    temperature: float | None = None
+    effort: str | None = None
+    max_tokens: int | None = None
+    stable_prefix: int = 0
+    """How many characters of the last message are the same in every trial."""
+    progress: Progress = field(default=Progress(), compare=False, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str
+    stop: Literal["end", "length", "refusal"] = "end"
+    usage: Usage = Usage(cost=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One attempt. Steps that have not finished are None."""
+
+    number: int
+    parent: int | None = None
+    memory: tuple[Reflection, ...] = ()
+    """What the actor was given."""
+    trajectory: Trajectory | None = None
+    verdict: Verdict | None = None
+    reflection: Reflection | None = None
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How a run is set up, as the view shows it before the first model call."""
+
+    task: Task
+    model: str
+    model_reason: str
+    trials: int
+    judge: str
+    sandbox: str = ""
+    hidden_checks: int = 0
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,121 @@
+"""The person's side of a run: pausing, stopping and editing memory."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from reflexnb.core import commands as c
+from reflexnb.core import events as e
+from reflexnb.core.log import Log
+from reflexnb.core.memory import Memory, write
+from reflexnb.core.records import Reflection
+
+T = TypeVar("T")
+
+
+class Halt(Exception):
+    """Ends a run early and in good order."""
+
+    def __init__(self, cause: e.Cause, reason: str) -> None:
+        super().__init__(reason)
+        self.cause, self.reason = cause, reason
+
+
+class Steering:
+    """Takes commands. Use it from the run's own event loop only."""
+
+    def __init__(self, log: Log, memory: Memory) -> None:
+        self.log, self.memory = log, memory
+        self.pause_every_trial = False
+        self.held = False
+        self.between_trials: Callable[[], Awaitable[None]] | None = None
+        self._pauses = 0
+        self._resumed: asyncio.Future[c.Resume] | None = None
+        self._halt: Halt | None = None
+        self._work: asyncio.Future[object] | None = None
+
+    @property
+    def will_pause(self) -> bool:
+        return self.pause_every_trial or self.held
+
+    def send(self, command: c.Command) -> None:
+        if self.log.state.end:
+            return
+        match command:
+            case c.Pause():
+                self._hold()
+            case c.Resume():
+                self._resume(command)
+            case c.Stop():
+                self.halt(Halt("person", "You stopped it."))
+            case c.Write(id=id_, text=text):
+                self._hold()
+                self.log.emit(e.Typed(id=id_, text=text))
+            case c.Delete(id=id_):
+                self._hold()
+                self.log.state.drafts[id_] = ""
+                self.take_edits()
+            case c.Pin(id=id_, pinned=pinned):
+                self.take_edits()
+                ids = [entry.id for entry in self.memory]
+                if id_ in ids:
+                    self.memory.pin(ids.index(id_), pinned)
+                self.take_edits()
+
+    async def pause(
+        self,
+        offer: tuple[Reflection, ...] | None = None,
+        question: str = "",
+    ) -> c.Resume:
+        """Wait for Resume."""
+        self._pauses += 1
+        self._resumed = asyncio.get_running_loop().create_future()
+        paused = e.Paused(number=self._pauses, offer=offer, question=question)
+        try:
+            with self.log.clock_stopped():
+                self.log.emit(paused)
+                return await self._resumed
+        finally:
+            self._resumed = None
+            self.take_edits()
+
+    def take_edits(self) -> None:
+        """Bring typing into memory, and record whatever a person has changed."""
+        state = self.log.state
+        for id_, text in state.drafts.items():
+            write(self.memory, id_, text)
+        if state.drafts or self.log.secrets.scrub(tuple(self.memory)) != state.memory:
+            self.log.emit(e.MemoryEdited(memory=tuple(self.memory)))
+
+    def halt(self, why: Halt) -> None:
+        self._halt = self._halt or why
+        if self._work:
+            self._work.cancel()
+
+    async def until_halted(self, work: Awaitable[T]) -> T:
+        """Await `work`, which `halt` cuts short with its reason."""
+        self._work = task = asyncio.ensure_future(work)  # type: ignore[assignment]
+        if self._halt:
+            asyncio.get_running_loop().call_soon(task.cancel)
+        try:
+            return await task
+        except asyncio.CancelledError:
+            if self._halt:
+                raise self._halt from None
+            raise
+
+    def _hold(self) -> None:
+        if not self.held and not self._resumed:
+            self.held = True
+            self.log.emit(e.Held())
+
+    def _resume(self, command: c.Resume) -> None:
+        if self._resumed:
+            if command.pause != self._pauses or self._resumed.done():
+                return
+            self._resumed.set_result(command)
+        elif command.pause is not None or not self.held:
+            return
+        self.held = False
+        self.take_edits()
+        self.log.emit(e.Resumed())

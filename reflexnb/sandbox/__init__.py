@@ -1,0 +1,1 @@
+"""Runs untrusted Python against checks. Knows nothing of Reflexion."""

@@ -1,0 +1,95 @@
+"""Rewrites asserts so that a failure can say which values it met."""
+
+import ast
+from functools import lru_cache
+from types import CodeType
+from typing import Any
+
+from reflexnb.sandbox.jobs import CHECK_FILE
+
+SEEN = "__seen__"
+LOOPED = "__looped__"
+
+Span = tuple[int, int, int, int]
+
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+
+
+@lru_cache(maxsize=256)
+def instrumented(program: str, targets: tuple[str, ...]) -> tuple[CodeType, bool]:
+    """The compiled program, and whether it ends in a loop, which must then run at least once."""
+    tree = ast.parse(program, CHECK_FILE)
+    _watch_asserts(tree, targets)
+    last = tree.body[-1] if tree.body else None
+    if isinstance(last, ast.For):
+        last.body.insert(0, ast.parse(f"{LOOPED} = True").body[0])
+    return compile(tree, CHECK_FILE, "exec", optimize=0), isinstance(last, ast.For)
+
+
+def span(node: Any) -> Span:
+    return node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+
+
+def root_name(node: ast.expr) -> str | None:
+    """`a` in `a.b[0]()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _watch_asserts(node: ast.AST, targets: tuple[str, ...]) -> None:
+    # Statements only: visiting every expression would cost more than most checks take to run.
+    for block in _BLOCKS:
+        for child in getattr(node, block, ()):
+            if isinstance(child, ast.Assert):
+                child.test = _watch_condition(child.test, targets)
+            else:
+                _watch_asserts(child, targets)
+
+
+def _watch_condition(node: ast.expr, targets: tuple[str, ...]) -> ast.expr:
+    match node:
+        case ast.Compare():
+            node.left = _watch(node.left)
+            node.comparators = [_watch(operand) for operand in node.comparators]
+        case ast.BoolOp():
+            node.values = [_watch_condition(value, targets) for value in node.values]
+        case ast.UnaryOp(op=ast.Not()):
+            node.operand = _watch_condition(node.operand, targets)
+        case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() as each]):
+            each.elt = _watch_condition(each.elt, targets)
+        case ast.Call(func=ast.Attribute(attr="all" | "any" | "equals") as method):
+            method.value = _watch_condition(method.value, targets)
+            node.args = [_watch(argument) for argument in node.args]
+        case ast.Call() if any(_mentions(argument, targets) for argument in node.args):
+            node.args = [a if not _mentions(a, targets) else _watch(a) for a in node.args]
+        case _:
+            return _watch(node)
+    return node
+
+
+def _mentions(node: ast.expr, targets: tuple[str, ...]) -> bool:
+    return any(isinstance(each, ast.Name) and each.id in targets for each in ast.walk(node))
+
+
+def _watch(node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.Starred | ast.GeneratorExp) or _is_literal(node):
+        return node
+    where = span(node)
+    place: Any = {"lineno": where[0], "col_offset": where[1]}
+    place.update(end_lineno=where[2], end_col_offset=where[3])
+    label = ast.Constant(where, **place)  # type: ignore[arg-type]
+    return ast.Call(ast.Name(SEEN, ast.Load(), **place), [label, node], [], **place)
+
+
+def _is_literal(node: ast.expr | None) -> bool:
+    match node:
+        case ast.Constant():
+            return True
+        case ast.UnaryOp():
+            return _is_literal(node.operand)
+        case ast.List() | ast.Tuple() | ast.Set():
+            return all(map(_is_literal, node.elts))
+        case ast.Dict():
+            return all(map(_is_literal, [*node.keys, *node.values]))
+    return False

@@ -1,0 +1,68 @@
+"""Which names a piece of Python binds, and which it reads from outside."""
+
+import ast
+import symtable
+import warnings
+from collections.abc import Iterator
+
+_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def parse(source: str) -> ast.Module | None:
+    try:
+        return parse_or_raise(source)
+    except SyntaxError:
+        return None
+
+
+def parse_or_raise(source: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Prose and regular expressions have odd escapes.
+        try:
+            return ast.parse(source)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError(str(error) or "it is nested too deeply") from None
+
+
+def bound_names(node: ast.AST) -> set[str]:
+    """Those bound at the top level."""
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return {node.name}
+        case ast.Name(ctx=ast.Store()):
+            return {node.id}
+        case ast.alias():
+            return {node.asname or node.name.partition(".")[0]}
+        case ast.AnnAssign(value=None):
+            return set()
+        case _ if isinstance(node, _SCOPES):
+            return {each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)}
+    own = getattr(node, "name", None)  # `except … as name`, and captures in `match`
+    names = {own} if isinstance(own, str) else set()
+    return names.union(*map(bound_names, ast.iter_child_nodes(node)))
+
+
+def free_names(node: ast.AST) -> set[str]:
+    """The globals that are read, at any depth."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            table = symtable.symtable(ast.unparse(node), "<names>", "exec")
+    except (SyntaxError, RecursionError):
+        return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    updated = bound_names(node) if isinstance(node, ast.AugAssign) else set()
+    return set(_globals_read(table)) | updated
+
+
+def dotted_names(node: ast.AST) -> set[str]:
+    """Chains such as `pd.testing.assert_frame_equal`, and their beginnings."""
+    chains = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Attribute))
+    return {chain for chain in chains if chain.replace(".", "_").isidentifier()}
+
+
+def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
+    for symbol in table.get_symbols():
+        if symbol.is_referenced() and (symbol.is_global() or table.get_type() == "module"):
+            yield symbol.get_name()
+    for child in table.get_children():
+        yield from _globals_read(child)

@@ -1,0 +1,121 @@
+"""Runs `def test_…`, test classes and `>>>` examples without their frameworks' runners."""
+
+import ast
+import contextlib
+import io
+import itertools
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from reflexnb.sandbox.explain import shorten
+from reflexnb.sandbox.jobs import CHECK_FILE, Check
+from reflexnb.sandbox.placeholders import Unavailable
+
+
+class Skipped(BaseException):
+    pass
+
+
+def run_test(test: Any) -> None:
+    if isinstance(test, type):
+        _run_methods(test)
+    else:
+        _call(test)
+
+
+def _run_methods(test: Any) -> None:
+    is_unittest = hasattr(test, "assertEqual")
+    if is_unittest:
+        test.setUpClass()
+    for name in dir(test):
+        if name.startswith("test"):
+            case = test(name) if is_unittest else test()
+            for prepare in ("setUp", "setup_method"):
+                getattr(case, prepare, lambda: None)()
+            _call(getattr(case, name))
+
+
+def _call(test: Any) -> None:
+    import inspect
+
+    marks = getattr(test, "pytestmark", [])
+    if any(m.name == "skip" or (m.name == "skipif" and m.args[0]) for m in marks):
+        raise Skipped
+    tables = [list(_rows(*mark.args[:2])) for mark in marks if mark.name == "parametrize"]
+    if not all(tables):
+        raise Skipped
+    for rows in itertools.product(*tables):
+        arguments = {name: value for row in rows for name, value in row.items()}
+        for name, parameter in inspect.signature(test).parameters.items():
+            if name not in arguments and parameter.default is parameter.empty:
+                arguments[name] = _fixture(name)
+        result = test(**arguments)
+        if inspect.iscoroutine(result):
+            import asyncio
+
+            result = asyncio.run(result)
+        if inspect.isgenerator(result):
+            list(result)
+        if result is False:
+            raise AssertionError("the test returned False")
+
+
+def _rows(names: Any, rows: Any) -> Iterator[dict[str, Any]]:
+    names = names.replace(",", " ").split() if isinstance(names, str) else names
+    for row in rows:
+        if type(row).__name__ == "ParameterSet":
+            yield dict(zip(names, row.values, strict=True))
+        else:
+            yield dict(zip(names, row if len(names) > 1 else [row], strict=True))
+
+
+def _fixture(name: str) -> object:
+    import pathlib
+    import tempfile
+
+    if name == "tmp_path":
+        return pathlib.Path(tempfile.mkdtemp())
+    raise Unavailable(
+        f"it needs the fixture `{name}`, and only tmp_path is available. Make the value inside "
+        "the test."
+    )
+
+
+def example_mismatch(check: Check, namespace: dict[str, Any]) -> str:
+    """What a `>>>` example gave in place of what is written beneath it; empty if they agree."""
+    import doctest
+
+    agree = doctest.OutputChecker().check_output
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    values: list[object] = []
+
+    def display(value: object) -> None:
+        values.append(value)
+        if value is not None:
+            print(repr(value))
+
+    hook, sys.displayhook = sys.displayhook, display
+    try:
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            exec(compile(check.source + "\n", CHECK_FILE, "single"), namespace)
+    except Exception as error:
+        if not check.want.startswith("Traceback"):
+            raise
+        wanted = check.want.strip().splitlines()[-1].strip()
+        name = type(error).__name__
+        kind, _, message = wanted.partition(":")
+        same_kind = kind.rpartition(".")[2] == name
+        if same_kind and (not message or agree(message.strip(), str(error), flags)):
+            return ""
+        raise
+    finally:
+        sys.displayhook = hook
+    got = printed.getvalue()
+    if agree(check.want + "\n" if check.want else "", got, flags):
+        return ""
+    # People write "a" where Python prints 'a', and 4 where NumPy prints np.int64(4).
+    with contextlib.suppress(Exception):
+        if len(values) == 1 and got.count("\n") <= 1 and values[0] == ast.literal_eval(check.want):
+            return ""
+    return f"got {shorten(got.strip()) or None}"

@@ -1,0 +1,93 @@
+"""The parts of the file system that Python itself needs, and the person's own modules."""
+
+import glob
+import os
+import pathlib
+import sys
+import sysconfig
+from collections.abc import Iterable
+from types import ModuleType
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+_SYSTEM = (
+    "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/usr/local/lib", "/bin",
+    "/lib", "/lib64", "/nix/store", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache",
+    "/etc/localtime", "/etc/mime.types", "/sys/devices/system/cpu",
+)  # fmt: skip
+_IN_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo", "share/proj", "share/gdal")
+
+
+def library_paths() -> list[str]:
+    """The entries of sys.path that hold installed code, and not a person's project."""
+    standard = os.path.dirname(sysconfig.get_path("stdlib"))
+    return [
+        path
+        for path in sys.path
+        if os.path.basename(path) in ("site-packages", "dist-packages")
+        or path.startswith(standard + os.sep)
+    ]
+
+
+def system_paths() -> list[str]:
+    prefixes = {sys.prefix, sys.base_prefix, *_linked_prefixes(sys.executable)}
+    python = [os.path.join(prefix, part) for prefix in prefixes for part in _IN_PREFIX]
+    paths = [*_SYSTEM, *glob.glob("/etc/python3*"), *python, *library_paths(), PACKAGE]
+    return [path for path in paths if os.path.exists(path)]
+
+
+def local_modules(names: Iterable[str]) -> dict[str, str]:
+    """Where the named modules, and those that they use, are, if they are not installed ones."""
+    installed = tuple(path + os.sep for path in (*library_paths(), PACKAGE))
+    found: dict[str, str] = {}
+    waiting = list(names)
+    while waiting:
+        name = waiting.pop().partition(".")[0]
+        place = None if name in found or name == "__main__" else _place(name)
+        if place and not place.startswith(installed):
+            found[name] = place
+            for loaded, module in list(sys.modules.items()):
+                if loaded.partition(".")[0] == name:
+                    waiting += _imports(module)
+    return found
+
+
+def folder_of(place: str) -> str:
+    """What must be readable for a module to load."""
+    return os.path.dirname(place) if os.path.basename(place) == "__init__.py" else place
+
+
+def _place(name: str) -> str | None:
+    import importlib.util
+
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    if spec and spec.has_location and spec.origin:
+        return os.path.abspath(spec.origin)
+    return next(iter(spec.submodule_search_locations or ()), None) if spec else None
+
+
+def _imports(module: ModuleType) -> list[str]:
+    import ast
+
+    try:
+        with open(module.__file__ or "", "rb") as file:
+            nodes = list(ast.walk(ast.parse(file.read())))
+    except (OSError, SyntaxError, ValueError, AttributeError):
+        return []
+    plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    froms = [node for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    return plain + [node.module for node in froms if node.module]
+
+
+def _linked_prefixes(executable: str) -> Iterable[str]:
+    while os.path.islink(executable):
+        executable = os.path.join(os.path.dirname(executable), os.readlink(executable))
+        yield os.path.dirname(os.path.dirname(os.path.abspath(executable)))
+
+
+def sources(place: str) -> list[bytes]:
+    root = pathlib.Path(folder_of(place))
+    return [path.read_bytes() for path in (root.rglob("*.py") if root.is_dir() else [root])]
