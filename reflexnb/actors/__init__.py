@@ -1,0 +1,1 @@
+"""Actors, each beside its prompt."""

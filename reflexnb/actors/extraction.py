@@ -1,0 +1,116 @@
+"""Finds the code in a model's reply."""
+
+import ast
+import builtins
+import re
+import textwrap
+import typing
+from collections.abc import Iterator, Mapping
+
+from reflexnb.core.prompts import without_thinking
+from reflexnb.core.records import Reply
+from reflexnb.sandbox.names import bound_names, free_names, parse
+
+REFUSED = "The model refused to answer."
+
+_OPENING = re.compile(
+    r"(?P<indent>[ \t]*)(?P<before>[^`]*?)(?P<fence>`{3,}|~{3,}) *(?P<tag>[\w+-]*)[^`]*"
+)
+_PYTHON_TAGS = ("", "python", "python3", "py", "py3", "ipython")
+
+
+class NoCode(Exception):
+    """The message is feedback for the next trial."""
+
+
+def extract_code(reply: Reply, targets: tuple[str, ...], stub: str = "") -> str:
+    if reply.stop == "refusal":
+        raise NoCode(REFUSED)
+    text = without_thinking(reply.text).replace("\r\n", "\n").replace("\r", "\n")
+    fenced = list(_blocks(text))
+    blocks = [
+        code for tag, code, closed in fenced if closed and tag in _PYTHON_TAGS and code.strip()
+    ]
+    cut_off = any(not closed for _, _, closed in fenced) or reply.stop == "length"
+    if cut_off and not any(_defines(block, targets) for block in blocks):
+        raise NoCode(
+            "The reply was cut off before its code block ended. Write shorter code"
+            + (", or raise --max-tokens." if reply.stop == "length" else " and close the block.")
+        )
+    if not fenced and _is_bare_code(text, stub):
+        blocks = [text]
+    if not blocks:
+        raise NoCode("The reply held no Python code. Put the solution in one ```python block.")
+    return _without_asserts(_solution(blocks, targets, stub)).strip("\n").rstrip()
+
+
+def with_imports(code: str, imports: Mapping[str, str]) -> str:
+    """Add the imports that the code takes for granted, so that it stands alone."""
+    tree = parse(code)
+    if not tree:
+        return code
+    known = {name: f"from typing import {name}" for name in typing.__all__ if name[0].isupper()}
+    known |= {
+        name: f"from collections import {name}" for name in ("Counter", "OrderedDict", "ChainMap")
+    }
+    known |= imports
+    missing = free_names(tree) - bound_names(tree) - set(vars(builtins))
+    lines = sorted({known[name] for name in missing if known.get(name)})
+    if not lines or "from __future__" in code:
+        return code
+    return "\n".join([*lines, "", code])
+
+
+def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
+    """Each fenced block's tag and text, and whether it was closed."""
+    lines = iter(text.split("\n"))
+    for line in lines:
+        if not (opening := _OPENING.fullmatch(line)):
+            continue
+        body, closed = [], False
+        for inner in lines:
+            indent = len(inner) - len(inner.lstrip())
+            if inner.strip().startswith(opening["fence"]) and indent <= len(opening["indent"]) + 3:
+                closed = True
+                break
+            body.append(inner.removeprefix(opening["indent"]))
+        yield opening["tag"].lower(), "\n".join(body), closed
+
+
+def _is_bare_code(text: str, stub: str) -> bool:
+    tree = parse(textwrap.dedent(text))
+    if not tree:
+        return bool(re.match(r"\s*(def|class|import|from) \w+.*[(:\n]", text)) and "`" not in text
+    is_body = bool(stub) and any(isinstance(node, ast.Return) for node in ast.walk(tree))
+    return is_body or any(bound_names(node) for node in tree.body)
+
+
+def _defines(code: str, targets: tuple[str, ...]) -> set[str]:
+    if tree := parse(textwrap.dedent(code)):
+        return bound_names(tree) & set(targets) if targets else bound_names(tree)
+    return {name for name in targets if re.search(rf"(def|class) {name}\b|^{name} =", code, re.M)}
+
+
+def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
+    """The last block to define a target, with the definitions that it needs from other blocks."""
+    defining = [block for block in blocks if _defines(block, targets)]
+    if not defining and stub and blocks[0].lstrip("\n").startswith((" ", "\t")):
+        return f"{stub}\n{textwrap.indent(textwrap.dedent(blocks[0]), '    ')}"  # A body alone.
+    chosen = [textwrap.dedent(defining[-1] if defining else blocks[0])]
+    for block in map(textwrap.dedent, reversed(blocks)):
+        so_far, other = parse("\n".join(chosen)), parse(block)
+        if so_far and other:
+            wanted = (free_names(so_far) | set(targets)) - bound_names(so_far)
+            if wanted & bound_names(other):
+                chosen.insert(0, block)
+    return "\n\n".join(chosen)
+
+
+def _without_asserts(code: str) -> str:
+    """Models copy the checks in, and one that failed there would hide every other's feedback."""
+    lines, body = code.split("\n"), (parse(code) or ast.Module([], [])).body
+    for node in reversed(body):
+        alone = node.col_offset == 0 and sum(n.lineno == node.end_lineno for n in body) <= 1
+        if isinstance(node, ast.Assert) and alone:
+            del lines[node.lineno - 1 : node.end_lineno]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Evaluators: the ways in which an attempt gets its verdict."""

@@ -1,0 +1,77 @@
+"""A person's own function, or Evaluator, as the judge."""
+
+import inspect
+import numbers
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reflexnb.core.errors import BrokenCheck
+from reflexnb.core.prompts import clip
+from reflexnb.core.protocols import Evaluator, Submission
+from reflexnb.core.records import Verdict
+from reflexnb.sandbox.output import Output
+from reflexnb.sandbox.unconfined import captured
+
+_LONGEST_FEEDBACK = 4000
+
+
+def name_of(evaluator: object) -> str:
+    return str(getattr(evaluator, "__name__", type(evaluator).__name__))
+
+
+@dataclass(frozen=True)
+class OwnEvaluator:
+    judge: Callable[[str], object] | Evaluator
+    on_caller: Callable[[Callable[[], Any]], Awaitable[Any]]
+    """Runs a function on the person's own thread, to which their objects may be tied."""
+
+    @property
+    def source(self) -> str:
+        return f"your evaluator {name_of(self.judge)}"
+
+    async def evaluate(self, submission: Submission) -> Verdict:
+        output = Output()
+
+        def call() -> object:
+            with captured(output):
+                if isinstance(self.judge, Evaluator):
+                    return self.judge.evaluate(submission)
+                return self.judge(submission.trajectory.answer)
+
+        try:
+            result = await self.on_caller(call)
+            result = await result if inspect.isawaitable(result) else result
+        except (Exception, SystemExit) as error:
+            raise BrokenCheck(
+                f"The evaluator {name_of(self.judge)} raised {type(error).__name__}: {error}. "
+                "To fail an answer, return False or (False, why)."
+            ) from error
+        verdict = self._as_verdict(result)
+        return replace(
+            verdict,
+            source=verdict.source or self.source,
+            feedback=clip(verdict.feedback, _LONGEST_FEEDBACK),
+            output=verdict.output or str(output),
+        )
+
+    def _as_verdict(self, result: Any) -> Verdict:
+        match result:
+            case Verdict(score=score) if _is_score(score):
+                feedback = str(result.feedback)
+                return replace(
+                    result, passed=bool(result.passed), score=float(score), feedback=feedback
+                )
+            case (score, str(feedback)) if _is_score(score):
+                return Verdict(passed=bool(score == 1), score=float(score), feedback=feedback)
+            case score if _is_score(score):
+                return Verdict(passed=bool(score == 1), score=float(score))
+        raise BrokenCheck(
+            f"The evaluator {name_of(self.judge)} returned {clip(repr(result), 80)}. Return a "
+            "bool, a score from 0 to 1, a (bool or score, feedback) pair, or a Verdict."
+        )
+
+
+def _is_score(value: Any) -> bool:
+    is_number = isinstance(value, numbers.Real) or type(value).__name__ in ("bool", "bool_")
+    return is_number and bool(0 <= value <= 1)

@@ -1,0 +1,1 @@
+"""Providers, the built-in model, retries and prices."""

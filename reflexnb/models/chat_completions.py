@@ -1,0 +1,86 @@
+"""Any server that speaks Chat Completions."""
+
+import os
+from typing import Any, Literal
+
+from reflexnb.core.records import Reply, Request, Usage
+from reflexnb.models.hosted import HostedModel, given, turns
+from reflexnb.models.retries import Transient, cut_short
+
+_STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
+
+
+class CompatibleModel(HostedModel):
+    sdk_name = "openai"
+    key_variable = "REFLEXNB_API_KEY"
+    context_tokens = 32_000  # A guess. A server's refusal makes the prompt shrink and go again.
+
+    def _connect(self, sdk: Any, **settings: Any) -> Any:
+        # Left to itself, the SDK sends OpenAI's key, ids and custom headers to any server.
+        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        openais = ["OpenAI-Organization", "OpenAI-Project", *(h.split(":")[0] for h in custom)]
+        key = self._key() or "none"
+        headers = {
+            name.strip(): sdk.Omit() for name in openais if name.strip().lower() != "authorization"
+        }
+        headers["Authorization"] = f"Bearer {key}"
+        return sdk.AsyncOpenAI(
+            api_key=key, base_url=self.base_url, default_headers=headers, **settings
+        )
+
+    async def _stream(self, client: Any, request: Request) -> Reply:
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        stream = await client.chat.completions.create(
+            model=self.model_id,
+            messages=system + turns(request),
+            stream=True,
+            stream_options={"include_usage": True},
+            extra_body=self.extra_body,
+            **given(
+                max_tokens=request.max_tokens,
+                temperature=request.temperature,
+                reasoning_effort=request.effort,
+            ),
+        )
+        pieces: list[str] = []
+        reason, usage, thinking = None, None, False
+        async with stream:
+            async for chunk in stream:
+                usage = chunk.usage or usage
+                for choice in chunk.choices or ():
+                    reason = choice.finish_reason or reason
+                    if text := getattr(choice.delta, "content", None):
+                        pieces.append(text)
+                        request.progress.text(text)
+                    elif not thinking and _is_reasoning(choice.delta):
+                        thinking = True
+                        request.progress.status("Thinking")
+                if request.max_tokens and len(pieces) > request.max_tokens:
+                    reason = "length"  # Some servers ignore the limit. A piece is a token or more.
+                    break
+        if reason is None:
+            raise cut_short()
+        if reason in ("error", "abort"):
+            raise Transient(f"the server ended the reply with `{reason}`")
+        return Reply(text="".join(pieces), stop=_STOPS.get(reason, "end"), usage=_usage(usage))
+
+
+class OllamaModel(CompatibleModel):
+    context_tokens = 4096  # Its smallest default. It drops the excess without a word.
+
+    def _key(self) -> str:
+        return ""
+
+
+def _is_reasoning(delta: object) -> bool:
+    return any(getattr(delta, field, None) for field in ("reasoning", "reasoning_content"))
+
+
+def _usage(usage: Any) -> Usage:
+    details = getattr(usage, "prompt_tokens_details", None)
+    return Usage(
+        input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
+        output_tokens=getattr(usage, "completion_tokens", 0) or 0,
+        cache_read_tokens=getattr(details, "cached_tokens", 0) or 0,
+        cost=None,
+    )

@@ -1,0 +1,94 @@
+"""The child process: fetches a model and serves it on loopback until its parent is gone.
+
+It reads one line of JSON, and reports in lines of JSON.
+"""
+
+import json
+import os
+import select
+import sys
+import threading
+from typing import Any, TextIO
+
+from reflexnb.core.errors import ModelError
+from reflexnb.models.local.catalog import Source, require_memory
+
+
+def main() -> None:
+    reports = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # llama.cpp prints.
+    order = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, args=(order["parent"],), daemon=True).start()
+    try:
+        source = _first_available([Source(**each) for each in order["sources"]], reports)
+        require_memory(source)
+        _report(reports, status=f"Loading {source.label}", fraction=None)
+        server = serve(source, order["key"])
+    except (ModelError, OSError, RuntimeError) as error:
+        _report(reports, error=str(error))
+        return
+    _report(
+        reports, url=server.listening_address, label=source.label, context=source.context_tokens
+    )
+    threading.Event().wait()
+
+
+def serve(source: Source, key: str) -> Any:
+    import psutil
+    import xllamacpp
+
+    settings = xllamacpp.CommonParams()
+    settings.model.path = str(source.path)
+    settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    threads = min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), 8)
+    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = threads
+    settings.n_parallel, settings.n_ctx = 1, source.context_tokens
+    settings.cache_ram_mib = 0  # The default prompt cache takes 8 GB.
+    settings.ui = False
+    try:
+        return xllamacpp.Server(settings)
+    except RuntimeError:
+        raise ModelError(
+            f"llama.cpp could not load {source.path}. If the file is damaged, delete it and "
+            "download it again."
+        ) from None
+
+
+def _first_available(sources: list[Source], reports: TextIO) -> Source:
+    source, *others = sources
+    if source.path.exists():
+        return source
+    if not source.repo:
+        raise ModelError(f"There is no file {source.path}. Check the path after local:.")
+    from reflexnb.models.local.fetch import NotServed, fetch
+
+    require_memory(source)
+    try:
+        fetch(source, lambda status, fraction: _report(reports, status=status, fraction=fraction))
+    except NotServed:
+        if not others:
+            raise
+        _report(
+            reports, note=f"The hub did not serve {source.label}, so {others[0].label} is used."
+        )
+        return _first_available(others, reports)
+    return source
+
+
+def _report(reports: TextIO, **message: object) -> None:
+    print(json.dumps(message), file=reports)
+
+
+def _end_with_parent(parent: int) -> None:
+    """The pipe closes when the parent dies, unless one of its forks still holds it open."""
+    if sys.platform == "win32":
+        sys.stdin.read()
+    else:
+        while os.getppid() == parent and not select.select([0], [], [], 0.5)[0]:
+            pass
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

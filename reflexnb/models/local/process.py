@@ -1,0 +1,78 @@
+"""The parent's handle on a local model's server. One serves all the runs of a kernel."""
+
+import atexit
+import importlib.util
+import json
+import os
+import secrets
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+from typing import Any
+
+from reflexnb.core.errors import ModelError
+from reflexnb.models.local.catalog import Source
+
+_NEEDED = ("xllamacpp", "huggingface_hub", "gguf", "psutil")
+_running: dict[tuple[Source, ...], "ServerProcess"] = {}
+_starting = threading.Lock()
+
+
+class ServerProcess:
+    def __init__(self, sources: tuple[Source, ...]) -> None:
+        self.key = secrets.token_urlsafe(24)
+        self.news: dict[str, Any] = {"status": f"Starting {sources[0].label}", "fraction": None}
+        """The latest of everything that the child has reported."""
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "reflexnb.models.local.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            env={"OMP_WAIT_POLICY": "passive", **os.environ},
+            start_new_session=True,  # Interrupt is for the kernel alone.
+        )
+        order = {"sources": [asdict(s) for s in sources], "key": self.key, "parent": os.getpid()}
+        print(json.dumps(order), file=self.process.stdin, flush=True)
+        self._reader = threading.Thread(target=self._listen, name="reflexnb-local", daemon=True)
+        self._reader.start()
+
+    @property
+    def alive(self) -> bool:
+        return "error" not in self.news and self.process.poll() is None
+
+    def stop(self) -> None:
+        self.process.kill()
+        self._reader.join()
+
+    def _listen(self) -> None:
+        with self.process:
+            for line in self.process.stdout or ():
+                self.news = self.news | json.loads(line)
+        ended = (
+            f"The local model's process ended with status {self.process.returncode}. It may have "
+            "run out of memory: close other programs and run the cell again."
+        )
+        self.news = {"error": ended} | self.news
+
+
+def server_for(sources: tuple[Source, ...]) -> ServerProcess:
+    if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
+        raise ModelError(
+            f"The local model needs {', '.join(missing)}. In reflexnb's folder, run "
+            "pip install '.[local]'; or set an API key and use a hosted model."
+        )
+    with _starting:
+        for wanted, server in _running.items():
+            fell_back_to_it = sources[0] in wanted and server.news.get("label") == sources[0].label
+            if server.alive and (wanted == sources or fell_back_to_it):
+                return server
+        _running[sources] = ServerProcess(sources)
+        return _running[sources]
+
+
+@atexit.register
+def stop_all() -> None:
+    while _running:
+        _running.popitem()[1].stop()

@@ -1,0 +1,124 @@
+"""Stands between a role and its model: fits the prompt, keeps the budget, records the call."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from reflexnb.core import events as e
+from reflexnb.core.errors import ModelError, PromptTooLong, ReflexionError
+from reflexnb.core.log import Log
+from reflexnb.core.prompts import Prompt, estimate_tokens, fit
+from reflexnb.core.protocols import Model
+from reflexnb.core.records import Progress, Reply, Request, Role, Usage
+from reflexnb.models.budget import Budget
+from reflexnb.models.choice import name_of
+from reflexnb.models.prices import Price, cost_of
+
+_UNKNOWN_CONTEXT = 128_000
+_SHRINKS = 4
+
+
+class LoggedProgress(Progress):
+    def __init__(self, log: Log) -> None:
+        self._log = log
+
+    def text(self, piece: str) -> None:
+        self._log.emit(e.TextStreamed(text=piece))
+
+    def status(self, message: str, fraction: float | None = None) -> None:
+        self._log.emit(e.Waiting(message=message, fraction=fraction))
+
+    def note(self, message: str) -> None:
+        self._log.note(message)
+
+    def retry(self, message: str) -> None:
+        self._log.emit(e.CallRetried(message=message))
+
+
+@dataclass(kw_only=True)
+class Meter:
+    model: Model
+    role: Role
+    log: Log
+    budget: Budget = field(default_factory=Budget)
+    price: Price | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    before_call: Callable[[Model], Awaitable[None]] | None = None
+    _room: int | None = None
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        if paid_for := self.log.state.unused_reply:
+            return paid_for
+        self.budget.allow_call(self.log, self._least_cost(prompt))
+        if self.before_call:
+            await self.before_call(self.model)
+        progress = LoggedProgress(self.log)
+        if prepare := getattr(self.model, "prepare", None):
+            await prepare(progress)
+        for shrinks_left in reversed(range(_SHRINKS)):
+            request = self._request(prompt, progress)
+            try:
+                reply = await self._call(request)
+                break
+            except PromptTooLong:
+                if not shrinks_left:
+                    raise
+                self._room = _tokens_in(request) * 2 // 3
+        usage = self._priced(reply, request)
+        reply = self.log.secrets.scrub(replace(reply, usage=usage))
+        self.log.emit(e.ModelReplied(role=self.role, reply=reply))
+        return reply
+
+    def _request(self, prompt: Prompt, progress: Progress) -> Request:
+        context = getattr(self.model, "context_tokens", _UNKNOWN_CONTEXT)
+        for_reply = min(self.settings.get("max_tokens") or context // 5, context // 2)
+        request, clipped = fit(prompt, self._room or context - for_reply)
+        if clipped:
+            progress.note(
+                f"Trial {len(self.log.state.trials)}: the {self.role}'s prompt was clipped to fit "
+                "the model's context. The cuts are marked in it."
+            )
+        request = self.log.secrets.scrub(request)
+        return replace(request, role=self.role, progress=progress, **self.settings)
+
+    async def _call(self, request: Request) -> Reply:
+        name = name_of(self.model)
+        asked = e.ModelAsked(
+            role=self.role,
+            model=name,
+            system=request.system,
+            messages=request.messages,
+            settings=self.settings,
+        )
+        self.log.emit(asked)
+        try:
+            pending: object = self.model.complete(request)
+            reply = await pending if inspect.isawaitable(pending) else pending
+        except ReflexionError:
+            raise
+        except Exception as error:
+            raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
+        if not isinstance(reply, Reply):
+            raise ModelError(f"{name} gave {type(reply).__name__}. Return reflexnb.Reply(text=…).")
+        return reply
+
+    def _priced(self, reply: Reply, request: Request) -> Usage:
+        usage = replace(reply.usage, calls=1)
+        if usage.cost is not None and not self.price:
+            return usage
+        if not usage.tokens:
+            self.log.note(f"{name_of(self.model)} reports no token counts, so these are estimates.")
+            counts = _tokens_in(request), estimate_tokens(reply.text)
+            usage = replace(usage, input_tokens=counts[0], output_tokens=counts[1])
+        return replace(usage, cost=cost_of(name_of(self.model), usage, self.price))
+
+    def _least_cost(self, prompt: Prompt) -> float:
+        if self.budget.max_cost is None:
+            return 0.0
+        tokens = estimate_tokens(prompt.system + "".join(part.text for part in prompt.parts))
+        return cost_of(name_of(self.model), Usage(input_tokens=tokens), self.price) or 0.0
+
+
+def _tokens_in(request: Request) -> int:
+    return estimate_tokens(request.system + "".join(m.content for m in request.messages))

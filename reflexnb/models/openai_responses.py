@@ -1,0 +1,78 @@
+"""OpenAI's Responses API."""
+
+import re
+from typing import Any, Literal
+
+from reflexnb.core.records import Reply, Request, Usage
+from reflexnb.models.hosted import HostedModel, given, turns
+from reflexnb.models.retries import cut_short
+
+_REASONING_MODEL = re.compile(r"gpt-([5-9]|\d\d)|o\d")
+_PLAIN_MODEL = re.compile(r"gpt-[34]")
+
+
+class OpenAIModel(HostedModel):
+    sdk_name = "openai"
+    key_variable = "OPENAI_API_KEY"
+
+    def _connect(self, sdk: Any, **settings: Any) -> Any:
+        return sdk.AsyncOpenAI(api_key=self._required_key(), **settings)
+
+    async def _stream(self, client: Any, request: Request) -> Reply:
+        stream = await client.responses.create(
+            model=self.model_id,
+            input=turns(request),
+            store=False,
+            stream=True,
+            extra_body=self.extra_body,
+            **self._settings(request),
+        )
+        pieces: list[str] = []
+        refused, finished = False, None
+        async with stream:
+            async for event in stream:
+                match event.type:
+                    case "response.output_text.delta" | "response.refusal.delta":
+                        refused |= event.type == "response.refusal.delta"
+                        pieces.append(event.delta)
+                        request.progress.text(event.delta)
+                    case "response.completed" | "response.incomplete":
+                        finished = event
+                    case "response.failed" | "error":  # These are yielded, not raised.
+                        error = event.response.error if event.type != "error" else event
+                        raise self._failure(200, error.to_dict() if error else "it failed", {})
+        if finished is None:
+            raise cut_short()
+        stop: Literal["end", "length", "refusal"] = "refusal" if refused else "end"
+        if finished.type == "response.incomplete":
+            reason = getattr(finished.response.incomplete_details, "reason", None)
+            stop = "refusal" if reason == "content_filter" else "length"
+        return Reply(text="".join(pieces), stop=stop, usage=_usage(finished.response.usage))
+
+    def _settings(self, request: Request) -> dict[str, Any]:
+        temperature, effort = request.temperature, request.effort
+        if temperature is not None and _REASONING_MODEL.match(self.model_id) and effort != "none":
+            temperature = None
+            request.progress.note(
+                f"{self.name} takes a temperature only with --effort none, so none was sent."
+            )
+        if effort and _PLAIN_MODEL.match(self.model_id):
+            effort = None
+            request.progress.note(f"{self.name} has no effort setting, so none was sent.")
+        return given(
+            instructions=request.system or None,
+            max_output_tokens=request.max_tokens,
+            temperature=temperature,
+            reasoning=effort and {"effort": effort},
+        )
+
+
+def _usage(usage: Any) -> Usage:
+    details = getattr(usage, "input_tokens_details", None)
+    return Usage(
+        input_tokens=getattr(usage, "input_tokens", 0) or 0,
+        output_tokens=getattr(usage, "output_tokens", 0) or 0,
+        cache_read_tokens=getattr(details, "cached_tokens", 0) or 0,
+        cache_write_tokens=getattr(details, "cache_write_tokens", 0) or 0,
+        cost=None,
+    )

@@ -1,0 +1,1 @@
+"""Reflectors, each beside its prompt."""

@@ -1,0 +1,54 @@
+"""The reflector that asks a model what went wrong, and its prompt."""
+
+import re
+from dataclasses import dataclass
+
+from reflexnb.core.prompts import (
+    Ask,
+    Part,
+    Prompt,
+    attempt_parts,
+    clip,
+    memory_parts,
+    task_parts,
+    without_thinking,
+)
+from reflexnb.core.protocols import Failure
+from reflexnb.core.records import Reply
+
+# It asks for a lesson and not for reasoning, which some providers refuse to give.
+SYSTEM = (
+    "Your attempt at a task has failed. Write a lesson for your next attempt: two or three plain "
+    "sentences in the first person that say what went wrong and exactly what to do instead. "
+    "Write no code."
+)
+ORDER = "In two or three sentences, with no code: what went wrong, and what will you do instead?"
+
+_LONGEST = 2000
+_LEAD_IN = re.compile(r"(?:\A|(?<=[.!?])\s+|\n)[^.!?\n]*:\s*\Z")
+
+
+@dataclass(frozen=True)
+class VerbalReflector:
+    ask: Ask
+
+    async def reflect(self, failure: Failure) -> str:
+        changing = (
+            *memory_parts("Your earlier lessons, which were not enough:", failure.memory),
+            *attempt_parts(failure.task, failure.trajectory.answer, failure.verdict),
+            Part("", ORDER),
+        )
+        prompt = Prompt(system=SYSTEM, stable=task_parts(failure.task), changing=changing)
+        return lesson_in(await self.ask(prompt))
+
+
+def lesson_in(reply: Reply) -> str:
+    """The reply without code, a lead-in to code, or a sentence that was cut off."""
+    if reply.stop == "refusal":
+        return ""
+    text = without_thinking(reply.text).strip()
+    *before_code, last = re.split(r"```.*?(?:```|\Z)", text, flags=re.DOTALL)
+    if reply.stop == "length" and (whole := re.match(r".*[.!?](?=\s)", last, flags=re.DOTALL)):
+        last = whole[0]
+    pieces = (_LEAD_IN.sub("", piece).strip() for piece in (*before_code, last))
+    return clip(" ".join(piece for piece in pieces if piece), _LONGEST)
