@@ -1,0 +1,1 @@
+"""Options, reading a task, and wiring the roles into a run."""

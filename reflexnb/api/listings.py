@@ -1,0 +1,113 @@
+"""The options, the models and the stored runs, as text."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby
+
+from reflexnb.api.options import OPTIONS, Option, shown_default
+from reflexnb.core.errors import StorageError
+from reflexnb.journal import lines
+from reflexnb.journal.store import Store, id_of
+from reflexnb.models import choice
+from reflexnb.models.local import catalog
+from reflexnb.views import summary
+from reflexnb.views.text import inert
+
+SUBCOMMANDS = {
+    "help": ("help", "This text"),
+    "models": ("models", "Which models can be used, and which is the default"),
+    "runs": ("runs", "The stored runs, newest first"),
+    "show": ("show [RUN]", "A stored run; by default the newest"),
+    "resume": ("resume [RUN] [options]", "Reopen a run, paused, for more trials"),
+    "fork": ("fork RUN TRIAL [options]", "Branch from a trial, with its memory open for editing"),
+    "delete": ("delete RUN [RUN ...]", "Remove stored runs"),
+}
+
+_MOST_RUNS = 40
+_INTRODUCTION = """\
+%%reflexion [MODEL] [options]
+Write clean_price(text) for values like those in {prices}.
+
+assert clean_price("$1,200") == 1200.0
+assert clean_price(" $3.50 ") == 3.5  # hidden
+"""
+
+
+def help_text() -> str:
+    sections = [_INTRODUCTION]
+    for group, options in groupby(OPTIONS.values(), key=lambda option: option.group):
+        rows = [(f"{each.flag} {each.metavar}".ljust(23), _meaning(each)) for each in options]
+        sections.append(f"{group}\n{_columns(rows)}\n")
+    rows = [(f"%reflexion {usage}", meaning) for usage, meaning in SUBCOMMANDS.values()]
+    return "\n".join(
+        [*sections, _columns(rows), "\nSet a default with: %config Reflexion.trials = 6"]
+    )
+
+
+def _meaning(option: Option) -> str:
+    default = shown_default(option)
+    return option.meaning if default in ("", "off") else f"{option.meaning} (default: {default})"
+
+
+def models_text(configured: object = None) -> str:
+    def state(variable: str) -> str:
+        return f"{variable} is {'set' if os.environ.get(variable, '').strip() else 'not set'}"
+
+    rows = [
+        (name, f"or any other id; {state(key)}") for key, name in choice.DEFAULTS_BY_KEY.items()
+    ]
+    rows += [
+        ("ollama:ID", "a model that your Ollama serves"),
+        (
+            "compatible:ID",
+            f"any Chat Completions server; {state('REFLEXNB_BASE_URL')}, "
+            f"{state('REFLEXNB_API_KEY')}",
+        ),
+        ("local", "the first of these three that is on disk, or else that the hub serves"),
+    ]
+    for source in catalog.BUILT_IN:
+        size = (
+            "on disk"
+            if source.path.exists()
+            else f"{source.download_bytes / catalog.GB:.1f} GB to download"
+        )
+        rows.append((f"local:{source.label}", size))
+    rows += [
+        ("local:HUB_REPO, local:FILE.gguf", "another GGUF model"),
+        ("NAME", "a variable that holds a model"),
+    ]
+    name, reason = (configured, "from %config") if configured else choice.default_model()
+    return f"Default: {name} ({reason})\n\n{_columns(rows)}"
+
+
+def runs_text() -> str:
+    store = Store()
+    paths = store.paths()
+    if not paths:
+        return f"There are no runs in {lines.shown(store.folder)}."
+    rows: list[Sequence[str]] = [("RUN", "STARTED", "TASK", "OUTCOME", "MODEL", "COST", "")]
+    problems = []
+    for path in paths[:_MOST_RUNS]:
+        try:
+            run = lines.read(path).state
+            started = f"{datetime.fromisoformat(run.start.created).astimezone():%Y-%m-%d %H:%M}"
+        except (StorageError, ValueError) as error:
+            problems.append(f"{id_of(path)}: {error}")
+            continue
+        about = (
+            summary.title(run)[:30],
+            summary.outcome(run),
+            run.model,
+            summary.dollars(run.usage.cost),
+        )
+        rows.append(
+            (run.id, started, *about, f"fork of {run.start.parent}" if run.start.parent else "")
+        )
+    older = [f"and {len(paths) - _MOST_RUNS:,} older"] if len(paths) > _MOST_RUNS else []
+    return inert("\n".join([_columns(rows), *problems, *older]))
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,74 @@
+"""Reads a magic's line. Quotes group words; backslashes, `$` and braces are plain text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from reflexnb.api.options import FLAG, OPTIONS, Option
+from reflexnb.core.errors import OptionError, did_you_mean
+
+_BY_FLAG = {option.flag: option for option in OPTIONS.values()}
+_QUOTES = {'"': '"', "'": "'", "“": "”"}
+_FLAG = re.compile(r"--?[^\W\d][\w-]*|[—–]\w[\w-]*")  # noqa: RUF001
+
+
+def parse_line(line: str) -> tuple[list[str], dict[str, Any]]:
+    """The bare words, and each option's text (a list, where it is repeatable)."""
+    bare: list[str] = []
+    typed: dict[str, Any] = {}
+    words = _words(line)
+    for flag, value in words:
+        if flag is None:
+            bare.append(value or "")
+            continue
+        option = _find(flag)
+        if option.kind is FLAG:
+            if value is not None:
+                raise OptionError(f"{flag} takes no value. Write {flag} alone.")
+            typed[option.name] = True
+            continue
+        if value is None:
+            next_flag, value = next(words, ("", None))
+            if next_flag is not None or value is None:
+                raise OptionError(f"{flag} needs a value: {flag} {option.metavar}.")
+        if option.kind.repeatable:
+            values = value.split(",") if option.name == "target" else [value]
+            typed[option.name] = [*typed.get(option.name, []), *values]
+        elif typed.setdefault(option.name, value) != value:
+            raise OptionError(f"{flag} is given twice. Keep one.")
+    return bare, typed
+
+
+def _find(flag: str) -> Option:
+    if flag in _BY_FLAG:
+        return _BY_FLAG[flag]
+    meant = "--" + re.sub(r"^\W+", "", flag).replace("_", "-")
+    longer = [known for known in _BY_FLAG if known.startswith(meant)]
+    hint = f" Did you mean {' or '.join(longer)}?" if longer else did_you_mean(meant, _BY_FLAG, 0.7)
+    raise OptionError(f"There is no option {flag}.{hint} `%reflexion help` lists them.")
+
+
+def _words(line: str) -> Iterator[tuple[str | None, str | None]]:
+    """(flag, None), (flag, value) for --flag=value, or (None, value)."""
+    rest = line.strip()
+    while rest and not rest.startswith("# "):
+        flag, value = None, None
+        if found := _FLAG.match(rest):
+            flag, rest = found[0], rest[found.end() :]
+        if flag is None or rest.startswith("="):
+            value, rest = _value(rest[1:] if flag else rest)
+        yield flag, value
+        rest = rest.lstrip()
+
+
+def _value(text: str) -> tuple[str, str]:
+    # A quote counts only at the start and end of a value, so "don't" and 'don't' both work.
+    if text[:1] in _QUOTES:
+        closing = re.search(rf"{_QUOTES[text[0]]}(?=\s|$)", text[1:])
+        if not closing:
+            raise OptionError(
+                f"The quote in {text[:40]} is never closed. Add {_QUOTES[text[0]]} at its end."
+            )
+        return text[1 : closing.start() + 1], text[closing.end() + 1 :]
+    word = re.split(r"\s", text, maxsplit=1)[0]
+    return word, text[len(word) :]

@@ -1,0 +1,92 @@
+"""Lines that might be prose and might be a check gone wrong. None is dropped silently."""
+
+import ast
+import difflib
+import re
+from dataclasses import dataclass
+
+from reflexnb.sandbox.names import parse, parse_or_raise
+
+_SETTLE = "If it is prose, put a line holding only --- between the task and the checks."
+_CODE_LIKE = re.compile(r"\w\(|==|!=|\w\[|\w\.\w| is (not )?(None|True|False)")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    line: int
+    message: str
+    fatal: bool
+
+    def __str__(self) -> str:
+        return f"Line {self.line} {self.message}"
+
+
+def doubt_about(source: str, line: int) -> Doubt | None:
+    """`source` did not read as a statement. Say so, if it looks as though it was meant as one."""
+    head = source.split("\n")[0].strip()
+    quoted = f"`{head[:70]}`"
+    if tree := parse(source):
+        return _comparison(tree, quoted, line)
+    word = re.split(r"[\s(]", head, maxsplit=1)[0]
+    has_check = re.search(r"^\s+assert\b", source, re.MULTILINE)
+    opens_code = re.match(r"(def \w+\(|with .*raises|[\w.]*assert_?[A-Za-z_]+\()", head)
+    assigns = re.match(r"[\w, ]+ = [\[({\"']", head)
+    if word == "assert" or has_check or opens_code or assigns:
+        return syntax_error(source, line, _SETTLE)
+    if _CODE_LIKE.search(head):
+        if difflib.get_close_matches(word.lower(), ["assert"], cutoff=0.8):
+            return Doubt(
+                line, f"may be a mistyped check: {quoted}. Write `assert`. {_SETTLE}", True
+            )
+        if re.match(r"([-*•]|\d+[.)])\s+`?assert\b", head):
+            return Doubt(
+                line, f"is a check in a list: {quoted}. Remove the bullet. {_SETTLE}", True
+            )
+        if re.search(r"\bassert\b|>>>", source):
+            message = f"was read as prose: {quoted}. To run a check, give it a line of its own."
+            return Doubt(line, message, fatal=False)
+    if re.match(r"[\w.]+\(.*\)\s*(==?|->|=>|→)", head):
+        return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
+    return None
+
+
+def syntax_error(source: str, line: int, advice: str = "") -> Doubt:
+    try:
+        parse_or_raise(source)
+        offset, problem = 0, "it is not a statement"
+    except SyntaxError as error:
+        offset, problem = (
+            (error.lineno or 1) - 1,
+            re.sub(r" \(?(detected at|on) line \d+\)?", "", error.msg),
+        )
+    lines = source.split("\n")
+    offset = min(offset, len(lines) - 1)
+    message = f"is not valid Python ({problem}): `{lines[offset].strip()[:70]}`. {advice}"
+    return Doubt(line + offset, message.rstrip(), fatal=True)
+
+
+def missing_assert(quoted: str, line: int, advice: str = "") -> Doubt:
+    message = f"is a comparison without `assert`: {quoted}. Put `assert` before it. {advice}"
+    return Doubt(line, message.rstrip(), fatal=True)
+
+
+def is_comparison(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=inner) | ast.UnaryOp(op=ast.Not(), operand=inner):
+            return is_comparison(inner) or (
+                isinstance(node, ast.UnaryOp) and isinstance(inner, ast.Call)
+            )
+        case ast.BoolOp(values=parts) | ast.Tuple(elts=parts):
+            return any(map(is_comparison, parts))
+    return isinstance(node, ast.Compare)
+
+
+def _comparison(tree: ast.Module, quoted: str, line: int) -> Doubt | None:
+    if len(tree.body) != 1 or not is_comparison(tree.body[0]):
+        return None
+    text = quoted.strip("`")
+    if _CODE_LIKE.search(text) and not re.match(r"[A-Z][a-z]+ ", text):
+        return missing_assert(quoted, line, _SETTLE)
+    if re.search("[<>]", text):
+        return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
+    return None  # "Input is sorted" happens to parse.

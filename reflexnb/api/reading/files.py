@@ -1,0 +1,91 @@
+"""Finds the files that a cell names, which checked code may then read."""
+
+import ast
+import glob
+import os
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from reflexnb.core.errors import OptionError
+
+_PRIVATE = re.compile(
+    r"(^|/)(\.(?!\.?/)[^/]+|id_[a-z0-9]+$|[^/]*(credential|secret)[^/]*|[^/]*\.(pem|key|p12|env)$)"
+    r"|^/(proc|sys|dev|etc|run)/",
+    re.IGNORECASE,
+)
+_MOST_MATCHES = 200
+
+
+def named_files(prose: str, nodes: Iterable[ast.AST], values: Iterable[object]) -> dict[str, str]:
+    """From each path as it is written to where it really is.
+
+    Any string may look like a path ("/", "data"), so a folder counts only if it is a Path or ends
+    in a slash, and lies inside the working folder. Files that usually hold keys never count.
+    """
+    quoted = re.findall(r"""["'`]([^"'`\n]+)["'`]""", prose)
+    words = [word.strip("\"'`(),;:!?").rstrip(".") for word in prose.split()]
+    written = [*quoted, *(word for word in words if "." in word or "/" in word)]
+    written += [path for node in nodes for path in _literal_paths(node)]
+    for value in values:
+        items = value[:_MOST_MATCHES] if isinstance(value, list | tuple) else [value]
+        written += [item for item in items if isinstance(item, str)]
+        written += [
+            f"{item}/" * os.path.isdir(item) or str(item)
+            for item in items
+            if isinstance(item, PurePath)
+        ]
+    return {
+        path: os.path.realpath(path)
+        for each in written
+        if len(each) < 1000 and "\0" not in each
+        for path in _matches(each)
+        if _may_read(path)
+    }
+
+
+def allowed_files(paths: Iterable[str]) -> dict[str, str]:
+    allowed = {}
+    for path in map(os.path.expanduser, paths):
+        if not os.path.exists(path):
+            raise OptionError(f"--allow-read: there is no file or folder {path}. Check the path.")
+        allowed[path] = os.path.realpath(path)
+    return allowed
+
+
+def _literal_paths(node: ast.AST) -> Iterable[str]:
+    for each in ast.walk(node):
+        parts = _joined(each)
+        if parts:
+            yield os.path.join(*parts)
+
+
+def _joined(node: ast.AST) -> list[str] | None:
+    """The parts of "a", Path("a") / "b" or os.path.join("a", "b")."""
+    pieces: list[ast.expr]
+    match node:
+        case ast.Constant(value=str(text)):
+            return [text]
+        case ast.BinOp(op=ast.Div()):
+            pieces = [node.left, node.right]
+        case ast.Call(func=ast.Name(id="Path") | ast.Attribute(attr="Path" | "join")):
+            pieces = node.args
+        case _:
+            return None
+    parts = [_joined(piece) for piece in pieces]
+    return [text for part in parts for text in part or ()] if all(parts) else None
+
+
+def _matches(written: str) -> list[str]:
+    if re.fullmatch(r"[^*]*\*[^*/]*\.\w+", written):
+        return sorted(glob.glob(written))[:_MOST_MATCHES]
+    return [written]
+
+
+def _may_read(path: str) -> bool:
+    real, here = os.path.realpath(path), os.getcwd() + os.sep
+    if _PRIVATE.search(real.removeprefix(here).replace(os.sep, "/")):
+        return False
+    return os.path.isfile(real) or (
+        path.endswith("/") and os.path.isdir(real) and real.startswith(here)
+    )

@@ -1,0 +1,214 @@
+"""Sorts a cell's lines into the task's text, stubs and Python statements."""
+
+import ast
+import re
+import textwrap
+from dataclasses import dataclass, field, replace
+
+from reflexnb.api.reading import source as src
+from reflexnb.api.reading.doubts import (
+    Doubt,
+    doubt_about,
+    is_comparison,
+    missing_assert,
+    syntax_error,
+)
+from reflexnb.api.reading.source import Statement
+from reflexnb.core.errors import TaskError
+from reflexnb.sandbox.names import parse
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+@dataclass
+class Layout:
+    text: dict[int, str] = field(default_factory=dict)
+    """What the model reads as the task, by line number."""
+    stubs: list[Statement] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    settled: bool = False
+    """Whether what is Python was stated, with `---`, and not guessed."""
+
+    @property
+    def task(self) -> str:
+        joined = "\n".join(text for _, text in sorted(self.text.items()))
+        return re.sub(r"\n{3,}", "\n\n", re.sub(r"```\w*\n\s*```", "", joined)).strip()
+
+    @property
+    def prose(self) -> str:
+        stubs = {stub.source for stub in self.stubs}
+        return "\n".join(text for _, text in sorted(self.text.items()) if text not in stubs)
+
+
+def lay_out(text: str, checks: str = "", first_line: int = 1) -> Layout:
+    """`checks` is Python only, like whatever follows a `---`."""
+    layout = Layout()
+    _Scan(_lines(text), first_line, layout).run()
+    _Scan(_lines(checks), 1, layout, python_only=True).run()
+    if fatal := [doubt for doubt in layout.doubts if doubt.fatal]:
+        raise TaskError("\n".join(map(str, fatal[:3])))
+    return layout
+
+
+def _lines(text: str) -> list[str]:
+    return textwrap.dedent(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))).split("\n")
+
+
+@dataclass
+class _Scan:
+    lines: list[str]
+    first_line: int
+    layout: Layout
+    python_only: bool = False
+    _hiding: bool = False
+    _guessed: dict[Statement, range] = field(default_factory=dict)
+
+    def run(self) -> None:
+        at = 0
+        while at < len(self.lines):
+            at = self._step(at)
+
+    def _step(self, at: int) -> int:
+        line = self.lines[at].strip()
+        self._hiding = self._hiding and bool(line)
+        if line == "---":
+            self._settle()
+        elif src.HIDDEN.match(line):
+            self._hiding = True  # On a line of its own, it covers all up to the next blank one.
+        elif line.startswith(">>>"):
+            return self._example(self.lines, at, self.first_line)[0]
+        elif not line or line.startswith(("#", "```")):
+            self._keep_as_text(range(at, at + 1))
+        else:
+            return self._statement(at)
+        return at + 1
+
+    def _statement(self, at: int) -> int:
+        end, number = src.statement_end(self.lines, at), self.first_line + at
+        source = src.dedented(self.lines[at:end])
+        tree = parse(source)
+        if not tree and re.match(r"def \w+\(", source):  # A signature alone is a stub.
+            tree = parse(completed := source.removesuffix(":") + ":\n    ...")
+            source = completed if tree else source
+        hidden = self._hiding or src.is_marked_hidden(source)
+        if tree and (self.python_only or all(_is_code(node, source) for node in tree.body)):
+            for node in tree.body:
+                own = source if len(tree.body) == 1 else ast.unparse(node)
+                self._add(
+                    Statement(source=own, node=node, line=number, hidden=hidden), range(at, end)
+                )
+            return end
+        doubt = syntax_error(source, number) if self.python_only else doubt_about(source, number)
+        if hidden and not (doubt and doubt.fatal):
+            doubt = Doubt(
+                number, "is marked hidden, but it is not a check. Begin it with `assert`.", True
+            )
+        self.layout.doubts += [doubt] if doubt else []
+        end = end if doubt or tree else at + 1
+        self._keep_as_text(range(at, end))
+        return end
+
+    def _add(self, statement: Statement, place: range) -> None:
+        if _is_stub(statement.node):
+            stub = replace(statement, source=self._take_examples(statement))
+            self.layout.stubs.append(stub)
+            self.layout.text[max(stub.line, max(self.layout.text, default=0) + 1)] = stub.source
+        elif is_comparison(statement.node):
+            self.layout.doubts.append(missing_assert(f"`{statement.source[:70]}`", statement.line))
+        else:
+            self.layout.statements.append(statement)
+            self._guessed[statement] = place
+
+    def _example(self, lines: list[str], at: int, first_line: int) -> tuple[int, bool]:
+        source, want, end = src.example_at(lines, at)
+        hidden = self._hiding or src.is_marked_hidden(source) or bool(src.HIDDEN.search(want))
+        want = re.sub(r"\s*#\s*hidden.*", "", want, flags=re.IGNORECASE) if hidden else want
+        tree = parse(source)
+        if not tree:
+            self.layout.doubts.append(syntax_error(source, first_line + at, "Fix the example."))
+        for node in tree.body if tree else ():
+            own = source if tree and len(tree.body) == 1 else ast.unparse(node)
+            wanted = want if tree and node is tree.body[-1] else ""
+            self.layout.statements.append(
+                Statement(source=own, node=node, line=first_line + at, hidden=hidden, want=wanted)
+            )
+        return end, hidden
+
+    def _take_examples(self, stub: Statement) -> str:
+        """Make checks of a stub's examples, and give its source without the hidden ones."""
+        lines, dropped = stub.source.split("\n"), set[int]()
+        for node in ast.walk(stub.node):
+            if not (isinstance(node, _DEFINITIONS) and ast.get_docstring(node)):
+                continue
+            first, last = node.body[0].lineno - 1, (node.body[0].end_lineno or 0) - 1
+            inside = [re.sub(r"""r?(\"\"\"|''')""", "", line) for line in lines[: last + 1]]
+            at, self._hiding = first, False
+            while at <= last:
+                line, end = inside[at].strip(), at + 1
+                self._hiding = hidden = bool(src.HIDDEN.match(line)) or (
+                    self._hiding and bool(line)
+                )
+                if line.startswith(">>>"):
+                    end, hidden = self._example(inside, at, stub.line)
+                dropped |= set(range(at, end)) if hidden else set()
+                at = end
+        self._hiding = False
+        kept = [
+            line
+            if n not in dropped
+            else src.indent_of(line) + "".join(re.findall(r"\"\"\"|'''", line))
+            for n, line in enumerate(lines)
+        ]
+        return "\n".join(line for n, line in enumerate(kept) if n not in dropped or line.strip())
+
+    def _settle(self) -> None:
+        """Above a `---` all is task, so what was taken for Python there becomes text again."""
+        if self.python_only:
+            return
+        layout = self.layout
+        layout.doubts = [doubt for doubt in layout.doubts if "marked hidden" in doubt.message]
+        for statement, place in self._guessed.items():
+            if statement.hidden:
+                layout.doubts.append(
+                    Doubt(statement.line, "is marked hidden. Move it below the ---.", True)
+                )
+            elif isinstance(statement.node, ast.Assert):
+                layout.doubts.append(
+                    Doubt(statement.line, "is above the ---, so it is not run.", False)
+                )
+            if not isinstance(statement.node, (ast.Import, ast.ImportFrom, *_DEFINITIONS)):
+                layout.statements.remove(statement)
+                self._keep_as_text(place)
+        self.python_only = layout.settled = True
+
+    def _keep_as_text(self, place: range) -> None:
+        if not self.python_only:
+            self.layout.text.update({self.first_line + at: self.lines[at] for at in place})
+
+
+def _is_code(node: ast.stmt, source: str) -> bool:
+    """A good deal of English parses: "Note: sorted", "pass", "Return (a, b)"."""
+    match node:
+        case ast.Expr(value=ast.Call()):
+            return not re.match(r"\w+ \(", source)
+        case ast.AnnAssign(target=ast.Name(id=name)):
+            return node.value is not None and not name.istitle()
+        case ast.Expr() | ast.Return() | ast.Raise() | ast.Pass() | ast.Break() | ast.Continue():
+            return False
+        case ast.If() | ast.For() | ast.While():
+            return "AssertionError" in source or any(_is_code(inner, "") for inner in node.body)
+    return True
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return any(map(_is_stub, node.body))
+    if not isinstance(node, _DEFINITIONS) or node.name.startswith("test_"):
+        return False
+    return all(
+        isinstance(part, ast.Pass)
+        or (isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant))
+        or (isinstance(part, ast.Raise) and "NotImplementedError" in ast.unparse(part))
+        for part in node.body
+    )

@@ -1,0 +1,221 @@
+"""Puts the reading together: the task that models see, and the suites that the sandbox runs."""
+
+import ast
+import builtins
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from reflexnb.api.reading import prose as words
+from reflexnb.api.reading.checks import DEFINITIONS, IMPORTS, Script, sort_out, to_check
+from reflexnb.api.reading.describe import describe
+from reflexnb.api.reading.files import named_files
+from reflexnb.api.reading.layout import Layout, lay_out
+from reflexnb.api.reading.roles import Names, assign_names
+from reflexnb.api.reading.source import Statement
+from reflexnb.core.errors import TaskError
+from reflexnb.core.records import Task, Variable
+from reflexnb.core.secrets import Secrets, is_named_secret
+from reflexnb.evaluators.checks import Suite
+from reflexnb.sandbox.jobs import Job
+from reflexnb.sandbox.names import dotted_names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    task: Task
+    visible: Suite
+    hidden: Suite
+    inputs: Mapping[str, Any]
+    """All that the candidate can use."""
+    imports: Mapping[str, str]
+    stub: str
+    notes: tuple[str, ...]
+
+
+def read_task(
+    text: str,
+    checks: str = "",
+    *,
+    variables: Mapping[str, Any],
+    secrets: Secrets,
+    targets: Sequence[str] = (),
+    made_before: Collection[str] = (),
+    files: Mapping[str, str] | None = None,
+    first_line: int = 1,
+) -> Reading:
+    layout = lay_out(secrets.scrub(text), secrets.scrub(checks), first_line)
+    script = _without_formulas(layout, sort_out(layout.statements, variables), variables)
+    if not layout.task:
+        raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
+    names = assign_names(layout, script, variables, targets, made_before)
+    known = {name: value for name, value in variables.items() if name not in names.targets}
+    given = _given(layout, script, names)
+    shown = [each for each in script.statements if not each.hidden]
+    # A class gives no answer away, and a solution often has to return an instance of it.
+    classes = [
+        name for name in _reads([*shown, *layout.stubs]) if isinstance(known.get(name), type)
+    ]
+    inputs = {
+        name: known[name] for name in (*names.inputs, *classes, *_reads(given)) if name in known
+    }
+
+    def suite(checks: list[Statement], statements: list[Statement]) -> Suite:
+        used = {**inputs, **{name: known[name] for name in _reads(statements) if name in known}}
+        _refuse_secrets(used)
+        nodes = [each.node for each in statements]
+        found = named_files(layout.task, nodes, used.values())
+        job = Job(
+            code=None,
+            targets=names.targets,
+            checks=tuple(to_check(script, check, names.targets, given) for check in checks),
+            given="\n".join(each.source for each in given),
+            inputs=tuple(inputs),
+            guarded=_guarded(statements, used, names.targets),
+            files={**found, **(files or {})},
+        )
+        return Suite(
+            job=job,
+            labels=tuple(check.as_written for check in checks),
+            lines=tuple(check.line for check in checks),
+            variables=used,
+            modules=frozenset(_imported(statements).values())
+            | {"doctest" for check in checks if check.want is not None},
+        )
+
+    visible = suite([check for check in script.checks if not check.hidden], shown)
+    hidden_checks = [check for check in script.checks if check.hidden]
+    parts = {path: value for path, (_, value) in words.braced(layout.prose, known).items()}
+    for_checks = {name: v for name, v in visible.variables.items() if name not in inputs}
+    task = Task(
+        text="\n\n".join([*(each.source for each in given), layout.task]),
+        kind="code" if names.targets else "text",
+        checks=visible.labels,
+        check_script="\n".join(
+            each.as_written
+            for each in shown
+            if each not in given and not (each.want is not None and each.source in layout.task)
+        ),
+        targets=names.targets,
+        inputs=_described({**inputs, **parts}, secrets),
+        check_variables=_described(for_checks, secrets),
+    )
+    notes = [*map(str, layout.doubts), *words.near_misses(layout.prose, variables)]
+    if secrets.mask(text + checks) != text + checks:
+        notes.append("The cell holds a secret. Models and the sandbox get [secret] in its place.")
+    return Reading(
+        task=task,
+        visible=visible,
+        hidden=suite(hidden_checks, script.statements if hidden_checks else shown),
+        inputs=inputs,
+        imports=_import_lines(shown, known),
+        stub=layout.stubs[-1].source if layout.stubs else "",
+        notes=tuple(notes),
+    )
+
+
+def _reads(statements: Sequence[Statement]) -> list[str]:
+    return sorted({name for each in statements for name in each.reads})
+
+
+def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, Any]) -> Script:
+    """`area = width * height` or `f(x)` among the prose parses, but serves no check."""
+    defined = {*variables, *vars(builtins), *_reads(script.checks)}
+    defined.update(*(each.binds for each in script.statements), *(s.binds for s in layout.stubs))
+    kept = []
+    for place, each in enumerate(script.statements):
+        later = script.statements[place + 1 :]
+        is_simple = isinstance(each.node, ast.Assign | ast.Expr) and each not in script.checks
+        unused = is_simple and not each.hidden and not each.binds & set(_reads(later))
+        is_last = not any(other in script.checks for other in later)
+        if unused and not layout.settled and each.reads - defined and not is_last:
+            layout.text[each.line] = each.source
+            continue
+        if unused and is_last and isinstance(each.node, ast.Expr) and script.checks:
+            raise TaskError(
+                f"Line {each.line} checks nothing: `{each.source[:70]}`. Put `assert` before it, "
+                "or remove it."
+            )
+        if unused and not script.checks:
+            layout.text[each.line] = each.source
+        else:
+            kept.append(each)
+    return Script(kept, script.checks)
+
+
+def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
+    """Set-up that belongs to the task: what stands above a stub, classes, and what prose names."""
+    last_stub = max((stub.line for stub in layout.stubs), default=0)
+    defined = {name for each in script.setup for name in each.binds}
+    named = {m.name for m in words.mentions(layout.prose, defined) if m.in_backticks}
+    named |= {name for name in defined if f"{{{name}}}" in layout.prose}
+    usable = [
+        each
+        for each in script.setup
+        if not each.hidden and each.want is None and not each.reads & set(names.targets)
+    ]
+    given = {
+        each
+        for each in usable
+        if each.line < last_stub or isinstance(each.node, ast.ClassDef) or each.binds & named
+    }
+    while more := {e for e in usable if e.binds & set(_reads(list(given)))} - given:
+        given |= more
+    return [each for each in usable if each in given]
+
+
+def _refuse_secrets(used: Mapping[str, Any]) -> None:
+    for name, value in used.items():
+        if is_named_secret(name, value):
+            raise TaskError(
+                f"`{name}` looks like a secret, so it goes to no model and no sandbox. Take it out "
+                "of the cell or, if it is only sample data, give it another name."
+            )
+
+
+def _described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, ...]:
+    return tuple(
+        Variable(name=name, description=describe(value, secrets))
+        for name, value in values.items()
+        if not isinstance(value, ModuleType)
+    )
+
+
+def _imported(statements: list[Statement]) -> dict[str, str]:
+    """From each name that the cell imports to its module."""
+    modules: dict[str, str] = {}
+    for node in (node for each in statements for node in ast.walk(each.node)):
+        if isinstance(node, ast.Import):
+            modules |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules |= {f"from {node.module}": node.module}
+    return modules
+
+
+def _guarded(
+    statements: list[Statement], used: Mapping[str, Any], targets: Sequence[str]
+) -> tuple[str, ...]:
+    modules = _imported(statements)
+    modules |= {name: v.__name__ for name, v in used.items() if isinstance(v, ModuleType)}
+    guarded = {f"builtins.{name}" for name in _reads(statements) if name not in targets}
+    for each in statements:
+        if isinstance(each.node, ast.ImportFrom):
+            guarded |= {f"{each.node.module}.{alias.name}" for alias in each.node.names}
+        for root, _, rest in (dotted.partition(".") for dotted in dotted_names(each.node)):
+            guarded |= {f"{modules[root]}.{rest}"} if root in modules else set()
+    return tuple(sorted(guarded))
+
+
+def _import_lines(statements: list[Statement], variables: Mapping[str, Any]) -> dict[str, str]:
+    lines = dict.fromkeys(variables, "")  # Never import over a name that means something else.
+    for name, value in variables.items():
+        if isinstance(value, ModuleType):
+            alias = "" if value.__name__ == name else f" as {name}"
+            lines[name] = f"import {value.__name__}{alias}"
+    for each in statements:
+        source = ast.unparse(each.node) if isinstance(each.node, IMPORTS) else ""
+        lines |= dict.fromkeys(
+            each.binds if source or isinstance(each.node, DEFINITIONS) else (), source
+        )
+    return lines

@@ -1,0 +1,156 @@
+"""The public face of a run."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from reflexnb.core.errors import OptionError
+from reflexnb.core.events import RunEnded
+from reflexnb.core.memory import Memory
+from reflexnb.core.records import Role, Status, Trial, Usage, Verdict
+from reflexnb.journal import branches, lines
+from reflexnb.journal.lines import Stored
+from reflexnb.journal.store import Store
+from reflexnb.views import bundle, summary
+
+if TYPE_CHECKING:
+    import pandas
+
+    from reflexnb.api.order import Order
+    from reflexnb.api.runner import Runner
+
+
+class Run:
+    """What `solve`, `load` and a cell's `--out` give you."""
+
+    def __init__(self, source: "Runner | Stored", order: "Order | None" = None) -> None:
+        self._order = order
+        self._adopt(source)
+
+    def _adopt(self, source: "Runner | Stored") -> None:
+        if isinstance(source, Stored):
+            self._stored, self._state = source, source.state
+            # With no ending, its process was killed, or is still at work.
+            cut_off = RunEnded(status="stopped", cause="interrupt", reason="It did not finish.")
+            self._state.end = self._state.end or cut_off
+            self._events, self._memory = list(source.events), self._state.to_memory()
+        else:
+            self._stored, self._state = source.recorder.stored, source.log.state
+            self._events, self._memory = source.log.events, source.memory
+            self._order = source.order
+
+    @property
+    def id(self) -> str:
+        return self._state.id
+
+    @property
+    def status(self) -> Status:
+        """ "solved", "unsolved", "stopped" or "error"; "running" in `between_trials`."""
+        return self._state.status
+
+    @property
+    def solved(self) -> bool:
+        return self.status == "solved"
+
+    @property
+    def reason(self) -> str:
+        """Why it is not solved."""
+        return self._state.end.reason if self._state.end else ""
+
+    @property
+    def replayed(self) -> bool:
+        """Whether all of it came from a stored run, with no model call."""
+        return self._state.replayed
+
+    @property
+    def trials(self) -> tuple[Trial, ...]:
+        return tuple(self._state.trials)
+
+    @property
+    def answer(self) -> str | None:
+        """The best trial's code or text: the earliest, on a tie."""
+        best = self._state.best
+        return best.trajectory.answer if best and best.trajectory else None
+
+    @property
+    def hidden(self) -> Verdict | None:
+        """The hidden checks' verdict on the answer, if there are any."""
+        return self._state.hidden
+
+    @property
+    def memory(self) -> Memory:
+        """Exactly what the next trial reads. Edit it in place."""
+        return self._memory
+
+    @property
+    def usage(self) -> Usage:
+        """What its trials cost when they were made, replayed ones included."""
+        return self._state.usage
+
+    @property
+    def usage_by_role(self) -> dict[Role, Usage]:
+        return dict(self._state.usage_by_role)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row for each trial."""
+        try:
+            import pandas
+        except ImportError:
+            raise OptionError("to_frame() needs pandas: pip install pandas") from None
+        return pandas.DataFrame(
+            [_row(trial) for trial in self.trials], columns=list(_row(Trial(number=0)))
+        )
+
+    def resume(
+        self,
+        *,
+        variables: Mapping[str, Any] | None = None,
+        between_trials: "Callable[[Run], object] | None" = None,
+        **options: Any,
+    ) -> "Run":
+        """Go on, with memory as it now stands, and return this run.
+
+        `trials` is the number of further trials: by default those that are left, or else one.
+        Other options replace those that the run had.
+        """
+        from reflexnb.api.solve import carry_on
+
+        if not self._state.end:
+            raise OptionError("This run is still going. Resume it after it has ended.")
+        carry_on(self, variables, between_trials, options)
+        return self
+
+    def fork(self, trial: int) -> "Run":
+        """A new run that branches after `trial`. Edit its memory, then `resume()` it."""
+        return Run(branches.fork(self._stored, trial), self._order)
+
+    def delete(self) -> None:
+        """Remove its journal."""
+        if self._stored.path:
+            Store().delete(self._stored.path)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {summary.outcome(self._state)}>"
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        return bundle.saved_output(self._events, self._state)
+
+
+def load(run: str | os.PathLike[str]) -> Run:
+    """Open a stored run by its id or its journal's path. Nothing in it is executed."""
+    return Run(lines.read(Store().find(run)))
+
+
+def _row(trial: Trial) -> dict[str, object]:
+    verdict = trial.verdict
+    return {
+        "trial": trial.number,
+        "passed": verdict and verdict.passed,
+        "score": verdict and verdict.score,
+        "feedback": verdict and verdict.feedback,
+        "answer": trial.trajectory and trial.trajectory.answer,
+        "reflection": trial.reflection and trial.reflection.text,
+        "calls": trial.usage.calls,
+        "tokens": trial.usage.tokens,
+        "cost": trial.usage.cost,
+    }

@@ -1,0 +1,64 @@
+"""Writing to a journal safely: whole lines, by one writer at a time."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from reflexnb.core.events import Event
+from reflexnb.journal.lines import Stored, encode
+
+
+def create(path: Path, events: Iterable[Event]) -> IO[bytes]:
+    """The file appears with all of `events` in it, or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    try:
+        partial.write_bytes(b"".join(map(encode, events)))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    file = path.open("ab", buffering=0)
+    if not try_lock(file):
+        file.close()
+        raise OSError("another process took the file")
+    return file
+
+
+def reopen(stored: Stored) -> IO[bytes] | None:
+    """The file, ready to append to; None if another writer has it or has added to it."""
+    if not stored.path or sys.platform == "win32":
+        return None
+    try:
+        file = stored.path.open("r+b", buffering=0)
+    except OSError:
+        return None
+    if not try_lock(file) or os.fstat(file.fileno()).st_size != stored.size:
+        file.close()
+        return None
+    file.truncate(stored.whole)
+    file.seek(stored.whole - 1)
+    if file.read(1) != b"\n":
+        file.write(b"\n")
+    return file
+
+
+def append(file: IO[bytes], event: Event) -> None:
+    data = encode(event)
+    while data:
+        data = data[file.write(data) :]
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """The lock goes when the file is closed or its process dies."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        except OSError:
+            pass  # Some network file systems have no locks. Sizes are compared as well.
+    return True

@@ -1,0 +1,124 @@
+"""The journal's format: one event on each line, as JSON."""
+
+import codecs
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from reflexnb.core import events as e
+from reflexnb.core.errors import StorageError
+from reflexnb.core.state import RunState, fold
+
+_REMEDY = "It has been left as it is. Restore or delete it, or pass --fresh to ignore it."
+
+
+class Empty(StorageError):
+    """The file was cut off before its first event."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    events: tuple[e.Event, ...]
+    path: Path | None = None
+    size: int = 0
+    """The file's size when it was read."""
+    whole: int = 0
+    """Its size without a torn last line."""
+
+    @property
+    def state(self) -> RunState:
+        return fold(self.events)
+
+
+def encode(event: e.Event) -> bytes:
+    return (
+        portable(json.dumps(e.to_json(event), ensure_ascii=False, separators=(",", ":"))).encode()
+        + b"\n"
+    )
+
+
+def portable(text: str) -> str:
+    """JSON text with this machine's folders named and not spelled out. Reading undoes it."""
+    text = text.replace("⟦", "⟦⟧")
+    for name, folder in sorted(_folders().items(), key=lambda pair: -len(pair[1])):
+        if len(folder) > 3 and folder in text:
+            # A path may follow an escape such as \n, but not a word or another path.
+            start = r"(?:(?<![\w./-])|(?<=\\[nt]))"
+            text = re.sub(rf"{start}{re.escape(folder)}(?![\w-])", f"⟦{name}⟧", text)
+    return text
+
+
+def read(path: Path) -> Stored:
+    """Reading runs nothing. A torn last line is dropped; any other damage is an error."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise StorageError(f"{shown(path)} cannot be read: {error.strerror}.") from None
+    *lines, last = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
+    whole = len(data) - len(last)
+    if _is_json(last):  # Complete, but for its newline.
+        lines, whole = [*lines, last], len(data)
+    events: list[e.Event] = []
+    state: RunState | None = None
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            events.append(event := _decode(line, path))
+            state = _followed(state, event)
+        except (ValueError, KeyError, TypeError, IndexError, RecursionError):
+            raise StorageError(f"{shown(path)} is damaged at line {number}. {_REMEDY}") from None
+    if not events:
+        raise Empty(f"{shown(path)} holds no run. It can be deleted.")
+    return Stored(events=tuple(events), path=path, size=len(data), whole=whole)
+
+
+def shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _followed(state: RunState | None, event: e.Event) -> RunState:
+    if state is None and isinstance(event, e.RunStarted):
+        return RunState.begin(event)
+    if state is None or not state.can_follow(event):
+        raise ValueError("out of order")
+    state.apply(event)
+    return state
+
+
+def _decode(line: bytes, path: Path) -> e.Event:
+    folders = {"": "⟦", **_folders()} if "⟦".encode() in line else {}
+    data = json.loads(re.sub(r"⟦(\w*)⟧", lambda name: folders.get(name[1], name[0]), line.decode()))
+    if data["type"] == e.RunStarted.type and data["format"] > e.FORMAT:
+        raise StorageError(
+            f"{shown(path)} is in format {data['format']}, and this reflexnb reads up to "
+            f"{e.FORMAT}. Upgrade reflexnb, or pass --fresh to ignore it. It is left as it is."
+        )
+    if data["type"] not in e.STORED:
+        return e.Unknown(data=data, at=float(data.get("at", 0)))
+    event: e.Event = _reader(data["type"]).validate_python(data)
+    return event
+
+
+@cache
+def _reader(kind: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(e.STORED[kind])
+
+
+def _folders() -> dict[str, str]:
+    places = {"folder": os.getcwd(), "home": os.path.expanduser("~"), "python": sys.prefix}
+    return {name: json.dumps(path, ensure_ascii=False)[1:-1] for name, path in places.items()}
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,145 @@
+"""Memory as a Markdown list that any editor can change."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reflexnb.core.errors import StorageError
+from reflexnb.core.memory import DEFAULT_SIZE, Memory, new_id, restore
+from reflexnb.core.records import Reflection
+from reflexnb.core.secrets import Secrets
+
+FORMAT = 1
+
+_HEADER = re.compile(r"<!-- reflexnb memory, format (\d+), size (\d+)\b.*-->")
+_HISTORY = "<!-- reflexnb history: everything ever written. No model reads what is below. -->"
+_DETAILS = re.compile(r"<!-- (\{.*\}) -->")
+_BULLET = re.compile(r"(?:[-*+•]|\d+[.)])(?:[ \t\xa0]|$)")
+_NEEDS_ESCAPE = re.compile(r"^(\s*)(\\*<!--)", re.MULTILINE)
+
+
+def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]) -> None:
+    """Write a memory to a file. Each reflection is one item of a Markdown list."""
+    memory, path = memory if isinstance(memory, Memory) else Memory(memory), Path(path).expanduser()
+    if path.is_file() and (text := _text(path)).strip():
+        if not _HEADER.search(text):
+            raise StorageError(
+                f"{path} exists and was not written by save_memory. Choose another name."
+            )
+        load_memory(path)  # A damaged or newer file is never overwritten.
+    header = (
+        f"<!-- reflexnb memory, format {FORMAT}, size {memory.size}. "
+        'Edit freely; "- " begins a reflection. -->'
+    )
+    blocks = [header, *map(_item, memory), _HISTORY, *map(_item, memory.history)]
+    partial = path.with_name(f".{path.name}.{new_id()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(Secrets(os.environ).scrub("\n\n".join(blocks)) + "\n", encoding="utf-8")
+        partial.replace(path.resolve())
+    except OSError as error:
+        raise StorageError(
+            f"{path} cannot be written: {error.strerror}. Try another folder."
+        ) from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def load_memory(path: str | os.PathLike[str]) -> Memory:
+    """Read a memory file. A reflection that was edited or added there is yours, and pinned."""
+    path = Path(path).expanduser()
+    lines = list(enumerate(re.split(r"\r\n?|\n", _text(path)), 1))
+    header = next((found for _, line in lines if (found := _HEADER.fullmatch(line.strip()))), None)
+    if header and int(header[1]) > FORMAT:
+        raise StorageError(
+            f"{path} is in format {header[1]}, and this reflexnb reads up to {FORMAT}. "
+            "Upgrade reflexnb."
+        )
+    end = next((n for n, line in lines if line.startswith("<!-- reflexnb history")), len(lines) + 1)
+    history = list(_reflections(lines[end:], path))
+    written = {(old.id, _loosely(old.text)) for old in history}
+    entries: list[Reflection] = []
+    for entry in _reflections(lines[: end - 1], path):
+        if any(entry.id == other.id for other in entries):  # An item that was copied and pasted.
+            entry = Reflection(id=new_id(), text=entry.text, pinned=True)
+        elif history and (entry.id, _loosely(entry.text)) not in written:
+            entry = replace(entry, author="person", pinned=True)
+        entries.append(entry)
+    size = max(int(header[2]) if header else DEFAULT_SIZE, sum(not e.pinned for e in entries))
+    return restore(Memory(size=size), entries, history)
+
+
+def _loosely(text: str) -> list[str]:
+    return text.split()
+
+
+def _item(reflection: Reflection) -> str:
+    details = {name: getattr(reflection, name) for name in ("id", "author", "pinned", "trial")}
+    text = _NEEDS_ESCAPE.sub(r"\1\\\2", re.sub(r"\r\n?", "\n", reflection.text).strip())
+    body = "\n".join(line and f"  {line}" for line in text.split("\n"))
+    return f"- {body[2:]}\n  <!-- {json.dumps(details)} -->"
+
+
+def _reflections(lines: list[tuple[int, str]], path: Path) -> Iterator[Reflection]:
+    """List items. Outside a list, as in a file typed from nothing, each line is one."""
+    items: list[tuple[list[str], dict[str, Any]]] = []
+    in_list = False
+    for number, line in lines:
+        bullet, stripped = _BULLET.match(line), line.strip()
+        if stripped.startswith("<!-- {") and items:
+            items[-1][1].update(_details(stripped, f"{path}, line {number}"))
+            in_list = False
+        elif stripped.startswith("<!--") or re.match(r"#+ ", line):
+            continue
+        elif (
+            items
+            and not bullet
+            and (not stripped or (in_list and (line[0].isspace() or items[-1][0][-1].strip())))
+        ):
+            items[-1][0].append(line.removeprefix("  "))
+        elif stripped:
+            items.append(([line[bullet.end() :] if bullet else stripped], {}))
+            in_list = bool(bullet)
+    for body, details in items:
+        text = re.sub(r"^(\s*)\\(\\*<!--)", r"\1\2", "\n".join(body), flags=re.MULTILINE).strip()
+        if text:
+            yield Reflection(**{"id": new_id(), "pinned": True, **details, "text": text})
+
+
+def _details(comment: str, where: str) -> dict[str, Any]:
+    try:
+        found = _DETAILS.fullmatch(re.sub("[“”]", '"', comment))
+        match json.loads(found[1] if found else ""):
+            case {
+                "id": str(id_),
+                "author": "model" | "person" as author,
+                "pinned": bool(pinned),
+                "trial": int() | None as trial,
+            }:
+                return {"id": id_, "author": author, "pinned": pinned, "trial": trial}
+    except ValueError:
+        pass
+    raise StorageError(f"{where}: this comment is damaged. Delete the line; the reflection stays.")
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise StorageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    else:
+        encodings = [] if b"\0" in data else ["utf-8-sig", "cp1252"]
+    for encoding in encodings:
+        try:
+            return data.decode(encoding).rstrip("\x1a")
+        except UnicodeError:
+            continue
+    raise StorageError(f"{path} is not text that can be read. Save it as UTF-8.")

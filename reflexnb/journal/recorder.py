@@ -1,0 +1,106 @@
+"""Writes a run's events as they happen. A replay writes nothing until it goes live."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from reflexnb.core import events as e
+from reflexnb.core.log import Log
+from reflexnb.core.memory import new_id
+from reflexnb.core.records import Plan
+from reflexnb.journal import files, lines
+from reflexnb.journal.lines import Stored
+from reflexnb.journal.store import Store, now
+
+
+class Recorder:
+    def __init__(
+        self, log: Log, plan: Plan, source: Stored | None, warn: Callable[[str], None]
+    ) -> None:
+        self._log, self._plan, self._warn = log, plan, warn
+        self._store = Store()
+        self._following = source
+        self._caught_up = False
+        self._file: IO[bytes] | None = None
+        self._path: Path | None = None
+        self._size = 0
+        self._failed = False
+        log.record = self._record
+
+    @property
+    def stored(self) -> Stored:
+        """The run as it now stands on disk, or as it would if the disk had allowed."""
+        if self._following:
+            return self._following
+        path = None if self._failed else self._path
+        return Stored(events=tuple(self._log.events), path=path, size=self._size, whole=self._size)
+
+    def catch_up(self) -> None:
+        """The replay has reached the end of the journal. Anything new is added to it."""
+        self._caught_up = True
+
+    def fork(self, reason: str) -> None:
+        """Go live in a journal of our own, and leave the stored one as it was."""
+        parent, start = self._log.state.id, self._log.state.start
+        forked = replace(start, id=new_id(), created=now(), parent=parent)
+        self._log.events[0] = self._log.state.start = forked
+        self._following = None
+        self._create()
+        self._go_live(forked.id, f"Forked from run {parent}: {reason}")
+
+    def close(self) -> None:
+        if self._file:
+            with contextlib.suppress(OSError):
+                self._size = self._file.tell()
+                self._file.close()
+            self._file = None
+
+    def _record(self, event: e.Event) -> None:
+        if self._following:
+            if not self._caught_up or self._adds_nothing(event, self._following):
+                return
+            self._carry_on(self._following)
+        elif not self._path and isinstance(event, (e.TrialStarted, *e.EDITS)):
+            self._create()  # A run that fails before its first trial leaves no file.
+        if self._file:
+            try:
+                files.append(self._file, event)
+            except OSError as error:
+                self._fail(error)
+
+    def _adds_nothing(self, event: e.Event, source: Stored) -> bool:
+        if isinstance(event, e.RunEnded):
+            return event.status in ("stopped", "error") or event.status == source.state.status
+        return isinstance(event, e.Noted)
+
+    def _carry_on(self, source: Stored) -> None:
+        with contextlib.suppress(OSError):
+            self._file = files.reopen(source)
+        if not self._file:
+            return self.fork("its journal is in use or cannot be added to.")
+        self._following, self._path = None, source.path
+        finished = sum(1 for trial in self._log.state.trials if trial.verdict)
+        return self._go_live(
+            self._log.state.id, f"Picked up with {finished} stored trial{'s' * (finished != 1)}."
+        )
+
+    def _go_live(self, id_: str, reason: str) -> None:
+        self._log.emit(e.WentLive(id=id_))
+        self._log.emit(e.Continued(plan=self._plan, reason=reason))
+
+    def _create(self) -> None:
+        self._path = self._store.path_for(self._log.state.start)
+        try:
+            self._file = files.create(self._path, self._log.events)
+        except OSError as error:
+            self._fail(error)
+
+    def _fail(self, error: OSError) -> None:
+        self.close()
+        self._failed = True
+        self._warn(
+            f"This run is not being saved: {lines.shown(self._store.folder)} cannot be written "
+            f"({error.strerror or error}). Free some space, or set REFLEXNB_HOME to another folder."
+        )

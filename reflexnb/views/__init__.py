@@ -1,0 +1,1 @@
+"""Static pictures of a run. They only read its events."""

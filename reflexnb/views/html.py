@@ -1,0 +1,119 @@
+"""A run as HTML that needs no script, style sheet or kernel.
+
+Styles are inline because untrusted notebooks lose <style>. Text takes the page's own colour, and
+verdicts bring their own background, so both are legible on any theme.
+"""
+
+from collections.abc import Iterable
+from html import escape
+
+from reflexnb.core.events import ModelAsked
+from reflexnb.core.records import Reflection, Trial, Verdict
+from reflexnb.core.state import RunState
+from reflexnb.views import summary
+
+_LINE = "1px solid rgba(128,128,128,0.4)"
+_GREEN, _RED, _GREY = "#1a6b32", "#b3261e", "#575f69"
+_TEXT = (
+    "margin:0;padding:0;white-space:pre-wrap;overflow-wrap:anywhere;color:inherit;background:none"
+)
+
+
+def render(state: RunState) -> str:
+    colour = {"solved": _GREEN, "unsolved": _RED, "error": _RED}.get(state.status, _GREY)
+    best = state.best or (state.trials[-1] if state.trials else None)
+    parts = [
+        f'<b style="font-size:1.15em">{_words(summary.title(state))}</b> ',
+        _badge(summary.outcome(state), colour),
+        f" {_badge('Replay', _GREY)}" if state.replayed else "",
+        _prose(summary.setting(state)),
+        _prose(summary.spent_in_all(state)),
+        _prose(state.end.reason if state.end else ""),
+        *(_prose(f"Note: {note}") for note in state.notes),
+        *(_trial(each, state.requests.get(each.number, []), each is best) for each in state.trials),
+    ]
+    if hidden := state.hidden:
+        heading = f"<b>Hidden checks</b> {_passed(hidden.passed)}"
+        parts.append(_fold(heading, _verdict(hidden), is_open=not hidden.passed))
+    if state.history:
+        history = _step("History", _memory(state.history.values()))
+        parts.append(_fold("<b>Memory</b>", _memory(state.to_memory()) + history))
+    costs = [f"{role}: {summary.spent(usage)}" for role, usage in state.usage_by_role.items()]
+    about = _code(state.plan.task.text) + _prose("\n".join([summary.found(state), *costs]))
+    parts.append(_fold("<b>Task and cost</b>", about))
+    frame = f"width:100%;box-sizing:border-box;border:{_LINE};border-radius:8px;padding:10px 14px"
+    return (
+        f'<div class="reflexnb-run tex2jax_ignore mathjax_ignore" style="line-height:1.5;{frame}">'
+        f"{''.join(parts)}</div>"
+    )
+
+
+def _trial(trial: Trial, requests: list[ModelAsked], is_open: bool) -> str:
+    steps = [_step("Memory that it read", _memory(trial.memory))]
+    if trial.trajectory:
+        steps.append(_step("Actor", _code(trial.trajectory.answer or trial.trajectory.reply)))
+    if trial.verdict:
+        steps.append(_step(f"Evaluator: {trial.verdict.source}", _verdict(trial.verdict)))
+    if trial.reflection:
+        steps.append(_step("Reflector", _prose(trial.reflection.text or "(no lesson)")))
+    for request in {request.role: request for request in requests}.values():
+        turns = [
+            f"[system]\n{request.system}",
+            *(f"[{m.role}]\n{m.content}" for m in request.messages),
+        ]
+        steps.append(_fold(f"The {request.role}'s prompt", _code("\n\n".join(turns))))
+    colour = _GREY if not trial.verdict else _GREEN if trial.verdict.passed else _RED
+    heading = f"<b>Trial {trial.number}</b> {_badge(summary.mark(trial), colour)}"
+    return _fold(heading, "".join(steps), is_open)
+
+
+def _verdict(verdict: Verdict) -> str:
+    rows = [
+        '<div style="display:flex;margin:3px 0">'
+        f'<div style="min-width:4.6em">{_passed(check.passed)}</div>'
+        f'<div><pre style="{_TEXT}">{escape(check.check)}</pre>{_prose(check.detail)}</div></div>'
+        for check in verdict.checks
+    ]
+    feedback = _prose(verdict.feedback) if all(check.passed for check in verdict.checks) else ""
+    return "".join(rows) + feedback + _step("It printed", _code(verdict.output))
+
+
+def _memory(memory: Iterable[Reflection]) -> str:
+    return "".join(_prose(f"• {entry.text} ({summary.byline(entry)})") for entry in memory)
+
+
+def _fold(heading: str, body: str, is_open: bool = False) -> str:
+    return (
+        f'<details{" open" * is_open} style="border-top:{_LINE};margin-top:6px;padding-top:6px">'
+        f'<summary style="cursor:pointer">{heading}</summary>'
+        f'<div style="padding:4px 0 2px 16px">{body}</div></details>'
+    )
+
+
+def _step(heading: str, body: str) -> str:
+    return body and f'<div style="margin:6px 0"><b>{_words(heading)}</b>{body}</div>'
+
+
+def _passed(passed: bool) -> str:
+    return _badge("passed", _GREEN) if passed else _badge("failed", _RED)
+
+
+def _badge(text: str, colour: str) -> str:
+    style = (
+        f"color:#fff;background-color:{colour};border-radius:10px;padding:1px 8px;font-size:0.9em"
+    )
+    return f'<span style="{style};white-space:nowrap">{escape(text)}</span>'
+
+
+# MathJax leaves <pre> and <code> alone, so all that anyone wrote goes inside one.
+def _words(text: str) -> str:
+    return f'<code style="{_TEXT};font-family:inherit;font-size:inherit">{escape(text)}</code>'
+
+
+def _prose(text: str) -> str:
+    return text and f"<div>{_words(text)}</div>"
+
+
+def _code(text: str) -> str:
+    box = "padding:6px 10px;border-radius:4px;background-color:rgba(128,128,128,0.12)"
+    return text and f'<pre style="{_TEXT};{box}">{escape(text)}</pre>'

@@ -1,0 +1,77 @@
+"""Progress as text, for where there is no live view."""
+
+from typing import TextIO
+
+from reflexnb.core import events as e
+from reflexnb.core.state import RunState
+from reflexnb.views import summary
+from reflexnb.views.text import inert, memory_lines, verdict_lines
+
+
+class WaitsOnly:
+    """Shows what would otherwise look like a hang: downloads and retries."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+        self._mid_line = False
+        self._bar = ""
+
+    def __call__(self, event: e.Event) -> None:
+        match event:
+            case e.Waiting(message=message, fraction=float(fraction)):
+                bar = f"{message} [{'#' * int(fraction * 20):.<20}] {fraction:.0%}"
+                if bar != self._bar:
+                    same = self._bar.startswith(message) and self._mid_line
+                    self._write(
+                        ("\r" if same else "\n" * self._mid_line) + bar + "\n" * (fraction >= 1)
+                    )
+                self._bar = bar
+            case e.CallRetried(message=message):
+                self.say(message)
+
+    def say(self, *lines: str) -> None:
+        self._write("\n" * self._mid_line + "".join(f"{inert(line)}\n" for line in lines))
+
+    def _write(self, text: str) -> None:
+        if text:
+            print(text, end="", file=self._out, flush=True)
+            self._mid_line = not text.endswith("\n")
+
+
+class TextProgress(WaitsOnly):
+    """Tells the whole run as it happens. It folds the events itself, so it may lag behind."""
+
+    state: RunState
+    _streamed = False
+
+    def __call__(self, event: e.Event) -> None:
+        if isinstance(event, e.RunStarted):
+            self.state = state = RunState.begin(event)
+            self.say(f"{summary.title(state)} · {summary.setting(state)}", summary.found(state))
+            self.say(*(f"Note: {note}" for note in state.notes))
+            return
+        self.state.apply(event)
+        match event:
+            case e.TrialStarted(number=number, memory=memory):
+                self.say("", f"Trial {number}", *memory_lines(memory))
+            case e.ModelAsked(role=role):
+                self._streamed = False
+                self.say(f"{role.title()}:")
+            case e.TextStreamed(text=text):
+                self._streamed = True
+                self._write(inert(text))
+            case e.ModelReplied(reply=reply) if not self._streamed:
+                self.say(reply.text)
+            case e.Judged(verdict=verdict) | e.HiddenJudged(verdict=verdict):
+                word = "passed" if verdict.passed else "failed"
+                self.say(f"Evaluator, {verdict.source}: {word}", *verdict_lines(verdict))
+            case e.Noted(message=note) | e.Continued(reason=note):
+                self.say(f"Note: {note}")
+            case e.Replaying():
+                self.say("This is a replay of a stored run.")
+            case e.Waiting(message=message, fraction=None):
+                self.say(f"{message}…")
+            case e.RunEnded():
+                self.say("", f"{summary.outcome(self.state)}. {summary.spent_in_all(self.state)}")
+            case _:
+                super().__call__(event)
