@@ -1,0 +1,3 @@
+from reflexnb.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,41 @@
+"""The `reflexnb` command's arguments."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from reflexnb.cli.lab import open_lab
+from reflexnb.cli.show import show
+from reflexnb.core.errors import ReflexionError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="reflexnb", description="The Reflexion loop in a notebook cell.", allow_abbrev=False
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    lab = commands.add_parser(
+        "lab",
+        help="open the tour in JupyterLab",
+        epilog="Other --options go to JupyterLab; write them as --port=9000.",
+        allow_abbrev=False,
+    )
+    lab.add_argument(
+        "folder", nargs="?", type=Path, default=Path("reflexnb-notebooks"),
+        help="where your copy of the tour is kept (default: %(default)s)",
+    )  # fmt: skip
+    shown = commands.add_parser("show", help="print a stored run", allow_abbrev=False)
+    shown.add_argument("run", nargs="?", help="an id or a journal's path (default: the newest)")
+    shown.add_argument("--notebook", type=Path, metavar="FILE", help="write it as a notebook")
+
+    parsed, others = parser.parse_known_args(arguments)
+    try:
+        if parsed.command == "lab":
+            return open_lab(parsed.folder, others)
+        if others:
+            parser.error(f"unrecognized arguments: {' '.join(others)}")
+        return show(parsed.run, parsed.notebook)
+    except ReflexionError as error:
+        print(f"reflexnb: {error}", file=sys.stderr)
+        return 1

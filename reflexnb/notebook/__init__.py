@@ -1,0 +1,1 @@
+"""Everything that touches IPython: the magics, the live view and binding."""

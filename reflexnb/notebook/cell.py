@@ -1,0 +1,88 @@
+"""Runs a `%%reflexion` cell from its first line to the names that it binds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from reflexnb.api.engine import Engine
+from reflexnb.api.option_line import parse_line
+from reflexnb.api.order import Order, with_objects
+from reflexnb.api.run import Run
+from reflexnb.api.runner import Reopening, Runner
+from reflexnb.api.solve import wait_for
+from reflexnb.core.errors import OptionError, Unsolved
+from reflexnb.notebook.binding import bind
+from reflexnb.notebook.screen import Screen
+
+# What each cell's text has made in this kernel: on a rerun they exist, and are targets still.
+_targets_of: dict[str, tuple[str, ...]] = {}
+
+
+def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Mapping[str, Any]) -> None:
+    bare, typed = parse_line(line)
+    if len(bare) + ("model" in typed) > 1:
+        raise OptionError(
+            f"`{bare[-1]}` is not an option. The first line holds one model and options; put "
+            "quotes around a value with spaces, and the task on the lines below."
+        )
+    typed |= {"model": bare[0]} if bare else {}
+    variables = notebook_variables(shell)
+    order = Order(
+        text=body,
+        given=with_objects(typed, variables),
+        names=typed,
+        defaults=with_objects(defaults, variables),
+        variables=variables,
+        made_before=_targets_of.get(body, ()),
+        first_line=2,
+    )
+    carry_out(shell, order)
+
+
+def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
+    hidden = shell.user_ns_hidden
+    return {k: v for k, v in shell.user_ns.items() if k not in hidden or hidden[k] is not v}
+
+
+def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None = None) -> None:
+    engine, options = Engine(), order.options
+    runner = Runner(order, engine.on_caller, replay=not options.fresh, reopening=reopening)
+    targets = runner.reading.task.targets
+    if options.out in (*targets, *runner.reading.visible.variables, order.names.get("memory", "")):
+        raise OptionError(
+            f"--out {options.out} would overwrite a name that the cell uses. Choose another."
+        )
+    if "memory" in order.names:
+        shell.user_ns[order.names["memory"]] = runner.memory
+    screen = Screen(shell, runner, engine)
+    runner.person_present = screen.person_present
+    runner.steering.pause_every_trial = screen.person_present and (options.pause or bool(reopening))
+    try:
+        wait_for(runner, engine, screen.tick)
+    finally:
+        screen.close()
+        if options.out and runner.log.events:
+            shell.user_ns[options.out] = Run(runner)
+    run = Run(runner)
+    if runner.error:
+        runner.error.run = run
+        raise runner.error
+    if run.solved and targets and not options.no_bind:
+        shell.user_ns.update(bind(run.answer or "", runner.reading, run.id))
+        _targets_of[order.text] = targets
+    elif not run.solved and not options.keep_going:
+        raise _unsolved(run, targets)
+
+
+def _unsolved(run: Run, targets: tuple[str, ...]) -> Unsolved:
+    if run.hidden and any(trial.verdict and trial.verdict.passed for trial in run.trials):
+        advice = "Say more in the task, or let the model see the check that failed."
+    elif "--max-" in run.reason:
+        advice = ""
+    else:
+        advice = f"`%reflexion resume {run.id}` goes on with your hints; --fresh starts again."
+    unbound = f" Nothing was bound to {', '.join(targets)}." if targets else ""
+    error = Unsolved(f"{run.reason}{unbound} {advice}".rstrip())
+    error.run = run
+    return error

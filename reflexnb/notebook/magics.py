@@ -1,0 +1,71 @@
+"""Registers `%%reflexion`, `%reflexion` and `%config Reflexion`. The rest loads on first use."""
+
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
+from traitlets import Any as AnyTrait
+from traitlets import TraitError
+
+from reflexnb.api.options import OPTIONS, Option
+from reflexnb.core.errors import OptionError
+
+
+class _Default(AnyTrait):
+    """A `%config` default, checked when it is set."""
+
+    def __init__(self, option: Option) -> None:
+        super().__init__(None, allow_none=True, help=option.meaning)
+        self.option = option
+
+    def validate(self, owner: object, value: Any) -> Any:
+        try:
+            self.option.read(value)
+        except OptionError as error:
+            raise TraitError(str(error)) from None
+        return value
+
+
+_DEFAULTS = {name: _Default(o).tag(config=True) for name, o in OPTIONS.items() if o.configurable}
+
+
+@magics_class
+class Reflexion(Magics):
+    """Defaults for %%reflexion."""
+
+    locals().update(_DEFAULTS)
+
+    @no_var_expand
+    @line_cell_magic
+    def reflexion(self, line: str, cell: str | None = None) -> None:
+        """Work on the cell's task until its checks pass. `%reflexion help` lists the options."""
+        from reflexnb.notebook import cell as cells
+        from reflexnb.notebook import subcommands
+
+        assert self.shell
+        values = {name: getattr(self, name) for name in _DEFAULTS}
+        defaults = {name: value for name, value in values.items() if value is not None}
+        if cell is None:
+            subcommands.dispatch(self.shell, line, defaults)
+        else:
+            cells.run_cell(self.shell, line, cell, defaults)
+
+
+def keep_cell_as_typed(lines: list[str]) -> list[str]:
+    """IPython strips `>>> ` from a cell before its magic sees it, so get there first."""
+    start = next((n for n, line in enumerate(lines) if line.strip()), 0)
+    name, *line = "".join(lines[start : start + 1]).split(maxsplit=1) or [""]
+    if name != "%%reflexion":
+        return lines
+    arguments = ("reflexion", "".join(line).strip(), "".join(lines[start + 1 :]) or "\n")
+    return [f"get_ipython().run_cell_magic{arguments!r}\n"]
+
+
+# Keeps it out of a terminal's test of whether the cell has been typed to its end.
+keep_cell_as_typed.has_side_effects = True  # type: ignore[attr-defined]
+
+
+def install(shell: InteractiveShell) -> None:
+    shell.register_magics(Reflexion)
+    if keep_cell_as_typed not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.insert(0, keep_cell_as_typed)

@@ -1,0 +1,104 @@
+"""Shows a run wherever it is: in a widget, as text, or, with nobody there, only at the end."""
+
+import queue
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import DisplayHandle, display
+
+from reflexnb.api.engine import Engine
+from reflexnb.api.runner import Runner
+from reflexnb.core import events as e
+from reflexnb.core.commands import Command
+from reflexnb.notebook import tap
+from reflexnb.notebook.prompt import ask_at_pause
+from reflexnb.views.bundle import saved_output
+from reflexnb.views.progress import TextProgress
+
+if TYPE_CHECKING:
+    from reflexnb.notebook.widget import RunWidget
+
+HELLO_SECONDS = 5.0
+
+
+class Screen:
+    """Events arrive from the run's thread. All else happens on the waiting one."""
+
+    def __init__(self, shell: InteractiveShell, runner: Runner, engine: Engine) -> None:
+        self._runner, self._engine = runner, engine
+        self._kernel = getattr(shell, "kernel", None)
+        self.person_present = _person_present(self._kernel)
+        self._arriving: queue.SimpleQueue[e.Event] = queue.SimpleQueue()
+        self._untold: list[e.Event] = []
+        self._text = TextProgress(sys.stdout)
+        self._widget: RunWidget | None = None
+        self._handle: DisplayHandle | None = None
+        self._excuse = ""
+        if not self.person_present:
+            return
+        runner.log.listeners.append(self._arriving.put)
+        if shell_tap := tap.for_kernel(self._kernel):
+            from reflexnb.notebook import widget  # Slow to import, and needless when headless.
+
+            self._widget = widget.RunWidget(shell_tap, self._send)
+            self._handle = display(self._widget, display_id=True)
+            self._excuse = f"No live view answered within {HELLO_SECONDS:g} seconds"
+        elif self._kernel:
+            self._excuse = "This kernel cannot pass clicks to a running cell"
+        self._patient_until = time.monotonic() + (HELLO_SECONDS if self._widget else 0)
+
+    def tick(self) -> None:
+        if not self.person_present:
+            return
+        events = [self._arriving.get() for _ in range(self._arriving.qsize())]
+        if self._widget:
+            self._widget.exchange(events)
+        if self._widget and self._widget.answered:
+            self._untold.clear()
+            return
+        self._untold += events
+        if time.monotonic() >= self._patient_until:
+            self._tell()
+
+    def close(self) -> None:
+        """Leave output that needs no kernel. The widget must go, or it would outrank it."""
+        log = self._runner.log
+        if not self._kernel and self.person_present:
+            self.tick()  # A terminal has been told everything as it happened.
+        elif log.events and self._handle:
+            self._handle.update(saved_output(log.events, log.state), raw=True)
+        elif log.events:
+            display(saved_output(log.events, log.state), raw=True)
+        self._drop_widget()
+        log.listeners.clear()
+
+    def _tell(self) -> None:
+        if self._excuse and self._untold:
+            self._text.say(f"{self._excuse}, so progress is text and a pause asks by input().")
+            self._excuse = ""
+        untold, self._untold = self._untold, []
+        for event in untold:
+            self._text(event)
+        if untold and isinstance(paused := untold[-1], e.Paused):
+            if self._widget and self._handle:  # Its buttons could not end an input().
+                self._handle.update({"text/plain": "Paused; see below."}, raw=True)
+                self._drop_widget()
+            for command in ask_at_pause(paused, self._text):
+                self._send(command)
+
+    def _send(self, command: Command) -> None:
+        self._engine.soon(lambda: self._runner.steering.send(command))
+
+    def _drop_widget(self) -> None:
+        if self._widget:
+            self._widget.close()
+            self._widget = None
+
+
+def _person_present(kernel: Any) -> bool:
+    if kernel is None:
+        return bool(sys.stdin and sys.stdin.isatty())
+    # False under nbclient, papermill and Voila.
+    return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))

@@ -1,0 +1,90 @@
+"""The line magic: `%reflexion help | models | runs | show | resume | fork | delete`."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
+
+from reflexnb.api import listings
+from reflexnb.api.option_line import parse_line
+from reflexnb.api.order import order_from, with_objects
+from reflexnb.api.run import Run
+from reflexnb.api.runner import Reopening
+from reflexnb.core.errors import OptionError, did_you_mean
+from reflexnb.journal import branches, lines
+from reflexnb.journal.store import Store, id_of
+from reflexnb.notebook.cell import carry_out, notebook_variables
+
+
+@dataclass(frozen=True)
+class _Line:
+    shell: InteractiveShell
+    typed: dict[str, Any]
+    defaults: Mapping[str, Any]
+
+    def help(self) -> None:
+        print(listings.help_text())
+
+    def models(self) -> None:
+        print(listings.models_text(self.defaults.get("model")))
+
+    def runs(self) -> None:
+        print(listings.runs_text())
+
+    def show(self, run: str | None = None) -> None:
+        display(Run(lines.read(Store().find(run))))
+
+    def delete(self, run: str, *more: str) -> None:
+        store = Store()
+        for path in dict.fromkeys(store.find(each) for each in (run, *more)):
+            store.delete(path)
+            print(f"Deleted run {id_of(path)}.")
+
+    def resume(self, run: str | None = None) -> None:
+        self._reopen(Reopening(stored=lines.read(Store().find(run))))
+
+    def fork(self, run: str, trial: str) -> None:
+        if not trial.isdecimal():
+            raise OptionError(f"TRIAL is a trial's number, not `{trial}`: %reflexion fork {run} 1")
+        original = lines.read(Store().find(run))
+        kept = branches.trials_kept(original.state, int(trial))
+        # Like a cell, this line replays what it did before, so that Run All pays for nothing.
+        earlier = (
+            None if "fresh" in self.typed else branches.earlier_fork(original.state, int(trial))
+        )
+        stored = earlier or branches.fork(original, int(trial))
+        self._reopen(Reopening(stored=stored, first_pause=kept))
+
+    def _reopen(self, reopening: Reopening) -> None:
+        variables = notebook_variables(self.shell)
+        order = order_from(reopening.stored.state.start, variables, instead=self.typed)
+        order = replace(
+            order.for_more(with_objects(self.typed, variables)),
+            names={**order.names, **self.typed},
+            defaults=with_objects(self.defaults, variables),
+            first_line=2,
+        )
+        carry_out(self.shell, order, reopening)
+
+
+def dispatch(shell: InteractiveShell, line: str, defaults: Mapping[str, Any]) -> None:
+    bare, typed = parse_line("help" if line.strip() in ("-h", "--help") else line)
+    name, *arguments = bare or ["help"]
+    if name not in listings.SUBCOMMANDS:
+        raise OptionError(
+            f"%reflexion has no `{name}`.{did_you_mean(name, listings.SUBCOMMANDS)} It has "
+            f"{', '.join(listings.SUBCOMMANDS)}. A task needs %%reflexion, with two."
+        )
+    if name in ("resume", "fork") and "memory" in typed:
+        raise OptionError("A stored run goes on with its own memory. Add to it with --remember.")
+    subcommand: Callable[..., None] = getattr(_Line(shell, typed, defaults), name)
+    try:
+        inspect.signature(subcommand).bind(
+            *arguments, **({} if name in ("resume", "fork") else typed)
+        )
+    except TypeError:
+        raise OptionError(f"Write it as: %reflexion {listings.SUBCOMMANDS[name][0]}") from None
+    subcommand(*arguments)

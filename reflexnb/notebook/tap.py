@@ -1,0 +1,77 @@
+"""Lets our widgets' messages reach us while a cell holds the kernel.
+
+A kernel takes shell messages one at a time, so a click would wait for the very cell that it is to
+steer. The tap stands in front of the kernel's own callback, takes out our custom messages, and
+passes on everything else untouched and in order. It relies on one private name, pyzmq's
+`_recv_callback`; where that is missing there is no tap, and pauses use `input()`.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+_log = logging.getLogger(__name__)
+
+
+class ShellTap:
+    def __init__(self, kernel: Any) -> None:
+        self.handlers: dict[str, Callable[[Any], None]] = {}
+        """By comm id. They may be called on any thread."""
+        self._session, self._stream = kernel.session, kernel.shell_stream
+        self._kernels_own = self._stream._recv_callback
+        # ipykernel 7 reads the socket on a thread of its own. In 6, only we can while we wait.
+        self._read_by_kernel = getattr(kernel, "shell_channel_thread", None) is not None
+
+    def install(self) -> bool:
+        installed = threading.Event()
+
+        def swap() -> None:
+            self._stream.on_recv(self._receive, copy=False)
+            installed.set()
+
+        if self._read_by_kernel:
+            self._stream.io_loop.add_callback(swap)  # A zmq socket belongs to one thread.
+        else:
+            swap()
+        return installed.wait(2)
+
+    def poll(self) -> None:
+        if not self._read_by_kernel:
+            import zmq
+
+            self._stream.flush(zmq.POLLIN)
+
+    def _receive(self, frames: list[Any]) -> Any:
+        try:
+            taken = self._take(frames) if self.handlers else None
+        except Exception:
+            _log.debug("Passing on a message that could not be read", exc_info=True)
+            taken = None
+        if taken is None:
+            return self._kernels_own(frames)  # A coroutine in ipykernel 7, which must be returned.
+        handler, content = taken
+        return handler(content)
+
+    def _take(self, frames: list[Any]) -> tuple[Callable[[Any], None], Any] | None:
+        _, parts = self._session.feed_identities(frames, copy=False)
+        # Without its content, the signature is checked but not used up: the kernel can read it too.
+        message = self._session.deserialize(parts, content=False, copy=False)
+        if message["header"]["msg_type"] != "comm_msg":
+            return None
+        content = self._session.unpack(message["content"])
+        handler = self.handlers.get(content["comm_id"])
+        if handler is None or content["data"].get("method") != "custom":
+            return None
+        self._session.deserialize(parts, content=True, copy=False)
+        return handler, content["data"].get("content")
+
+
+@cache
+def for_kernel(kernel: Any) -> ShellTap | None:
+    """The process's one tap, or None if this kernel cannot have one."""
+    if not callable(getattr(getattr(kernel, "shell_stream", None), "_recv_callback", None)):
+        return None
+    tap = ShellTap(kernel)
+    return tap if tap.install() else None

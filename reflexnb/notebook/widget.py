@@ -1,0 +1,57 @@
+"""The live view's Python half: events go to the browser, and commands come back."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+
+from reflexnb.core import commands
+from reflexnb.core import events as e
+from reflexnb.notebook.tap import ShellTap
+
+_STATIC = files("reflexnb.notebook") / "static"
+_SECONDS_BETWEEN_UPDATES = 0.03
+
+
+class RunWidget(anywidget.AnyWidget):
+    _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
+    _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
+
+    def __init__(self, tap: ShellTap, obey: Callable[[commands.Command], None]) -> None:
+        super().__init__()
+        self.answered = False
+        self._tap, self._obey, self._comm_id = tap, obey, self.model_id
+        self._events: list[dict[str, Any]] = []
+        self._sent, self._sent_at = 0, 0.0
+        self._greeted = threading.Event()
+        tap.handlers[self._comm_id] = self._hear
+
+    def exchange(self, events: Iterable[e.Event]) -> None:
+        """Take in clicks, and send what is new. A view that has just said hello gets it all."""
+        self._tap.poll()
+        self._events += map(e.to_json, events)
+        if self._greeted.is_set():
+            self._greeted.clear()
+            self.answered, self._sent = True, 0
+        due = time.monotonic() - self._sent_at >= _SECONDS_BETWEEN_UPDATES
+        if self.answered and due and self._sent < len(self._events):
+            self.send({"first": self._sent, "events": self._events[self._sent :]})
+            self._sent, self._sent_at = len(self._events), time.monotonic()
+
+    def close(self) -> None:
+        if self.comm:
+            self._tap.handlers.pop(self._comm_id, None)
+            self.layout.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return "reflexnb is at work on this cell."
+
+    def _hear(self, message: object) -> None:
+        if message == {"type": "hello"}:
+            self._greeted.set()
+        elif isinstance(message, dict) and (command := commands.from_json(message)):
+            self._obey(command)
