@@ -23,7 +23,7 @@ export function MemoryPanel({ run, typing, send, redraw }: Props) {
     setAdded(id);
   };
   const remove = (id: string) => {
-    typing.forget(id);
+    typing.texts.delete(id);
     send({ type: "delete", id });
     redraw();
   };
@@ -49,10 +49,8 @@ export function MemoryPanel({ run, typing, send, redraw }: Props) {
             typing.type(box.id, text);
             redraw();
           }}
-          onLeave={() => typing.flush()}
           onPin={() => {
-            typing.flush();
-            typing.forget(box.id);
+            typing.texts.delete(box.id);
             send({ type: "pin", id: box.id, pinned: !box.pinned });
           }}
           onDelete={() => remove(box.id)}
@@ -72,13 +70,7 @@ export function MemoryPanel({ run, typing, send, redraw }: Props) {
           <button class="rx-button" onClick={takeOffer}>
             Use this edit
           </button>{" "}
-          <button
-            class="rx-button"
-            onClick={() => {
-              typing.flush();
-              send({ type: "resume", pause: run.pause?.number ?? null, live: true });
-            }}
-          >
+          <button class="rx-button" onClick={() => typing.resume(run.pause?.number ?? null, true)}>
             Go live without it
           </button>
         </div>
@@ -114,7 +106,6 @@ function Box(props: {
   number: number;
   isNew: boolean;
   onType: (text: string) => void;
-  onLeave: () => void;
   onPin: () => void;
   onDelete: () => void;
 }) {
@@ -144,7 +135,6 @@ function Box(props: {
         rows={3}
         value={box.text}
         onInput={(event) => props.onType(event.currentTarget.value)}
-        onBlur={props.onLeave}
       />
     </div>
   );

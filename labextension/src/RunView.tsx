@@ -68,14 +68,8 @@ function Controls({ run, typing, send }: Props) {
   const waits = run.pause !== undefined || run.held;
   const toggle = (click: MouseEvent) => {
     if (click.detail > 1) return; // By a double click's second half, this is another button.
-    typing.flush();
-    send(
-      waits ? { type: "resume", pause: run.pause?.number ?? null, live: false } : { type: "pause" },
-    );
-  };
-  const stop = () => {
-    typing.flush();
-    send({ type: "stop" });
+    if (waits) typing.resume(run.pause?.number ?? null);
+    else send({ type: "pause" });
   };
   return (
     <span class="rx-controls">
@@ -83,7 +77,7 @@ function Controls({ run, typing, send }: Props) {
       <button class={waits ? "rx-button rx-main" : "rx-button"} onClick={toggle}>
         {waits ? "Resume" : "Pause"}
       </button>
-      <button class="rx-button" onClick={stop}>
+      <button class="rx-button" onClick={() => send({ type: "stop" })}>
         Stop
       </button>
     </span>

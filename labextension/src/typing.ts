@@ -2,45 +2,26 @@
 
 import type { Send } from "./events";
 
-const SEND_EVERY_MS = 1000;
-
 export class Typing {
   readonly texts = new Map<string, string>();
-  private readonly unsent = new Set<string>();
-  private timer?: number;
+  private readonly sinceResume = new Set<string>();
 
   constructor(private readonly send: Send) {}
 
-  /** The first key goes at once, since it is what holds the next trial. */
+  /** Every key goes to the kernel at once, since an interrupt gives no warning. */
   type(id: string, text: string): void {
     this.texts.set(id, text);
-    this.unsent.add(id);
-    if (this.timer === undefined) this.flushAndWait();
+    this.sinceResume.add(id);
+    this.send({ type: "write", id, text });
   }
 
-  flush(): void {
-    for (const id of this.unsent) this.send({ type: "write", id, text: this.texts.get(id) ?? "" });
-    this.unsent.clear();
+  resume(pause: number | null, live = false): void {
+    this.sinceResume.clear();
+    this.send({ type: "resume", pause, live });
   }
 
-  forget(id: string): void {
-    this.texts.delete(id);
-    this.unsent.delete(id);
-  }
-
-  /** The kernel has taken in all that was sent. */
+  /** The kernel has resumed, and its memory now holds all that was typed before that. */
   settle(): void {
-    for (const id of this.texts.keys()) if (!this.unsent.has(id)) this.texts.delete(id);
-    window.clearTimeout(this.timer);
-    this.timer = undefined;
-    if (this.unsent.size) this.flushAndWait();
-  }
-
-  private flushAndWait(): void {
-    this.flush();
-    this.timer = window.setTimeout(() => {
-      this.timer = undefined;
-      if (this.unsent.size) this.flushAndWait();
-    }, SEND_EVERY_MS);
+    for (const id of this.texts.keys()) if (!this.sinceResume.has(id)) this.texts.delete(id);
   }
 }

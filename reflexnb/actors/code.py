@@ -13,17 +13,15 @@ SYSTEM = (
     "imports. Leave out tests and examples of use."
 )
 
-# Without one example, small models answer in prose and with no fence.
+# Without one example, small models answer in prose and with no fence. They also copy from it, so
+# it holds nothing that could pass for a solution to another task.
 EXAMPLE = (
     Message(
         role="user",
-        content="Write last_word(text).\n\nIt must pass these checks:\n```python\n"
-        'assert last_word("to be") == "be"\n```\n\nDefine last_word.',
+        content="Write square(n).\n\nIt must pass these checks:\n```python\n"
+        "assert square(3) == 9\n```\n\nDefine square.",
     ),
-    Message(
-        role="assistant",
-        content="```python\ndef last_word(text):\n    return text.split()[-1]\n```",
-    ),
+    Message(role="assistant", content="```python\ndef square(n):\n    return n * n\n```"),
 )
 
 

@@ -183,7 +183,9 @@ class Options:
 # fmt: on
 
 
-OPTIONS = {each.name: replace(each.metadata["option"], name=each.name) for each in fields(Options)}
+OPTIONS: dict[str, Option] = {
+    each.name: replace(each.metadata["option"], name=each.name) for each in fields(Options)
+}
 
 
 def checked(given: Mapping[str, Any]) -> Options:

@@ -12,6 +12,8 @@ from reflexnb.core.records import Reflection
 
 T = TypeVar("T")
 
+_SECONDS_BETWEEN_DRAFTS = 1.0
+
 
 class Halt(Exception):
     """Ends a run early and in good order."""
@@ -30,6 +32,7 @@ class Steering:
         self.held = False
         self.between_trials: Callable[[], Awaitable[None]] | None = None
         self._pauses = 0
+        self._typing_in: set[str] = set()
         self._resumed: asyncio.Future[c.Resume] | None = None
         self._halt: Halt | None = None
         self._work: asyncio.Future[object] | None = None
@@ -50,7 +53,7 @@ class Steering:
                 self.halt(Halt("person", "You stopped it."))
             case c.Write(id=id_, text=text):
                 self._hold()
-                self.log.emit(e.Typed(id=id_, text=text))
+                self._type(id_, text)
             case c.Delete(id=id_):
                 self._hold()
                 self.log.state.drafts[id_] = ""
@@ -103,6 +106,20 @@ class Steering:
             if self._halt:
                 raise self._halt from None
             raise
+
+    def _type(self, id_: str, text: str) -> None:
+        """Each key reaches us, but the log hears of a box only now and then."""
+        drafts = self.log.state.drafts
+        drafts[id_] = text
+
+        def record() -> None:
+            self._typing_in.discard(id_)
+            if id_ in drafts:
+                self.log.emit(e.Typed(id=id_, text=drafts[id_]))
+
+        if id_ not in self._typing_in:
+            self._typing_in.add(id_)
+            asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_DRAFTS, record)
 
     def _hold(self) -> None:
         if not self.held and not self._resumed:

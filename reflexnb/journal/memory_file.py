@@ -54,7 +54,7 @@ def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]
 def load_memory(path: str | os.PathLike[str]) -> Memory:
     """Read a memory file. A reflection that was edited or added there is yours, and pinned."""
     path = Path(path).expanduser()
-    lines = list(enumerate(re.split(r"\r\n?|\n", _text(path)), 1))
+    lines = list(enumerate(re.split(r"[ \t]*(?:\r\n?|\n)", _text(path)), 1))
     header = next((found for _, line in lines if (found := _HEADER.fullmatch(line.strip()))), None)
     if header and int(header[1]) > FORMAT:
         raise StorageError(
@@ -62,10 +62,10 @@ def load_memory(path: str | os.PathLike[str]) -> Memory:
             "Upgrade reflexnb."
         )
     end = next((n for n, line in lines if line.startswith("<!-- reflexnb history")), len(lines) + 1)
-    history = list(_reflections(lines[end:], path))
+    listed, history = (list(_reflections(part, path)) for part in (lines[: end - 1], lines[end:]))
     written = {(old.id, _loosely(old.text)) for old in history}
     entries: list[Reflection] = []
-    for entry in _reflections(lines[: end - 1], path):
+    for entry in listed:
         if any(entry.id == other.id for other in entries):  # An item that was copied and pasted.
             entry = Reflection(id=new_id(), text=entry.text, pinned=True)
         elif history and (entry.id, _loosely(entry.text)) not in written:
@@ -75,8 +75,9 @@ def load_memory(path: str | os.PathLike[str]) -> Memory:
     return restore(Memory(size=size), entries, history)
 
 
-def _loosely(text: str) -> list[str]:
-    return text.split()
+def _loosely(text: str) -> str:
+    """An editor that wraps lines again has not changed the words."""
+    return " ".join(text.split())
 
 
 def _item(reflection: Reflection) -> str:

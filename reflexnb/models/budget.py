@@ -12,12 +12,12 @@ class Budget:
     max_calls: int | None = None
     max_time: float | None = None
 
-    def allow_call(self, log: Log, least_cost: float = 0.0) -> None:
-        """Halt the run unless another call, costing at least `least_cost`, is within limits."""
+    def allow_call(self, log: Log, likely_cost: float = 0.0) -> None:
+        """Halt the run unless another call, at its likely cost, is within limits."""
         spent = log.state.usage
         if self.max_calls is not None and spent.calls >= self.max_calls:
             raise _used_up("--max-calls", self.max_calls)
-        if self.max_cost is not None and (spent.cost or 0) + least_cost >= self.max_cost:
+        if self.max_cost is not None and (spent.cost or 0) + likely_cost >= self.max_cost:
             raise _used_up("--max-cost", self.max_cost)
         if self.seconds_left(log) == 0:
             raise self.out_of_time()

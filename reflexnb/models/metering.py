@@ -50,7 +50,7 @@ class Meter:
     async def ask(self, prompt: Prompt) -> Reply:
         if paid_for := self.log.state.unused_reply:
             return paid_for
-        self.budget.allow_call(self.log, self._least_cost(prompt))
+        self.budget.allow_call(self.log, self._likely_cost(prompt))
         if self.before_call:
             await self.before_call(self.model)
         progress = LoggedProgress(self.log)
@@ -113,11 +113,16 @@ class Meter:
             usage = replace(usage, input_tokens=counts[0], output_tokens=counts[1])
         return replace(usage, cost=cost_of(name_of(self.model), usage, self.price))
 
-    def _least_cost(self, prompt: Prompt) -> float:
+    def _likely_cost(self, prompt: Prompt) -> float:
+        """Of this prompt, and of a reply as long as the average so far."""
         if self.budget.max_cost is None:
             return 0.0
-        tokens = estimate_tokens(prompt.system + "".join(part.text for part in prompt.parts))
-        return cost_of(name_of(self.model), Usage(input_tokens=tokens), self.price) or 0.0
+        spent = self.log.state.usage
+        likely = Usage(
+            input_tokens=estimate_tokens(prompt.system + "".join(p.text for p in prompt.parts)),
+            output_tokens=spent.output_tokens // max(spent.calls, 1),
+        )
+        return cost_of(name_of(self.model), likely, self.price) or 0.0
 
 
 def _tokens_in(request: Request) -> int:

@@ -21,7 +21,7 @@ class OpenAIModel(HostedModel):
     async def _stream(self, client: Any, request: Request) -> Reply:
         stream = await client.responses.create(
             model=self.model_id,
-            input=turns(request),
+            input=[{"type": "message", **turn} for turn in turns(request)],
             store=False,
             stream=True,
             extra_body=self.extra_body,

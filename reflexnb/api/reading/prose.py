@@ -20,6 +20,7 @@ _FILLER = r"(?:(?:me|a|an|the|new|python|function|class|method|variable|table|da
 _STORING = r"(?:store|save|put|keep|assign|collect|bind)\b[^.\n]*?\b(?:in|as|to)"
 _NAMING = rf"called|named|into|call it|name it|{_STORING}"
 _ASKS = re.compile(rf"\b(?:{_VERBS}|{_NAMING})\s+{_FILLER}`?\Z", re.IGNORECASE)
+_MENDS = re.compile(rf"\b(?:fix|correct|rewrite)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _LISTS = re.compile(rf"(?:,|\band)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _HEADS = re.compile(r"(?:\A|\n|\. )[-*\s]*`?\Z")
 _DEFINED_BY = re.compile(r"\(|`?\s*(?::|=|should\b|must\b)")
@@ -29,6 +30,8 @@ _DEFINED_BY = re.compile(r"\(|`?\s*(?::|=|should\b|must\b)")
 class Mention:
     name: str
     asked_for: bool
+    from_nothing: bool
+    """Asked for anew, and not to be mended."""
     in_backticks: bool
 
 
@@ -48,7 +51,8 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
             or (_HEADS.search(before) and _DEFINED_BY.match(after))
             or (found and found[-1].asked_for and same_sentence and _LISTS.search(before))
         )
-        found.append(Mention(word[0], asked_for, word.start() in quoted))
+        anew = asked_for and not _MENDS.search(before)
+        found.append(Mention(word[0], asked_for, anew, word.start() in quoted))
         last_end = word.end()
     return found
 

@@ -37,58 +37,34 @@ def assign_names(
     made_before: Collection[str] = (),
 ) -> Names:
     """`chosen` is --target. `made_before` are names that this same task has bound earlier."""
+    data = {name: v for name, v in variables.items() if not isinstance(v, ModuleType)}
     read = _read_by_checks(script, variables)
     undefined = [name for name in read if name not in variables and not hasattr(builtins, name)]
-    mentioned = words.mentions(layout.prose, {*variables, *read, *chosen})
-    asked = {mention.name for mention in mentioned if mention.asked_for}
+    mentioned = words.mentions(layout.prose, {*data, *read, *chosen} - (set(variables) - set(data)))
+    asked = {m.name for m in mentioned if m.asked_for and _may_ask(m.name, layout)}
     stubs = [name for stub in layout.stubs for name in stub.binds]
-    _require_imports(script, [name for name in undefined if name not in {*asked, *stubs, *chosen}])
     braced = {name for name, _ in words.braced(layout.prose, variables).values()}
+    _require_imports(script, [name for name in undefined if name not in {*asked, *stubs, *chosen}])
 
-    if chosen:
-        targets = list(chosen)
-    else:
-        redone = [
-            name
-            for name in read
-            if name in made_before
-            or (
-                name in asked
-                and not isinstance(variables.get(name), ModuleType)
-                and _may_ask(name, layout)
-            )
-        ]
-        targets = [*stubs, *undefined, *redone] or _fallback(
-            layout, script, read, mentioned, variables
+    again = [name for name in read if name in asked or name in made_before]
+    targets = list(chosen) or [*stubs, *undefined, *again]
+    if not targets and script.checks:
+        targets = _only_candidate([name for name in read if name in data], mentioned, braced, data)
+    targets = targets or words.requested_functions(layout.prose)
+    spoken_of = {*(mention.name for mention in mentioned), *stubs, *chosen}
+    _require_no_typos(script, undefined, targets, spoken_of, variables)
+
+    handed = [m for m in mentioned if m.name in data and (m.in_backticks or is_table(data[m.name]))]
+    inputs = [*sorted(braced), *(m.name for m in handed if m.name not in targets)]
+    # "Clean df" works from df. "Make `grid`" does not, even if an older grid exists.
+    worked_on = {m.name for m in handed if is_table(data[m.name]) and not m.from_nothing}
+    sources = braced | (set() if inputs else worked_on - {*made_before, *stubs})
+    for name in sorted(sources & set(targets)):
+        raise TaskError(
+            f"`{name}` is both an input and the name to be made, so every run would start "
+            f"from different data. Ask for a new name, such as `{name}_clean`, and check that."
         )
-    _require_no_typos(
-        script, undefined, targets, {m.name for m in mentioned} | {*stubs, *chosen}, variables
-    )
-
-    handed = [
-        m.name
-        for m in mentioned
-        if m.name in variables and (m.in_backticks or is_table(variables[m.name]))
-    ]
-    inputs = dict.fromkeys([*sorted(braced), *(name for name in handed if name not in targets)])
-    for name in targets:
-        is_only_data = name in handed and not inputs and is_table(variables[name])
-        if name in braced or (
-            is_only_data
-            and name not in made_before
-            and not stubs
-            and not _is_new(name, mentioned, chosen)
-        ):
-            raise TaskError(
-                f"`{name}` is both an input and the name to be made, so every run would start "
-                f"from different data. Ask for a new name, such as `{name}_clean`, and check that."
-            )
-    return Names(tuple(dict.fromkeys(targets)), tuple(inputs))
-
-
-def _is_new(name: str, mentioned: list[words.Mention], chosen: Sequence[str]) -> bool:
-    """Whether the prose only ever asks for the name, and never works from it."""
-    return all(mention.asked_for for mention in mentioned if mention.name == name) and not chosen
+    return Names(tuple(dict.fromkeys(targets)), tuple(dict.fromkeys(inputs)))
 
 
 def _may_ask(name: str, layout: Layout) -> bool:
@@ -130,23 +106,13 @@ def _starred(script: Script) -> set[str]:
     return names
 
 
-def _fallback(
-    layout: Layout,
-    script: Script,
-    read: list[str],
-    mentioned: list[words.Mention],
-    variables: Mapping[str, Any],
+def _only_candidate(
+    read: list[str], mentioned: list[words.Mention], braced: set[str], data: Mapping[str, Any]
 ) -> list[str]:
-    """Everything exists already, as when a cell is edited and run again."""
-    if not script.checks:
-        return words.requested_functions(layout.prose)
-    usable = [
-        name for name in read if name in variables and not isinstance(variables[name], ModuleType)
-    ]
-    named = [mention.name for mention in mentioned if mention.name in usable]
-    braced = {name for name, _ in words.braced(layout.prose, variables).values()}
-    functions = [name for name in named if callable(variables[name])]
-    likely = list(dict.fromkeys(functions or named or [n for n in usable if n in braced] or usable))
+    """The target when everything exists already, as when a cell is edited and run again."""
+    named = [mention.name for mention in mentioned if mention.name in read]
+    functions = [name for name in named if callable(data[name])]
+    likely = list(dict.fromkeys(functions or named or [n for n in read if n in braced] or read))
     if len(likely) == 1:
         return likely
     raise TaskError(

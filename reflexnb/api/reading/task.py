@@ -18,6 +18,7 @@ from reflexnb.core.errors import TaskError
 from reflexnb.core.records import Task, Variable
 from reflexnb.core.secrets import Secrets, is_named_secret
 from reflexnb.evaluators.checks import Suite
+from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
 from reflexnb.sandbox.names import dotted_names
 
@@ -129,7 +130,8 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
         is_simple = isinstance(each.node, ast.Assign | ast.Expr) and each not in script.checks
         unused = is_simple and not each.hidden and not each.binds & set(_reads(later))
         is_last = not any(other in script.checks for other in later)
-        if unused and not layout.settled and each.reads - defined and not is_last:
+        called = {root_name(n) for n in ast.walk(each.node) if isinstance(n, ast.Call)}
+        if unused and not layout.settled and each.reads - defined - called and not is_last:
             layout.text[each.line] = each.source
             continue
         if unused and is_last and isinstance(each.node, ast.Expr) and script.checks:

@@ -7,6 +7,7 @@ from typing import Any
 
 import gguf
 import numpy as np
+from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 
 from reflexnb.core.errors import ModelError
@@ -14,7 +15,6 @@ from reflexnb.core.errors import ModelError
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 WEIGHTS_FILE = "model.safetensors"
 
-_Kind = gguf.GGMLQuantizationType
 _ROWS_AT_ONCE = 2048
 
 
@@ -41,11 +41,7 @@ def convert(folder: Path, out: Path, quantisation: str, report: Callable[[float]
         rotary_heads = heads.get(name.split(".")[-2])
         ordered = _interleave_rotary(stored, rotary_heads) if rotary_heads else stored
         kind = (
-            _Kind.F32
-            if stored.ndim == 1
-            else _Kind.Q8_0
-            if "embed" in name
-            else _Kind[quantisation]
+            Kind.F32 if stored.ndim == 1 else Kind.Q8_0 if "embed" in name else Kind[quantisation]
         )
         gguf_name = names.get_name(name, try_suffixes=(".weight",))
         assert gguf_name, name
@@ -118,7 +114,7 @@ def _interleave_rotary(weights: NDArray[np.uint16], heads: int) -> NDArray[np.ui
     return halves.transpose(0, 2, 1, 3).reshape(weights.shape)
 
 
-def _quantised(bits: NDArray[np.uint16], kind: _Kind) -> NDArray[Any]:
+def _quantised(bits: NDArray[np.uint16], kind: Kind) -> NDArray[Any]:
     # A bfloat16 is the top half of a float32. Rows go in batches to keep the peak low.
     batches = (bits[row : row + _ROWS_AT_ONCE] for row in range(0, len(bits), _ROWS_AT_ONCE))
     floats = ((batch.astype(np.uint32) << 16).view(np.float32) for batch in batches)

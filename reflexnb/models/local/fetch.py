@@ -56,16 +56,20 @@ def _gguf_file(source: Source) -> str | None:
 
 
 def _download(source: Source, file: str, report: Report) -> Path:
+    percent = -1  # The hub may run two bars for one file, so the furthest counts.
+
     class Bar(tqdm):
         def __init__(self, *args: Any, **settings: Any) -> None:
             self._size, self._done = settings.get("total") or 0, settings.get("initial") or 0
             super().__init__(*args, **{**settings, "disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
+            nonlocal percent
             self._done += n or 0
-            if self._size > 10**7:
-                message = f"Downloading {source.label}, {self._size / GB:.1f} GB (once only)"
-                report(message, min(1.0, self._done / self._size))
+            if self._size > 10**7 and percent < min(100, 100 * self._done // self._size):
+                percent = min(100, int(100 * self._done // self._size))
+                size = f"{self._size / GB:.1f} GB"
+                report(f"Downloading {source.label}, {size} (once only)", percent / 100)
 
     try:
         return Path(hub.hf_hub_download(source.repo, file, tqdm_class=Bar))

@@ -1,0 +1,184 @@
+import os
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.provider import Stream
+from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
+
+pytestmark = pytest.mark.browser
+
+OLDER = pytest.mark.skipif(
+    "REFLEXNB_TEST_IPYKERNEL6" not in os.environ,
+    reason="REFLEXNB_TEST_IPYKERNEL6 does not name a folder that holds ipykernel 6",
+)
+each_kernel = pytest.mark.parametrize(
+    "kernel", ["ipykernel7", pytest.param("ipykernel6", marks=OLDER)]
+)
+
+# The lowest contrast between any text in the view and what is really behind it.
+LOWEST_CONTRAST = """root => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+  const paint = colour => {
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(v => v / 255)
+      .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = el => el ? (behind(el.parentElement), paint(getComputedStyle(el).backgroundColor))
+    : paint("white");
+  const hasText = el => [...el.childNodes].some(n => n.nodeType === 3 && n.data.trim());
+  return Math.min(...[...root.querySelectorAll(":not(:disabled)")].filter(hasText).map(el => {
+    const pair = [behind(el), paint(getComputedStyle(el).color)];
+    return Math.max(...pair) / Math.min(...pair);
+  }));
+}"""
+
+
+@each_kernel
+def test_run_all_rewrite_a_reflection_and_use_the_function(notebook, provider, kernel):
+    provider.script = [Stream(HALF_RIGHT, gate=(gate := threading.Event())), "OLD lesson.", RIGHT]
+    nb = notebook(f"%%reflexion --pause\n{CELL}", "print(double(21))", kernel=kernel)
+    nb.run_all()
+    expect(nb.view.locator(".rx-code")).to_have_text(
+        "def double(x): return"
+    )  # Half has streamed in.
+    gate.set()
+    expect(nb.view).to_contain_text("Paused after trial 1 of 4")
+    expect(nb.view).to_contain_text("got 5")
+    expect(nb.box(1)).to_have_value("OLD lesson.")
+    expect(nb.output(2)).to_be_empty()
+    nb.rewrite(1, "NEW: multiply by two.")
+    nb.button("Resume").click()
+    expect(nb.output(2)).to_have_text("42")
+    assert "NEW: multiply by two." in provider.prompts[2]
+    assert "OLD" not in provider.prompts[2]
+    [output] = nb.save().cells[1].outputs
+    assert set(output.data) == {"text/plain", "text/html", "application/vnd.reflexnb.run+json"}
+    assert "OLD lesson." in output.data["text/html"]
+
+
+@each_kernel
+def test_interrupt_keeps_the_trials_and_the_typing_and_a_rerun_picks_up(notebook, provider, kernel):
+    provider.script = [WRONG, "A lesson.", RIGHT]
+    nb = notebook(f"%%reflexion --pause\n{CELL}", "print(double(21))", kernel=kernel)
+    nb.run_all()
+    nb.rewrite(1, "TYPED before the interrupt")
+    nb.page.locator("[data-command='notebook:interrupt-kernel']").click()
+    expect(nb.output(1)).to_contain_text("KeyboardInterrupt")
+    expect(nb.view).to_contain_text("Stopped after 1 trial")
+    expect(nb.output(2)).to_be_empty()
+    nb.run_all()
+    expect(nb.box(1)).to_have_value("TYPED before the interrupt")
+    nb.button("Resume").click()
+    expect(nb.output(2)).to_have_text("42")
+    assert len(provider.requests) == 3
+
+
+def test_typing_holds_the_run_fires_no_shortcut_and_survives_updates(notebook, provider):
+    gate = threading.Event()
+    provider.script = [WRONG, "First.", Stream(WRONG, gate=gate), "Second.", WRONG, "Third."]
+    nb = notebook(f"%%reflexion --memory-size 1\n{CELL}")
+    nb.run_all()
+    nb.rewrite(1, "add  max")
+    for _ in " max":
+        nb.page.keyboard.press("ArrowLeft")
+    expect(nb.view).to_contain_text("then pausing")
+    gate.set()
+    expect(nb.view).to_contain_text("Paused after trial 2")
+    nb.page.keyboard.type("a")
+    expect(nb.box(1)).to_have_value("add a max")
+    expect(nb.page.locator(".jp-Cell")).to_have_count(2)
+    provider.script[0] = Stream(WRONG, gate=threading.Event())
+    nb.button("Resume").dblclick()
+    until(lambda: len(provider.requests) == 5)
+    assert all(text in provider.prompts[4] for text in ("add a max", "Second."))
+    nb.button("Pause").click()
+    expect(nb.view).to_contain_text("then pausing")
+    nb.button("Stop").click()
+    expect(nb.output(1)).to_contain_text("Unsolved: You stopped it.")
+
+
+def test_add_delete_pin_and_a_double_click_on_resume(notebook, provider):
+    provider.script = [WRONG, "KEPT", HALF_RIGHT, "DELETED", WRONG, "LAST", RIGHT]
+    nb = notebook(f"%%reflexion --pause --memory-size 1\n{CELL}")
+    nb.run_all()
+    nb.button("pin").click()
+    expect(nb.button("pinned")).to_be_visible()
+    nb.button("Resume").dblclick(delay=150)
+    expect(nb.view).to_contain_text("Paused after trial 2")
+    nb.button("changes").click()
+    expect(nb.view.locator(".rx-added")).to_contain_text("return x + 2")
+    nb.button("delete").nth(1).click()
+    expect(nb.box(2)).to_have_count(0)
+    nb.button("Add reflection").click()
+    nb.page.keyboard.type("ADDED")
+    assert len(provider.requests) == 4
+    nb.button("Resume").click()
+    expect(nb.view).to_contain_text("Paused after trial 3")
+    assert [word in provider.prompts[4] for word in ("KEPT", "ADDED", "DELETED")] == [1, 1, 0]
+
+
+def test_a_replay_offers_the_recorded_edit_and_a_new_one_goes_live(notebook, provider):
+    provider.script = [WRONG, "MODELS", RIGHT, RIGHT]
+    nb = notebook(f"%%reflexion --pause\n{CELL}")
+    for typed, requests, badge in (
+        ("RECORDED", 3, "Solved"),
+        (None, 3, "Replay"),
+        ("NEW", 4, "Forked"),
+    ):
+        nb.run_all()
+        expect(nb.box(1)).to_have_value("MODELS")
+        if typed != "RECORDED":
+            expect(nb.view).to_contain_text("goes live on compatible:scripted")
+            nb.button("Use this edit").click()
+            expect(nb.box(1)).to_have_value("RECORDED")
+        if typed:
+            nb.rewrite(1, typed)
+        nb.button("Resume").click()
+        expect(nb.view).to_contain_text("Solved in trial 2")
+        expect(nb.view).to_contain_text(badge)
+        assert len(provider.requests) == requests
+    assert "NEW" in provider.prompts[-1]
+
+
+def test_text_stays_text_and_is_legible_live_saved_and_with_no_theme(notebook, provider, lab):
+    hostile = 'from $5 to $1,200 <img src=x onerror="window.ran=1"> \\(x\\)'
+    provider.script = [fenced(f"# {hostile}\ndef double(x): return x + 2"), hostile]
+    nb = notebook(f"%%reflexion --pause\n{CELL}")
+    page = nb.page
+
+    def assert_plain_and_legible(view):
+        expect(view).to_contain_text(hostile)
+        expect(view.locator("img, mjx-container")).to_have_count(0)
+        assert page.evaluate("window.ran") is None
+        assert view.evaluate(LOWEST_CONTRAST) >= 4.5
+
+    def in_both_themes():
+        for scheme, is_light in (("dark", "false"), ("light", "true")):
+            page.emulate_media(color_scheme=scheme)
+            expect(page.locator("body")).to_have_attribute("data-jp-theme-light", is_light)
+            expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+            assert_plain_and_legible(nb.view)
+
+    nb.run_all()
+    expect(nb.box(1)).to_have_value(hostile)
+    in_both_themes()
+    nb.button("Stop").click()
+    expect(nb.view).to_contain_text("Stopped after")
+    in_both_themes()
+    saved = nb.save()
+    with page.context.new_page() as bare:
+        bare.set_content(saved.cells[1].outputs[0].data["text/html"])
+        assert_plain_and_legible(bare.locator(".reflexnb-run"))
+    nb.shut_down()
+    nb.path.write_text(nb.path.read_text().replace("import os", "import os, sys"))  # Untrusted now.
+    assert_plain_and_legible(lab.open(page, nb.path.relative_to(lab.folder)).view)
+
+
+def test_lab_keeps_a_copy_of_the_tour(lab, page):
+    tour = lab.open(page, "tour.ipynb")
+    expect(page.locator(".jp-Notebook")).to_contain_text("%%reflexion --pause")
+    tour.shut_down()

@@ -1,0 +1,50 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.provider import Provider
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folder_and_no_keys(tmp_path, monkeypatch):
+    """No test can reach a paid API, or another test's runs."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "REFLEXNB_")) and "_TEST_" not in name:
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A loopback server that stands in for all three providers."""
+    with Provider() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr("reflexnb.models.retries.FIRST_WAIT", 0.001)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "REFLEXNB_TEST_DATA" not in os.environ:
+        pytest.skip("REFLEXNB_TEST_DATA does not name the folder of public benchmarks")
+    return Path(os.environ["REFLEXNB_TEST_DATA"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing. {report.longrepr[2]}"
+    return report

@@ -1,0 +1,150 @@
+"""The built-in model. Tests on it assert mechanics, since its words vary between builds."""
+
+import asyncio
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx2
+import psutil
+import pytest
+
+import reflexnb
+from reflexnb import ReflexionError
+from reflexnb.core.records import Progress
+from reflexnb.models.local import catalog, process
+from tests.support.kernel import Kernel
+from tests.support.scripts import CELL, until
+
+TINY = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+IMPOSSIBLE = "Write double(x).\nassert double(2) == 4\nassert double(2) == 5"
+
+
+@pytest.fixture(scope="module")
+def server():
+    try:
+        asyncio.run(reflexnb.model(TINY).prepare(Progress()))
+    except ReflexionError as error:
+        if "did not serve" not in str(error):
+            raise
+        pytest.skip(str(error))
+    yield process.server_for((catalog.TINY,))
+    process.stop_all()
+
+
+@pytest.mark.real_model
+def test_the_loop_runs_on_the_real_model_and_then_replays(server):
+    run = reflexnb.solve(IMPOSSIBLE, model=TINY, trials=2, max_tokens=80, remember="Multiply.")
+    assert (run.status, run.usage.calls, run.usage.cost) == ("unsolved", 3, 0)
+    assert all(trial.trajectory.reply and trial.usage.output_tokens for trial in run.trials)
+    second = run._state.requests[2][0].messages[-1].content
+    assert "Multiply." in second
+    assert run.trials[0].reflection.text in second
+    again = reflexnb.solve(
+        IMPOSSIBLE, model=TINY, trials=2, max_tokens=80, remember="Multiply.", replay=True
+    )
+    assert (again.replayed, again.answer) == (True, run.answer)
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize("name", ["anthropic:tiny", "openai:tiny", "compatible:tiny"])
+def test_each_adapter_works_against_llama_cpp(server, monkeypatch, name):
+    for prefix, path in (("ANTHROPIC", ""), ("OPENAI", "/v1"), ("REFLEXNB", "/v1")):
+        monkeypatch.setenv(f"{prefix}_BASE_URL", server.news["url"] + path)
+        monkeypatch.setenv(f"{prefix}_API_KEY", server.key)
+    run = reflexnb.solve(CELL, model=name, trials=1, max_tokens=100)
+    assert run.trials[0].trajectory.reply
+    assert run.usage.input_tokens > 50
+    assert run.usage.output_tokens > 0
+
+
+@pytest.mark.real_model
+def test_the_server_is_on_loopback_and_needs_its_key(server):
+    assert server.news["url"].startswith("http://127.0.0.1:")
+    assert httpx2.post(f"{server.news['url']}/v1/chat/completions", json={}).status_code == 401
+
+
+@pytest.mark.real_model
+def test_the_server_ends_when_its_kernel_is_killed(server):
+    with Kernel() as kernel:
+        assert not kernel.run(
+            f"%%reflexion {TINY} --trials 1 --max-tokens 5 --keep-going\n{CELL}"
+        ).error
+        [child] = [p for p in kernel.process.children() if "local.child" in "".join(p.cmdline())]
+        kernel.process.kill()
+        until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A loopback hub that refuses Qwen and serves 20 MB of zeros for anything else."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            file = {"type": "file", "path": "m-Q4_K_M.gguf", "size": 1, "oid": "1"}
+            listing = json.dumps([file] if "/tree/" in self.path else {})
+            self.body = listing.encode() if "/api/" in self.path else bytes(20_000_000)
+            self.send_response(403 if "Qwen" in self.path or "Smol" in self.path else 200)
+            headers = {"content-length": len(self.body), "etag": '"abc"', "x-repo-commit": "a" * 40}
+            for name, value in headers.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(self.body[:-1000])
+            time.sleep(2 if len(self.body) > 10**7 else 0)
+            self.wfile.write(self.body[-1000:])
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
+        threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{served.server_port}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        yield
+        served.shutdown()
+
+
+def test_a_download_shows_progress_and_a_damaged_file_is_named(hub, capsys):
+    with pytest.raises(ReflexionError, match=r"could not load .*some--model\.gguf"):
+        reflexnb.solve(CELL, model="local:some/model")
+    assert (
+        "Downloading model, 0.0 GB (once only) [##########..........] 5" in capsys.readouterr().err
+    )
+    assert catalog.sources("some/model")[0].path.stat().st_size == 20_000_000
+
+
+def test_where_the_hub_refuses_qwen_the_next_model_is_tried_and_that_is_said(hub):
+    with pytest.raises(ReflexionError, match="did not serve HuggingFaceTB/SmolLM2-1.7B") as caught:
+        reflexnb.solve(CELL, model="local")
+    assert "so SmolLM2-1.7B is used" in caught.value.run._repr_mimebundle_()["text/plain"]
+
+
+def test_local_prefers_a_model_that_is_on_disk(hub):
+    assert reflexnb.model("local").download == "Qwen2.5-Coder-1.5B (1.1 GB)"
+    catalog.TINY.path.parent.mkdir(parents=True)
+    catalog.TINY.path.touch()
+    assert (reflexnb.model("local").name, reflexnb.model("local").download) == (
+        "local:SmolLM2-360M",
+        "",
+    )
+
+
+def test_a_model_that_does_not_fit_is_refused():
+    with Path("huge.gguf").open("wb") as sparse:
+        sparse.truncate(psutil.virtual_memory().total)
+    with pytest.raises(ReflexionError, match=r"needs about .* GB of memory.*local:SmolLM2-360M"):
+        reflexnb.solve(CELL, model="local:huge.gguf")
+    with pytest.raises(ReflexionError, match="There is no file"):
+        reflexnb.solve(CELL, model="local:absent.gguf")
+
+
+def test_a_containers_limit_counts(tmp_path):
+    (tmp_path / "memory.max").write_text("5000\n")
+    (tmp_path / "memory.stat").write_text("anon 1000\nfile 3000\n")
+    assert catalog.free_memory(tmp_path) == 4000

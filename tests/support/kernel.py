@@ -1,0 +1,71 @@
+"""A real ipykernel, driven as a front end drives it."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+import psutil
+from jupyter_client import KernelManager
+
+
+@dataclass
+class Result:
+    printed: str = ""
+    error: str = ""
+    displays: list = field(default_factory=list)
+    message_types: list = field(default_factory=list)
+
+    @property
+    def saved(self):
+        return self.displays[-1]
+
+
+class Kernel:
+    def __init__(self):
+        self.manager = KernelManager()
+        self.manager.start_kernel(cwd=os.getcwd(), env=dict(os.environ))
+        self.client = self.manager.client()
+        self.client.start_channels()
+        self.client.wait_for_ready(60)
+        self.process = psutil.Process(self.manager.provisioner.pid)
+        assert not self.run("%load_ext reflexnb\nimport reflexnb").error
+
+    def run(self, code, answers=None):
+        """With `answers` for input(), a person is there. Without, the run is headless."""
+        result = Result()
+
+        def on_output(message):
+            kind, content = message["msg_type"], message["content"]
+            result.message_types.append(kind)
+            if kind == "stream":
+                result.printed += content["text"]
+            elif kind == "error":
+                result.error = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(content["traceback"]))
+            elif "data" in content and not kind.startswith("comm"):
+                result.displays.append(content["data"])
+
+        self.client.execute_interactive(
+            code,
+            allow_stdin=answers is not None,
+            stop_on_error=False,
+            output_hook=on_output,
+            stdin_hook=lambda _: self.client.input(answers.pop(0)),
+            timeout=120,
+        )
+        return result
+
+    def value(self, expression):
+        result = self.run(f"print(repr({expression}))")
+        assert not result.error, result.error
+        return eval(result.printed)
+
+    def script(self, *replies):
+        """Make `m` a scripted model."""
+        assert not self.run(f"m = reflexnb.ScriptedModel({replies!r})").error
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.stop_channels()
+        self.manager.shutdown_kernel(now=True)
