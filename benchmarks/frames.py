@@ -21,7 +21,7 @@ class CountedFrame(pd.DataFrame):
 
     def __reduce_ex__(self, protocol: int) -> object:
         CountedFrame.copies += 1
-        return pd.DataFrame(self).__reduce_ex__(protocol)
+        return pd.DataFrame, (pd.DataFrame(self),)
 
 
 def frame(rows: int) -> pd.DataFrame:

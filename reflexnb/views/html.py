@@ -14,7 +14,10 @@ from reflexnb.views import summary
 
 _LINE = "1px solid rgba(128,128,128,0.4)"
 _GREEN, _RED, _GREY = "#1a6b32", "#b3261e", "#575f69"
-_TEXT = "margin:0;padding:0;white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal;color:inherit;background:none"
+_TEXT = (
+    "margin:0;padding:0;color:inherit;background:none;"
+    "white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal"
+)
 
 
 def render(state: RunState) -> str:

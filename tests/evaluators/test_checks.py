@@ -98,7 +98,8 @@ def test_each_check_has_its_own_verdict_and_fresh_data():
 
 
 def test_an_object_made_by_the_solution_keeps_its_story_between_checks():
-    cell = "Write Stack.\ns = Stack()\ns.append(1)\ns.append(2)\nassert s.pop() == 2\nassert s.pop() == 1"
+    cell = "Write Stack.\ns = Stack()\ns.append(1)\ns.append(2)\n"
+    cell += "assert s.pop() == 2\nassert s.pop() == 1"
     assert attempt(cell, "class Stack(list): pass").solved
     in_place = "Write tidy.\nxs = [2, 1]\ntidy(xs)\nassert xs == [1, 2]"
     assert attempt(in_place, "def tidy(xs): xs.sort()").solved
@@ -114,7 +115,8 @@ def test_a_value_is_computed_from_the_notebooks_data():
 
 def test_a_library_with_a_thread_pool_does_not_hang():
     df = pl.DataFrame({"k": list(range(50)) * 2000, "n": range(100_000)})
-    cell = "Compute out from df.\nassert out.sort('k').height == 50\nassert out['n'].sum() == df['n'].sum()"
+    cell = "Compute out from df.\nassert out.sort('k').height == 50\n"
+    cell += "assert out['n'].sum() == df['n'].sum()"
     assert attempt(cell, "out = df.group_by('k').sum()", {"df": df}).solved
 
 
@@ -177,7 +179,8 @@ def test_a_helpers_connection_and_secrets_stay_behind(monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", "abc-123-def-456")
     variables = notebook(
         "from os import environ\nkey = environ['SERVICE_TOKEN']\n"
-        "def helper(n):\n    return conn.execute('select 1') if n else (key, environ.get('SERVICE_TOKEN'))",
+        "def helper(n):\n"
+        "    return conn.execute('select 1') if n else (key, environ.get('SERVICE_TOKEN'))",
         conn=sqlite3.connect(":memory:"),
     )
     run = attempt("Write f with `helper`.\nassert f(0) == 0", "f = helper", variables)

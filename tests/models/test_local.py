@@ -120,7 +120,7 @@ def test_a_download_shows_progress_and_a_damaged_file_is_named(hub, capsys):
 
 
 def test_where_the_hub_refuses_qwen_the_next_model_is_tried_and_that_is_said(hub):
-    with pytest.raises(ReflexionError, match="did not serve HuggingFaceTB/SmolLM2-1.7B") as caught:
+    with pytest.raises(ReflexionError, match=r"did not serve \S+SmolLM2-1\.7B") as caught:
         reflexnb.solve(CELL, model="local")
     assert "so SmolLM2-1.7B is used" in caught.value.run._repr_mimebundle_()["text/plain"]
 

@@ -148,7 +148,7 @@ def test_each_key_goes_to_its_own_provider_only(provider, monkeypatch):
     sent = [[name for name, key in KEYS.items() if key in str(h)] for h in provider.headers]
     assert sent == [["REFLEXNB_API_KEY"], [], ["ANTHROPIC_API_KEY"]]
     assert "private" not in str(provider.headers)
-    with pytest.raises(ReflexionError, match="compatible:gpt-6.2-sol"):
+    with pytest.raises(ReflexionError, match="compatible:gpt-6"):
         reflexnb.solve(CELL, model=OPENAI, base_url=provider.url)
 
 

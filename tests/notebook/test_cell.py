@@ -74,7 +74,8 @@ def test_no_bind_and_fresh(kernel):
 def test_ipython_changes_nothing_that_was_typed(kernel):
     kernel.run("price = 9")
     kernel.script(RIGHT)
-    cell = '\n%%reflexion m --remember "strip $price {price}" --out run\nFrom $5 to $1,200?\n>>> double(2)\n4'
+    cell = '\n%%reflexion m --remember "strip $price {price}" --out run\n'
+    cell += "From $5 to $1,200?\n>>> double(2)\n4"
     assert not kernel.run(cell).error
     assert kernel.value("list(map(str, run.memory))") == ["strip $price {price}"]
     assert kernel.value("[c.check for c in run.trials[0].verdict.checks]") == [">>> double(2)\n4"]
@@ -139,7 +140,8 @@ def test_runs_show_and_delete(kernel):
 
 def test_a_headless_notebook_stops_at_an_unsolved_cell_and_its_export_tells_the_story():
     noisy = fenced("print('x' * 5_000_000)\ndef double(x):\n    return x")
-    setup = f"%load_ext reflexnb\nimport reflexnb\nm = reflexnb.ScriptedModel({[noisy, 'My lesson.', HALF_RIGHT]!r})"
+    replies = [noisy, "My lesson.", HALF_RIGHT]
+    setup = f"%load_ext reflexnb\nimport reflexnb\nm = reflexnb.ScriptedModel({replies!r})"
     cells = [setup, f"%%reflexion m --trials 2 --pause\n{CELL}", "print('reached')"]
     notebook = v4.new_notebook(cells=[*map(v4.new_code_cell, cells)])
     with pytest.raises(nbclient.exceptions.CellExecutionError, match="Unsolved"):
