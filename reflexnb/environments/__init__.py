@@ -1,0 +1,1 @@
+"""Text worlds in which an actor takes one action at a time."""
