@@ -33,15 +33,25 @@ EXAMPLE = (
     ("You take banjo 1.", "go to bench 1"),
     ("You are at bench 1. There is nothing on it.", "put banjo 1 on bench 1"),
 )
-_EXAMPLE_CHOICES = (
-    "go to bench 1, go to crate 1",
-    "take banjo 1 from crate 1, go to bench 1",
-    "go to bench 1, put banjo 1 in crate 1",
-    "put banjo 1 on bench 1, go to crate 1",
-)
+
+
+def _menu(goal: str, held: str | None, choices: Iterable[str]) -> str:
+    # One to a line: given a list with commas, a small model copies the whole list.
+    return "\n".join([f"You hold {held or 'nothing'}. Goal: {goal}.", "Choose one:", *choices])
+
+
 EASY_EXAMPLE = tuple(
-    (f"{seen}\nYou can: {choices}.", action)
-    for (seen, action), choices in zip(EXAMPLE, _EXAMPLE_CHOICES, strict=True)
+    (f"{seen.splitlines()[0]}\n{_menu('put a banjo on a bench', held, choices)}", action)
+    for (seen, action), (held, *choices) in zip(
+        EXAMPLE,
+        (
+            ("", "go to crate 1", "go to bench 1"),
+            ("", "take banjo 1 from crate 1", "go to bench 1"),
+            ("banjo 1", "go to bench 1", "put banjo 1 in crate 1"),
+            ("banjo 1", "put banjo 1 on bench 1", "go to crate 1"),
+        ),
+        strict=True,
+    )
 )
 
 
@@ -53,7 +63,7 @@ class Household:
     """One room and one chore, both drawn from `seed`.
 
     `task` is one of TASKS. Without it the seed picks one, except at the easy level, where it is
-    "place". An easy room has three places, all open, and always lists what can be done next.
+    "place". An easy room has three open places and no clutter, and lists what can be done next.
     """
 
     max_steps = 30
@@ -80,10 +90,11 @@ class Household:
         self._closed = set(self._layout.closed)
         self._states: dict[str, set[str]] = {thing: set() for thing in self._lying}
         self._lit = False
-        opening = f"{self._look()}\nGoal: {self._layout.goal}."
+        self._route = list(self._layout.places)
         if self.level == "easy":
             # A small model copies PLACE and THING, so it is shown real commands only.
-            return f"{opening}\nGo to a place to see what is there.\n{self._choices()}"
+            return f"{self._look()} Go to a place to see what is there.\n{self._choices()}"
+        opening = f"{self._look()}\nGoal: {self._layout.goal}."
         return f"{opening}\n{COMMANDS}\nGo to a place before you use it. You can hold one thing."
 
     def step(self, action: str) -> tuple[str, float, bool]:
@@ -150,8 +161,12 @@ class Household:
             choices += [f"take {thing} from {here}" for thing in self._in_view() if thing != LAMP]
         if LAMP in self._in_view() and not self._lit:
             choices.insert(0, f"use {LAMP}")
-        choices += [f"go to {place}" for place in self._layout.places if place != here]
-        return f"You can: {', '.join(choices)}."
+        # Small models favour what comes first, so the place left longest unvisited leads, and
+        # putting a thing back where it was found comes last.
+        choices += [f"go to {place}" for place in self._route if place != here]
+        put_back = [_put_command(*pair) for pair in self._layout.things]
+        choices.sort(key=lambda choice: choice in put_back)
+        return _menu(self._layout.goal, held, choices)
 
     def _perform(self, action: str) -> str:
         command = parse(action)
@@ -176,6 +191,7 @@ class Household:
         place = self._place(name)
         already = "already " if place == self._here else ""
         self._here = place
+        self._route.sort(key=lambda each: each == place)
         return f"You are {already}at {place}. {self._contents(place)}"
 
     def _open(self, name: str) -> str:

@@ -123,7 +123,7 @@ def furnish(seed: int, task: str, level: str) -> Layout:
     others = [thing for thing in room.homes if thing != target]
     lying = [(target, somewhere(sources)) for _ in range(copies)]
     lying += [
-        (thing, somewhere(room.homes[thing])) for thing in rng.choices(others, k=1 if easy else 10)
+        (thing, somewhere(room.homes[thing])) for thing in rng.choices(others, k=0 if easy else 10)
     ]
     if task == "examine":
         lying.append((kind(LAMP), somewhere([destination])))

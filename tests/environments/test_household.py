@@ -31,7 +31,7 @@ def wins_at_the_last_step(world, actions):
 
 
 def choices(observation):
-    return observation.splitlines()[-1].removeprefix("You can: ").rstrip(".").split(", ")
+    return observation.partition("\nChoose one:\n")[2].splitlines()
 
 
 @every_task
@@ -167,7 +167,15 @@ def test_an_easy_room_is_small_and_always_offers_the_next_winning_command(task):
             assert len(choices(seen)) <= 5
             assert len(seen) < 300
             assert "closed" not in seen
+            assert "Goal: " in seen
             seen = world.step(action)[0]
+
+
+def test_an_easy_room_lists_unvisited_places_first_and_putting_back_last():
+    world = Household(0, level="easy")
+    first, second, third = choices(world.reset())
+    assert choices(play(world, [first, second])[-1][0])[-2:] == [third, first]
+    assert choices(play(world, world.winning_plan()[:2])[-1][0])[-1].startswith("put")
 
 
 @given(st.integers(0, 999), st.sampled_from(TASKS), st.lists(st.integers(0, 59), max_size=30))
