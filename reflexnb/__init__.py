@@ -12,15 +12,15 @@ if TYPE_CHECKING:
     from reflexnb.core.errors import ReflexionError, Unsolved
     from reflexnb.core.memory import Memory
     from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
-    from reflexnb.core.records import Reply, Request, Usage, Verdict
+    from reflexnb.core.records import Reply, Request, Trajectory, Usage, Verdict
     from reflexnb.journal.memory_file import load_memory, save_memory
     from reflexnb.models.choice import model
     from reflexnb.models.scripted import ScriptedModel
 
 __all__ = [
     "Actor", "Evaluator", "Memory", "Model", "Reflector", "ReflexionError", "Reply", "Request",
-    "Run", "ScriptedModel", "Unsolved", "Usage", "Verdict", "asolve", "load", "load_memory",
-    "model", "save_memory", "solve",
+    "Run", "ScriptedModel", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve", "load",
+    "load_memory", "model", "save_memory", "solve",
 ]  # fmt: skip
 
 _HOMES = {
@@ -29,7 +29,7 @@ _HOMES = {
     "core.errors": ("ReflexionError", "Unsolved"),
     "core.memory": ("Memory",),
     "core.protocols": ("Actor", "Evaluator", "Model", "Reflector"),
-    "core.records": ("Reply", "Request", "Usage", "Verdict"),
+    "core.records": ("Reply", "Request", "Trajectory", "Usage", "Verdict"),
     "journal.memory_file": ("load_memory", "save_memory"),
     "models.choice": ("model",),
     "models.scripted": ("ScriptedModel",),

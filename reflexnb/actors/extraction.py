@@ -5,7 +5,7 @@ import builtins
 import re
 import textwrap
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from reflexnb.core.prompts import without_thinking
 from reflexnb.core.records import Reply
@@ -16,7 +16,7 @@ REFUSED = "The model refused to answer."
 _OPENING = re.compile(
     r"(?P<indent>[ \t]*)(?P<before>[^`]*?)(?P<fence>`{3,}|~{3,}) *(?P<tag>[\w+-]*)[^`]*"
 )
-_PYTHON_TAGS = ("", "python", "python3", "py", "py3", "ipython")
+_TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
 
 
 class NoCode(Exception):
@@ -24,24 +24,58 @@ class NoCode(Exception):
 
 
 def extract_code(reply: Reply, targets: tuple[str, ...], stub: str = "") -> str:
+    blocks = _code_blocks(
+        reply,
+        "python",
+        lambda code: _defines(code, targets),
+        lambda text: _is_bare_code(text, stub),
+    )
+    return _without_asserts(_solution(blocks, targets, stub)).strip("\n").rstrip()
+
+
+def extract_cell(reply: Reply) -> str:
+    """A whole cell, asserts and all."""
+    blocks = _code_blocks(reply, "python", parse, lambda text: _is_bare_code(text, ""))
+    return textwrap.dedent(max(reversed(blocks), key=len)).strip()
+
+
+def extract_rust(reply: Reply, targets: tuple[str, ...], uses: Iterable[str]) -> str:
+    def defines(code: str) -> bool:
+        return any(re.search(rf"\b(fn|struct|enum) {name}\b", code) for name in targets)
+
+    blocks = _code_blocks(reply, "rust", defines, defines)
+    code = next(filter(defines, reversed(blocks)), blocks[0]).strip()
+    imported = set(re.findall(r"\w+", " ".join(re.findall(r"^use [^;]*", code, re.MULTILINE))))
+    missing = [line for line in uses if re.findall(r"\w+", line)[-1] not in imported]
+    return "\n".join([*missing, code])
+
+
+def _code_blocks(
+    reply: Reply,
+    language: str,
+    is_solution: Callable[[str], object],
+    is_bare: Callable[[str], object],
+) -> list[str]:
     if reply.stop == "refusal":
         raise NoCode(REFUSED)
     text = without_thinking(reply.text).replace("\r\n", "\n").replace("\r", "\n")
     fenced = list(_blocks(text))
     blocks = [
-        code for tag, code, closed in fenced if closed and tag in _PYTHON_TAGS and code.strip()
+        code for tag, code, closed in fenced if closed and tag in _TAGS[language] and code.strip()
     ]
     cut_off = any(not closed for _, _, closed in fenced) or reply.stop == "length"
-    if cut_off and not any(_defines(block, targets) for block in blocks):
+    if cut_off and not any(map(is_solution, blocks)):
         raise NoCode(
             "The reply was cut off before its code block ended. Write shorter code"
             + (", or raise --max-tokens." if reply.stop == "length" else " and close the block.")
         )
-    if not fenced and _is_bare_code(text, stub):
-        blocks = [text]
+    if not fenced and is_bare(text):
+        return [text]
     if not blocks:
-        raise NoCode("The reply held no Python code. Put the solution in one ```python block.")
-    return _without_asserts(_solution(blocks, targets, stub)).strip("\n").rstrip()
+        raise NoCode(
+            f"The reply held no {language.title()} code. Put it in one ```{language} block."
+        )
+    return blocks
 
 
 def with_imports(code: str, imports: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import pickle
 from collections.abc import Iterator, Mapping
+from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -14,6 +15,8 @@ from reflexnb.api.reading.describe import source_of
 from reflexnb.api.reading.roles import global_names
 from reflexnb.core.protocols import Model
 from reflexnb.models.choice import name_of
+from reflexnb.sandbox import databases
+from reflexnb.sandbox.jobs import SandboxError
 
 _CONSTANTS = (str, bytes, int, float, complex, bool, type(None))
 
@@ -25,7 +28,13 @@ def cell_key(text: str, checks: str, typed: Mapping[str, Any], inputs: Mapping[s
         if OPTIONS[name].identifies
     }
     cell = [part.replace("\r\n", "\n").strip() for part in (text, checks)]
-    return _digest([cell, options, dict(inputs)], set())[:16]
+    return _digest([cell, options, {k: _data(v) for k, v in inputs.items()}], set())[:16]
+
+
+def _data(value: object) -> object:
+    with contextlib.suppress(SandboxError):
+        return databases.snapshot(value)[1][0] if databases.kind_of(value) else value
+    return None
 
 
 def _digest(value: object, open_ids: set[int]) -> str:
@@ -58,6 +67,10 @@ def _pieces(value: Any, open_ids: set[int]) -> Iterator[str | bytes]:
 
 def _content(value: Any) -> object:
     match value:
+        case _ if databases.kind_of(value):
+            return None  # As an input it is snapshotted first; behind a tool it is not content.
+        case partial():
+            return value.func, value.args, value.keywords
         case ModuleType():
             return value.__name__
         case FunctionType() | type() | MethodType() | CodeType():
@@ -68,7 +81,11 @@ def _content(value: Any) -> object:
             return value.shape, value.tolist() if value.dtype == object else value.tobytes()
     with contextlib.suppress(Exception):
         _, arguments, *state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-        return arguments, [list(part) if isinstance(part, Iterator) else part for part in state]
+        return (
+            type(value),
+            arguments,
+            [list(part) if isinstance(part, Iterator) else part for part in state],
+        )
     return None
 
 

@@ -1,7 +1,7 @@
 """The options, the models and the stored runs, as text."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import groupby
 
@@ -21,6 +21,10 @@ SUBCOMMANDS = {
     "show": ("show [RUN]", "A stored run; by default the newest"),
     "resume": ("resume [RUN] [options]", "Reopen a run, paused, for more trials"),
     "fork": ("fork RUN TRIAL [options]", "Branch from a trial, with its memory open for editing"),
+    "fix": (
+        "fix [MODEL] [options]",
+        "Repair the last cell that failed, and offer it as a new cell",
+    ),
     "delete": ("delete RUN [RUN ...]", "Remove stored runs"),
 }
 
@@ -35,14 +39,17 @@ assert clean_price(" $3.50 ") == 3.5  # hidden
 
 
 def help_text() -> str:
-    sections = [_INTRODUCTION]
-    for group, options in groupby(OPTIONS.values(), key=lambda option: option.group):
+    rows = [(f"%reflexion {usage}", meaning) for usage, meaning in SUBCOMMANDS.values()]
+    closing = "\nSet a default with: %config Reflexion.trials = 6"
+    return "\n".join([_INTRODUCTION, options_text(), _columns(rows), closing])
+
+
+def options_text(wanted: Callable[[Option], bool] = lambda option: True) -> str:
+    sections = []
+    for group, options in groupby(filter(wanted, OPTIONS.values()), key=lambda each: each.group):
         rows = [(f"{each.flag} {each.metavar}".ljust(23), _meaning(each)) for each in options]
         sections.append(f"{group}\n{_columns(rows)}\n")
-    rows = [(f"%reflexion {usage}", meaning) for usage, meaning in SUBCOMMANDS.values()]
-    return "\n".join(
-        [*sections, _columns(rows), "\nSet a default with: %config Reflexion.trials = 6"]
-    )
+    return "\n".join(sections)
 
 
 def _meaning(option: Option) -> str:

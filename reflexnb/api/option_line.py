@@ -1,7 +1,7 @@
 """Reads a magic's line. Quotes group words; backslashes, `$` and braces are plain text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reflexnb.api.options import FLAG, OPTIONS, Option
@@ -11,12 +11,38 @@ _BY_FLAG = {option.flag: option for option in OPTIONS.values()}
 _QUOTES = {'"': '"', "'": "'", "“": "”"}
 _FLAG = re.compile(r"--?[^\W\d][\w-]*|[—–]\w[\w-]*")  # noqa: RUF001
 
+_Word = tuple[str | None, str | None]
+"""(flag, None), (flag, value) for --flag=value, or (None, value)."""
+
 
 def parse_line(line: str) -> tuple[list[str], dict[str, Any]]:
     """The bare words, and each option's text (a list, where it is repeatable)."""
+    return _parsed(_words(line))
+
+
+def parse_arguments(arguments: Iterable[str]) -> tuple[list[str], dict[str, Any]]:
+    """The same for a command line, whose words a shell has already split."""
+
+    def word(argument: str) -> _Word:
+        flag, equals, value = argument.partition("=")
+        return (flag, value if equals else None) if _FLAG.fullmatch(flag) else (None, argument)
+
+    return _parsed(map(word, arguments))
+
+
+def with_model(bare: list[str], typed: dict[str, Any]) -> dict[str, Any]:
+    """One bare word may stand for --model."""
+    if len(bare) + ("model" in typed) > 1:
+        raise OptionError(
+            f"`{bare[-1]}` is not an option. The first line holds one model and options; put "
+            "quotes around a value with spaces, and the task on the lines below."
+        )
+    return typed | {"model": bare[0]} if bare else typed
+
+
+def _parsed(words: Iterator[_Word]) -> tuple[list[str], dict[str, Any]]:
     bare: list[str] = []
     typed: dict[str, Any] = {}
-    words = _words(line)
     for flag, value in words:
         if flag is None:
             bare.append(value or "")
@@ -32,7 +58,7 @@ def parse_line(line: str) -> tuple[list[str], dict[str, Any]]:
             if next_flag is not None or value is None:
                 raise OptionError(f"{flag} needs a value: {flag} {option.metavar}.")
         if option.kind.repeatable:
-            values = value.split(",") if option.name == "target" else [value]
+            values = value.split(",") if option.name in ("target", "tools") else [value]
             typed[option.name] = [*typed.get(option.name, []), *values]
         elif typed.setdefault(option.name, value) != value:
             raise OptionError(f"{flag} is given twice. Keep one.")
@@ -48,8 +74,7 @@ def _find(flag: str) -> Option:
     raise OptionError(f"There is no option {flag}.{hint} `%reflexion help` lists them.")
 
 
-def _words(line: str) -> Iterator[tuple[str | None, str | None]]:
-    """(flag, None), (flag, value) for --flag=value, or (None, value)."""
+def _words(line: str) -> Iterator[_Word]:
     rest = line.strip()
     while rest and not rest.startswith("# "):
         flag, value = None, None

@@ -1,6 +1,7 @@
 """Every option, declared once. The magic line, keywords, %config, help and docs derive from it."""
 
 import math
+import numbers
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -8,10 +9,12 @@ from typing import Any
 
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.memory import DEFAULT_SIZE, Memory
-from reflexnb.core.protocols import Evaluator, Model
+from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
+from reflexnb.core.strategies import STRATEGIES
 from reflexnb.models.prices import Price
 
-EVERYDAY, JUDGING, MEMORY, MODELS = "Everyday", "Judging", "Memory", "Models and money"
+EVERYDAY, JUDGING, ACTING = "Everyday", "Judging", "Acting"
+MEMORY, MODELS = "Memory", "Models and money"
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,22 @@ def _price(value: Any) -> Price:
     return Price(_number(given), _number(taken))
 
 
+def _answer(value: Any) -> str:
+    if not isinstance(value, str | numbers.Number) or not str(value).strip():
+        raise ValueError
+    return str(value)
+
+
+def is_documents(value: object) -> bool:
+    is_collection = isinstance(value, Mapping | list | tuple) or hasattr(type(value), "to_frame")
+    return is_collection or isinstance(value, str | os.PathLike) or hasattr(type(value), "columns")
+
+
+def is_world(value: object) -> bool:
+    methods = (getattr(value, name, None) for name in ("reset", "step"))
+    return not isinstance(value, type) and all(map(callable, methods))
+
+
 def _is_name(value: Any) -> bool:
     return isinstance(value, str) and value.isidentifier()
 
@@ -75,9 +94,23 @@ _TEXTS = _such_that("some text", lambda value: isinstance(value, str) and value.
 _MODEL = _such_that(
     "a model or its name", lambda v: isinstance(v, str | Model) and not isinstance(v, type)
 )
+_ANSWERS = Kind("an answer", _answer, repeatable=True)
 _EVALUATOR = _such_that(
-    "a function or an Evaluator", lambda v: callable(v) or isinstance(v, Evaluator)
+    "a function, an Evaluator, human or model",
+    lambda v: (
+        v in ("human", "model") if isinstance(v, str) else callable(v) or isinstance(v, Evaluator)
+    ),
 )
+_ACTOR = _such_that(
+    "direct, cot, react or an Actor",
+    lambda v: v in ("direct", "cot", "react") if isinstance(v, str) else isinstance(v, Actor),
+)
+_REFLECTOR = _such_that("a Reflector", lambda value: isinstance(value, Reflector))
+_TOOLS = _such_that("functions", callable, repeatable=True)
+_DOCS = _such_that("a folder, a dict, a list or a DataFrame", is_documents)
+_WORLD = _such_that("a world or its name", lambda v: isinstance(v, str) or is_world(v))
+_PROMPTS = _such_that("a dict of prompts by role", lambda value: isinstance(value, Mapping))
+_START = _such_that("text, a function or a class", lambda v: isinstance(v, str) or callable(v))
 _MEMORY = _such_that("a reflexnb.Memory", lambda value: isinstance(value, Memory))
 _EFFORT = _one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -104,16 +137,29 @@ class Option:
         values = tuple(self._read_one(each) for each in (value if several else [value]))
         return values if self.kind.repeatable else values[0]
 
+    def accepts(self, value: Any) -> bool:
+        try:
+            self._read_one(value)
+        except OptionError:
+            return False
+        return True
+
     def _read_one(self, value: Any) -> Any:
         try:
             return self.kind.read(value)
         except (ValueError, TypeError):
             shown = repr(value) if isinstance(value, str | int | float) else type(value).__name__
-            raise OptionError(f"{self.flag} takes {self.kind.wanted}, not {shown}.") from None
+            hint = did_you_mean(str(value), self.kind.wanted.replace(",", "").split(), 0.75)
+            raise OptionError(f"{self.flag} takes {self.kind.wanted}, not {shown}.{hint}") from None
 
 
 def _option(default: Any, *about: Any, **more: Any) -> Any:
     return field(default=default, metadata={"option": Option(*about, **more)})
+
+
+def _own(default: Any, *about: Any) -> Any:
+    """An option that belongs to one task, so that a default for all cells makes no sense."""
+    return _option(default, *about, configurable=False, identifies=True)
 
 
 def _flag(meaning: str) -> Any:
@@ -137,9 +183,16 @@ class Options:
     no_bind: bool = _flag("Do not run the solution in the notebook")
     fresh: bool = _flag("Ignore stored runs")
 
-    evaluator: Any = _option(
-        None, JUDGING, "NAME", _EVALUATOR, "Your function or evaluator, which must pass too",
-        configurable=False, identifies=True)
+    expect: tuple[str, ...] = _own(
+        (), JUDGING, "TEXT", _ANSWERS, "The right answer, shown to no model; repeatable")
+    judge: str | None = _own(None, JUDGING, "RUBRIC", _TEXT, "A model grades against this")
+    evaluator: Any = _own(
+        None, JUDGING, "NAME", _EVALUATOR,
+        "Your function or evaluator; human asks you; model asks a model, in place of a reward")
+    write_tests: int | None = _option(
+        None, JUDGING, "N", _whole(0), "Tests that the model writes first",
+        "6 without checks, else 0", configurable=False, identifies=True)
+    lang: str = _own("python", JUDGING, "LANG", _one_of("python", "rust"), "python or rust")
     target: tuple[str, ...] = _option(
         (), JUDGING, "NAME", _such_that("a name", _is_name, True), "A name to make; repeatable",
         "found", configurable=False, identifies=True)
@@ -154,6 +207,20 @@ class Options:
         (), JUDGING, "PATH", Kind("a path", os.fspath, True),
         "Another file or folder that checked code may read; repeatable", identifies=True)
 
+    tools: tuple[Callable[..., Any], ...] = _own((), ACTING, "A,B", _TOOLS, "Functions to call")
+    docs: Any = _own(None, ACTING, "NAME_OR_PATH", _DOCS, "Texts to search")
+    env: Any = _own(None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
+    max_steps: int | None = _option(
+        None, ACTING, "N", _whole(1), "Actions in one trial", "30", identifies=True)
+    actor: Any = _own(None, ACTING, "NAME", _ACTOR, "direct, cot, react or your object", "by task")
+    reflector: Any = _own(None, ACTING, "NAME", _REFLECTOR, "Your object", "ours")
+    prompts: Mapping[str, Any] | None = _option(
+        None, ACTING, "NAME", _PROMPTS, "Your instructions, templates and examples, by role",
+        "ours", identifies=True)
+    start_from: Any = _own(None, ACTING, "NAME", _START, "Existing code or text as trial 1")
+    strategy: str = _option(
+        "reflexion", ACTING, "NAME", _one_of(*STRATEGIES), ", ".join(STRATEGIES), identifies=True)
+
     memory: Memory | None = _option(
         None, MEMORY, "NAME", _MEMORY, "Use and update this Memory; made if missing",
         configurable=False)
@@ -163,6 +230,9 @@ class Options:
 
     reflector_model: str | Model | None = _option(
         None, MODELS, "MODEL", _MODEL, "The model that reflects", "the actor's", identifies=True)
+    judge_model: str | Model | None = _option(
+        None, MODELS, "MODEL", _MODEL, "The model that judges and writes tests", "the actor's",
+        identifies=True)
     base_url: str | None = _option(
         None, MODELS, "URL", _TEXT, "The server of a compatible or ollama model",
         "REFLEXNB_BASE_URL", identifies=True)

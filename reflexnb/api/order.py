@@ -1,5 +1,6 @@
 """An order: a task with its options and variables, as a cell or `solve()` gives them."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,7 +13,11 @@ from reflexnb.core.protocols import Model
 from reflexnb.evaluators.function import name_of as evaluator_name
 from reflexnb.models.choice import name_of as model_name
 
-_MODELS = ("model", "reflector_model")
+_NAMING = (
+    "model", "reflector_model", "judge_model", "evaluator", "tools", "docs", "env", "actor",
+    "reflector", "prompts", "start_from", "memory",
+)  # fmt: skip
+_ALSO_PLAIN_TEXT = ("model", "reflector_model", "judge_model", "docs", "env")
 _NOT_CARRIED_OVER = ("remember", "memory", "trials")
 
 
@@ -20,6 +25,8 @@ _NOT_CARRIED_OVER = ("remember", "memory", "trials")
 class Order:
     text: str
     checks: str = ""
+    repair: bool = False
+    """If set, `text` is a failing cell and `checks` is its traceback."""
     given: Mapping[str, Any]
     """The options that were typed or passed, with objects in place of names."""
     names: Mapping[str, Any] = field(default_factory=dict)
@@ -43,12 +50,13 @@ class Order:
         options, stored = self.options, {}
         for name in self.typed:
             value = getattr(options, name)
-            if name in ("model", "reflector_model", "evaluator") and not isinstance(value, str):
-                own = model_name(value) if name in _MODELS else evaluator_name(value)
-                value = self.names.get(name, own)
+            if name in _NAMING and (name in self.names or name == "memory"):
+                value = self.names.get(name)
+            elif name in _NAMING:
+                value = list(map(_label, value)) if name == "tools" else _label(value)
             elif name == "price":
                 value = value.input, value.output
-            if not OPTIONS[name].cell_only and name != "memory":
+            if value is not None and not OPTIONS[name].cell_only:
                 stored[name] = list(value) if isinstance(value, tuple) else value
         return stored
 
@@ -64,6 +72,7 @@ def order_from(start: RunStarted, variables: Mapping[str, Any], instead: Collect
     return Order(
         text=start.text,
         checks=start.checks,
+        repair=start.repair,
         given=with_objects(names, variables),
         names=names,
         variables=variables,
@@ -75,17 +84,32 @@ def with_objects(typed: Mapping[str, Any], variables: Mapping[str, Any]) -> dict
     """Look up the options that name a variable. A missing Memory is made, but not bound."""
     given = dict(typed)
     for option, name in typed.items():
-        if not isinstance(name, str):
-            continue
-        if option in _MODELS:
-            found = variables.get(name)
-            is_model = isinstance(found, Model) and not isinstance(found, type)
-            given[option] = found if is_model else name
-        elif option == "memory" and name.isidentifier():
+        if option == "tools":
+            given[option] = [_looked_up(option, each.strip(), variables) for each in name if each]
+        elif option == "memory" and str(name).isidentifier():
             given[option] = variables.get(name, Memory())
-        elif option == "evaluator":
-            if name not in variables:
-                hint = did_you_mean(name, variables)
-                raise OptionError(f"--evaluator: `{name}` is not defined.{hint} Define it first.")
-            given[option] = variables[name]
+        elif option in _NAMING and isinstance(name, str):
+            given[option] = _looked_up(option, name, variables)
     return given
+
+
+def _looked_up(option: str, name: str, variables: Mapping[str, Any]) -> Any:
+    """A variable wins over a built-in word if it has the right type."""
+    value, takes = variables.get(name), OPTIONS[option].accepts
+    is_word = option in _ALSO_PLAIN_TEXT or (
+        takes(name) and not (option == "start_from" and name.isidentifier())
+    )
+    if name in variables and (takes(value) or not is_word):
+        return name if isinstance(value, str) and is_word and option != "docs" else value
+    if is_word:
+        return name
+    flag, wanted = OPTIONS[option].flag, OPTIONS[option].kind.wanted
+    hint = did_you_mean(name, [*variables, *wanted.replace(",", "").split()], 0.7)
+    raise OptionError(f"{flag}: `{name}` is not defined.{hint} It takes {wanted}.")
+
+
+def _label(value: object) -> str:
+    """What stands for an object that was passed from Python."""
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    return model_name(value) if isinstance(value, Model) else evaluator_name(value)

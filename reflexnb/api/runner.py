@@ -1,44 +1,30 @@
 """Carries out one order: replays what is stored, runs the loop, and ends the run in good order."""
 
 import asyncio
-import contextlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from reflexnb.api.identity import cell_key
+from reflexnb.api.finding import Finder
 from reflexnb.api.order import Order
-from reflexnb.api.reading.files import allowed_files
-from reflexnb.api.reading.task import read_task
-from reflexnb.api.wiring import OnCaller, wire
+from reflexnb.api.reopening import Reopening, catch_up, trials_allowed
+from reflexnb.api.wiring.assembly import wire
 from reflexnb.core import events as e
-from reflexnb.core.errors import ReflexionError
+from reflexnb.core.errors import OptionError, ReflexionError
 from reflexnb.core.log import Log
 from reflexnb.core.loop import reflexion
 from reflexnb.core.memory import Memory, new_id, texts
 from reflexnb.core.protocols import Model
-from reflexnb.core.records import Reflection
 from reflexnb.core.secrets import Secrets
-from reflexnb.core.state import RunState
 from reflexnb.core.steering import Halt, Steering
 from reflexnb.core.steps import Steps
+from reflexnb.core.strategies import STRATEGIES
+from reflexnb.core.tools import OnCaller
+from reflexnb.evaluators.human import NOBODY_THERE
 from reflexnb.journal import branches
-from reflexnb.journal.lines import Stored
 from reflexnb.journal.recorder import Recorder
-from reflexnb.journal.replay import Replay
-from reflexnb.journal.store import Store, now
+from reflexnb.journal.store import now
 from reflexnb.models.local.model import LocalModel
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reopening:
-    """A stored run that the person has asked to go on with."""
-
-    stored: Stored
-    memory: tuple[Reflection, ...] | None = None
-    """As they have edited it since."""
-    first_pause: int | None = None
-    """The trial from which its replay pauses too. With None, only at its end."""
 
 
 class Runner:
@@ -51,29 +37,28 @@ class Runner:
         *,
         replay: bool = False,
         reopening: Reopening | None = None,
+        person_present: bool = False,
         warn: Callable[[str], None] | None = None,
     ) -> None:
         self.order, self.options, self.reopening = order, order.options, reopening
         self.log = Log(Secrets(os.environ, order.variables))
-        self.reading = read_task(
-            order.text,
-            order.checks,
-            variables=order.variables,
-            secrets=self.log.secrets,
-            targets=self.options.target,
-            made_before=order.made_before,
-            files=allowed_files(self.options.allow_read),
-            first_line=order.first_line,
-        )
-        self.wiring = wire(order, self.reading, self.log, on_caller, self._agree_to_download)
         self.memory = Memory() if self.options.memory is None else self.options.memory
         self.steering = Steering(self.log, self.memory)
-        self.person_present = False
+        self.steering.person_present = person_present
+        self.steering.pause_every_trial = person_present and (self.options.pause or bool(reopening))
+        self.wiring = wire(order, self.steering, on_caller, self._agree_to_download)
+        self.reading = self.wiring.reading
+        self.finder = Finder(order, self.wiring, self.log.secrets)
+        self.source = reopening.stored if reopening else self.finder.stored_run(replay)
+        if self.options.evaluator == "human" and not person_present and not self.source:
+            raise OptionError(NOBODY_THERE)
+        trials = trials_allowed(order, reopening, person_present)
+        self.plan = replace(self.wiring.plan, trials=trials, reopened=bool(reopening))
+        self.recorder = Recorder(self.log, self.plan, self.source, warn or self.log.note)
         self.error: ReflexionError | None = None
-        self.source = reopening.stored if reopening else self._find_stored(replay)
-        self.trials = self._trials_allowed()
-        plan = replace(self.wiring.plan, trials=self.trials)
-        self.recorder = Recorder(self.log, plan, self.source, warn or self.log.note)
+        # A named memory that has been through the stored run may have moved on since.
+        moved_on = self.source and branches.has_been_through(self.memory, self.source.state)
+        self._own_memory = (tuple(self.memory), self.memory.size) if moved_on else None
 
     async def run(self) -> None:
         """Leaves a ReflexionError in `error` and does not raise it."""
@@ -90,34 +75,13 @@ class Runner:
             ending = e.RunEnded(status="error", reason=f"{type(error).__name__}: {error}")
             raise
         finally:
-            if self.wiring.checks:
-                self.wiring.checks.close()
+            self.wiring.closing.close()
             self.steering.take_edits()
             self.log.emit(ending)
             self.recorder.close()
-
-    def _find_stored(self, replay: bool) -> Stored | None:
-        # With no checks to run again, only the inputs' content can show that they have changed.
-        inputs = {} if self.reading.task.checks else self.reading.inputs
-        typed = {name: getattr(self.options, name) for name in self.order.typed}
-        text, checks = self.log.secrets.scrub((self.order.text, self.order.checks))
-        self._key = cell_key(text, checks, typed, inputs)
-        named = self.options.memory
-        if replay and (found := branches.run_to_replay(Store().runs_of(self._key), named)):
-            return found
-        if named is not None:
-            foreign = branches.without_own(named, Store().runs_of(self._key, skip_damaged=True))
-            named[:] = [entry for entry in named if entry in foreign or entry.pinned]
-        return None
-
-    def _trials_allowed(self) -> int:
-        if not self.reopening:
-            return self.options.trials
-        state = self.reopening.stored.state
-        judged = sum(1 for trial in state.trials if trial.verdict)
-        if "trials" in self.order.typed:
-            return judged + self.options.trials
-        return max(state.plan.trials, judged + 1)
+            if self._own_memory and self.log.state.replayed:
+                self.memory.size = self._own_memory[1]
+                self.memory[:] = self._own_memory[0]
 
     def _begin(self) -> None:
         if self.source:
@@ -126,17 +90,20 @@ class Runner:
             self.memory.size = start.memory_size
             self.memory[:] = start.memory
             self.log.restore(start)
-            self.log.emit(e.Replaying(live_model=self.wiring.plan.model))
+            self.log.emit(e.Replaying(live_model=self.plan.model))
             return
+        published = STRATEGIES[self.options.strategy].memory_size(self.reading.task)
+        self.memory.size = published or self.memory.size
         self._apply_memory_options()
         self.log.emit(
             e.RunStarted(
                 id=new_id(),
-                key=self._key,
+                key=self.finder.key,
                 created=now(),
-                plan=self.wiring.plan,
+                plan=self.plan,
                 text=self.order.text,
                 checks=self.order.checks,
+                repair=self.order.repair,
                 options=self.order.stored_options(),
                 memory=tuple(self.memory),
                 memory_size=self.memory.size,
@@ -146,9 +113,8 @@ class Runner:
     def _apply_memory_options(self) -> None:
         if self.options.memory_size is not None:
             self.memory.size = self.options.memory_size
-        self.memory.extend(
-            t for t in dict.fromkeys(self.options.remember) if t not in texts(self.memory)
-        )
+        told = dict.fromkeys(self.options.remember)
+        self.memory.extend(text for text in told if text not in texts(self.memory))
 
     async def _work(self) -> e.RunEnded:
         try:
@@ -161,99 +127,73 @@ class Runner:
         return await self._conclude()
 
     async def _trials(self) -> None:
-        wiring = self.wiring
-        if wiring.checks:
+        wiring, written = self.wiring, self.wiring.judges.written
+        if wiring.judges.checks:
             self.log.emit(e.Waiting(message="Preparing the checks"))
-            await wiring.checks.open()
+            await wiring.judges.checks.open()
         steps = Steps(
             actor=wiring.actor,
             evaluator=wiring.evaluator,
             reflector=wiring.reflector,
             steering=self.steering,
-            trials=self.trials,
+            trials=self.plan.trials,
+            reconsider=written.reconsider if written else None,
+            just_paused=await self._replay(),
         )
-        if self.source:
-            steps.just_paused = await self._replay(self.source)
         clock = asyncio.create_task(self._keep_time())
         try:
+            if written:
+                await written.write()
             await reflexion(self.reading.task, steps)
         finally:
             clock.cancel()
 
-    async def _replay(self, source: Stored) -> bool:
+    async def _replay(self) -> bool:
         """Whether it ended with the person leaving a pause."""
-        checks, reopening, stored = self.wiring.checks, self.reopening, source.state
-        if self.steering.will_pause:
-            for model in self.wiring.models.values():
-                if isinstance(model, LocalModel):
-                    with contextlib.suppress(ReflexionError):  # It may never be needed.
-                        model.warm_up()
-        passed = any(trial.verdict and trial.verdict.passed for trial in stored.trials)
-        first_pause = reopening.first_pause if reopening else 1
-        replay = Replay(
-            steering=self.steering,
-            recorder=self.recorder,
-            recheck=checks.evaluate_visible if checks else None,
-            recheck_hidden=checks.evaluate_hidden if checks and passed else None,
-            first_pause=len(stored.trials) + 1 if first_pause is None else first_pause,
+        if not self.source:
+            return False
+        edited = await catch_up(
+            self.source, self.reopening, self.wiring, self.plan, self.steering, self.recorder
         )
-        reached_end = await replay.play(source.events[1:])
-        if reached_end and not reopening:
-            await self._respect_ending(stored)
-        if reopening:
-            if reopening.memory is not None:
-                self.memory[:] = reopening.memory
+        state = self.log.state
+        if self.reopening and self.reopening.memory is not None:
+            self.memory[:] = self.reopening.memory
+        elif self._own_memory and state.replayed and not state.passed:
+            self.memory[:] = self._own_memory[0]
+        if self.reopening and not state.passed:
             self._apply_memory_options()
-            if self.steering.pause_every_trial and not self.log.state.trials and not replay.edited:
+            if self.steering.pause_every_trial and not state.trials and not edited:
                 self.steering.held = True  # A fork from the very start pauses before trial 1.
         self.steering.take_edits()
-        return replay.edited
-
-    async def _respect_ending(self, stored: RunState) -> None:
-        """What was interrupted is picked up. What ran out or was stopped goes on only if asked."""
-        last, end = stored.trials[-1] if stored.trials else None, stored.end
-        if not (last and end and stored.best) or (last.verdict and last.verdict.passed):
-            return
-        if self.trials > stored.plan.trials or not (
-            end.status == "unsolved" or end.cause == "person"
-        ):
-            return
-        if self.steering.will_pause and not last.reflection:
-            await self.steering.pause(
-                question=f"The stored run ends here. Go on with {self.wiring.plan.model}?"
-            )
-        elif not self.steering.will_pause and end.cause == "person":
-            raise Halt("person", end.reason)
+        return edited
 
     async def _agree_to_download(self, model: Model) -> None:
         """Someone who was watching a replay did not ask for gigabytes."""
-        if self.source and self.person_present and isinstance(model, LocalModel) and model.download:
+        watching = self.source and self.steering.person_present
+        if watching and isinstance(model, LocalModel) and model.download:
             await self.steering.pause(question=f"Going live downloads {model.download}. Go on?")
 
     async def _keep_time(self) -> None:
         budget = self.wiring.budget
         while (left := budget.seconds_left(self.log)) is not None:
             if not left and not self.log.state.replayed:
-                return self.steering.halt(budget.out_of_time())
-            await asyncio.sleep(max(left, 0.01) if left else 0.05)
-        return None
+                self.steering.halt(budget.out_of_time())
+                return
+            await asyncio.sleep(max(left, 0.01))
 
     async def _conclude(self) -> e.RunEnded:
-        state, checks = self.log.state, self.wiring.checks
+        state, checks = self.log.state, self.wiring.judges.checks
         best = state.best
         assert best
-        assert best.verdict
         assert best.trajectory
         if checks and checks.hidden.labels and not state.hidden:
             self.log.emit(e.Waiting(message="Running the hidden checks"))
-            self.log.emit(
-                e.HiddenJudged(verdict=await checks.evaluate_hidden(best.trajectory.answer))
-            )
-        if not best.verdict.passed:
-            count = len(state.trials)
-            return e.RunEnded(status="unsolved", reason=f"No trial of {count} passed.")
+            verdict = await checks.evaluate_hidden(best.trajectory.answer)
+            self.log.emit(e.HiddenJudged(verdict=verdict))
+        if not state.passed:
+            return e.RunEnded(status="unsolved", reason=f"No trial of {len(state.trials)} passed.")
         if state.hidden and not state.hidden.passed:
             failed = sum(not check.passed for check in state.hidden.checks)
-            reason = f"Trial {best.number} passed the visible checks and failed {failed} hidden."
+            reason = f"Trial {best.number} passed, and then failed {failed} of the hidden checks."
             return e.RunEnded(status="unsolved", reason=reason)
         return e.RunEnded(status="solved")

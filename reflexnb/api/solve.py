@@ -10,11 +10,12 @@ from typing import Any
 from reflexnb.api.engine import Engine, call_directly
 from reflexnb.api.options import OPTIONS
 from reflexnb.api.order import Order, order_from
+from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
-from reflexnb.api.runner import Reopening, Runner
-from reflexnb.api.wiring import OnCaller
+from reflexnb.api.runner import Runner
 from reflexnb.core.errors import OptionError
 from reflexnb.core.steering import Halt
+from reflexnb.core.tools import OnCaller
 from reflexnb.views.progress import WaitsOnly
 
 BetweenTrials = Callable[[Run], object]
@@ -34,7 +35,10 @@ async def asolve(
     """`solve`, on your own event loop."""
     order = _order(task, checks, variables, options)
     runner = _runner(order, call_directly, between_trials, replay=replay)
-    await runner.run()
+    try:
+        await runner.run()
+    finally:
+        runner.finder.note_what_the_run_changed()
     return _finished(runner)
 
 
@@ -67,7 +71,9 @@ def carry_on(
     options: Mapping[str, Any],
 ) -> None:
     _refuse_cell_options(options)
-    order = run._order or order_from(run._state.start, variables or {}, instead=options)
+    order = run._order or order_from(
+        run._state.start, variables or {}, instead={*options, "memory"}
+    )
     order = replace(order, made_before=run._state.plan.task.targets)
     order = order if variables is None else replace(order, variables=variables)
     engine, more = Engine(), order.for_more({"memory": run.memory, **options})
@@ -83,7 +89,10 @@ def carry_on(
 
 def wait_for(runner: Runner, engine: Engine, tick: Callable[[], None] = lambda: None) -> None:
     interrupted = Halt("interrupt", "It was interrupted.")
-    engine.run(runner.run(), lambda: runner.steering.halt(interrupted), tick)
+    try:
+        engine.run(runner.run(), lambda: runner.steering.halt(interrupted), tick)
+    finally:
+        runner.finder.note_what_the_run_changed()
 
 
 def _order(

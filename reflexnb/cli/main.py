@@ -5,8 +5,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from reflexnb.api.listings import options_text
 from reflexnb.cli.lab import open_lab
 from reflexnb.cli.show import show
+from reflexnb.cli.solve import solve_file
 from reflexnb.core.errors import ReflexionError
 
 
@@ -25,6 +27,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "folder", nargs="?", type=Path, default=Path("reflexnb-notebooks"),
         help="where your copy of the tour is kept (default: %(default)s)",
     )  # fmt: skip
+    solving = commands.add_parser(
+        "solve",
+        help="work on a task file",
+        usage="reflexnb solve FILE [MODEL] [options]",
+        epilog=options_text(lambda option: not option.cell_only or option.name == "fresh"),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    solving.add_argument("file", help="a task and its checks, written as a cell is; - for stdin")
+    solving.add_argument("options", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     shown = commands.add_parser("show", help="print a stored run", allow_abbrev=False)
     shown.add_argument("run", nargs="?", help="an id or a journal's path (default: the newest)")
     shown.add_argument("--notebook", type=Path, metavar="FILE", help="write it as a notebook")
@@ -35,7 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return open_lab(parsed.folder, others)
         if others:
             parser.error(f"unrecognized arguments: {' '.join(others)}")
+        if parsed.command == "solve":
+            return solve_file(parsed.file, parsed.options)
         return show(parsed.run, parsed.notebook)
     except ReflexionError as error:
         print(f"reflexnb: {error}", file=sys.stderr)
-        return 1
+        return 2

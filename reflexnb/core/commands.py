@@ -16,6 +16,9 @@ class Resume:
     """The number of the pause to end. None takes back a Pause that has not begun."""
     live: bool = False
     """In a replay, go on with memory as it stands although the recording has an edit."""
+    passed: bool | None = None
+    """The person's verdict, where the pause asks for one."""
+    why: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +28,7 @@ class Stop:
 
 @dataclass(frozen=True, kw_only=True)
 class Write:
-    """The text of one reflection, old or new, as typed so far."""
+    """The text of one reflection or written test, old or new, as typed so far."""
 
     id: str
     text: str
@@ -52,6 +55,8 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
             return Pause()
         case {"type": "resume", "pause": int() | None as pause}:
             return Resume(pause=pause, live=message.get("live") is True)
+        case {"type": "judge", "pause": int(pause), "passed": bool(passed), "why": str(why)}:
+            return Resume(pause=pause, passed=passed, why=why)
         case {"type": "stop"}:
             return Stop()
         case {"type": "write", "id": str(id_), "text": str(text)}:

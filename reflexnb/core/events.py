@@ -12,8 +12,11 @@ from reflexnb.core.records import (
     Reply,
     Role,
     Status,
+    Step,
+    ToolSpec,
     Trajectory,
     Verdict,
+    WrittenTest,
 )
 
 FORMAT = 1
@@ -42,6 +45,8 @@ class RunStarted(Event):
     text: str
     """The cell as typed, hidden checks included, so that the run can be resumed."""
     checks: str = ""
+    repair: bool = False
+    """If set, `text` is a cell to repair and `checks` is its traceback."""
     options: dict[str, Any] = field(default_factory=dict)
     memory: tuple[Reflection, ...] = ()
     memory_size: int = 3
@@ -71,6 +76,9 @@ class ModelAsked(Event):
     model: str
     system: str
     messages: tuple[Message, ...]
+    repeats: int = 0
+    """This many messages, from the head of the role's last request, come before `messages`."""
+    tools: tuple[ToolSpec, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
 
 
@@ -86,12 +94,55 @@ class ModelReplied(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReplyDiscarded(Event):
+    """It could not be used, so carrying on asks again."""
+
+    role: Role
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestsWritten(Event):
+    tests: tuple[WrittenTest, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestsEdited(Event):
+    tests: tuple[WrittenTest, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorldOpened(Event):
+    opening: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActionBegun(Event):
+    """Stored before the action runs, so that after a crash it is known that it may have."""
+
+    action: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed(Event):
+    step: Step
+    output: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Acted(Event):
     trajectory: Trajectory
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judged(Event):
+    verdict: Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rejudged(Event):
+    """Written tests were edited or came into dispute, which changed an earlier verdict."""
+
+    number: int
     verdict: Verdict
 
 
@@ -181,6 +232,7 @@ class Paused(Passing):
     """In a replay, the hand-edited memory with which the recorded run went on."""
     question: str = ""
     """Something to agree to, with Resume, or to refuse, with Stop."""
+    wants_verdict: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,7 +244,7 @@ STORED: dict[str, type[Event]] = {
     kind.type: kind for kind in Event.__subclasses__() if kind not in (Unknown, Passing)
 }
 
-EDITS = (Typed, MemoryEdited)
+EDITS = (Typed, MemoryEdited, TestsEdited)
 
 Listener = Callable[[Event], None]
 

@@ -1,16 +1,21 @@
-"""Prompts as parts, so that they can be cut to fit a model's context."""
+"""Prompts as named parts, so that they can be cut to fit or put into a person's template."""
 
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from reflexnb.core.errors import PromptTooLong
 from reflexnb.core.protocols import Assignment
-from reflexnb.core.records import Message, Reflection, Reply, Request, Task, Variable, Verdict
-
-_BYTES_PER_TOKEN = 3  # Code and numbers make short tokens; prose is nearer four.
-_SHORTEST_CLIP = 200
+from reflexnb.core.records import (
+    Message,
+    Reflection,
+    Reply,
+    Task,
+    ToolSpec,
+    Trajectory,
+    Variable,
+    Verdict,
+)
 
 
 class Clip(IntEnum):
@@ -32,6 +37,8 @@ class Part:
     text: str
     closing: str = ""
     clip: Clip = Clip.NEVER
+    slot: str = ""
+    """Its name in a person's template."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +49,10 @@ class Prompt:
     examples: tuple[Message, ...] = ()
     stable: tuple[Part, ...]
     changing: tuple[Part, ...] = ()
+    between_parts: str = "\n\n"
+    turns: tuple[Message, ...] = ()
+    """The conversation that has followed: a reply, what came of it, and so on."""
+    tools: tuple[ToolSpec, ...] = ()
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -49,10 +60,6 @@ class Prompt:
 
 
 Ask = Callable[[Prompt], Awaitable[Reply]]
-
-
-def estimate_tokens(text: str) -> int:
-    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
 
 
 def clip(text: str, limit: int) -> str:
@@ -63,60 +70,47 @@ def clip(text: str, limit: int) -> str:
     return f"{text[:head]}\n[… {len(text) - head - tail:,} characters clipped …]\n{text[-tail:]}"
 
 
-def fit(prompt: Prompt, tokens: int) -> tuple[Request, bool]:
-    """The prompt as a request within `tokens`, and whether anything had to be clipped."""
-    fixed = prompt.system + "".join(example.content for example in prompt.examples)
-    parts = prompt.parts
-    bodies = [part.text for part in parts]
-
-    def joined(count: int | None = None) -> str:
-        whole = [p.opening + body + p.closing for p, body in zip(parts, bodies, strict=True)]
-        return "\n\n".join(whole[:count])
-
-    def excess() -> int:
-        return estimate_tokens(fixed + joined()) - tokens
-
-    for place in sorted(range(len(parts)), key=lambda place: parts[place].clip):
-        part, limit = parts[place], len(bodies[place])
-        while part.clip is not Clip.NEVER and limit > _SHORTEST_CLIP and excess() > 0:
-            limit = max(_SHORTEST_CLIP, limit - excess() * _BYTES_PER_TOKEN - 40)
-            bodies[place] = clip(part.text, limit)
-    if excess() > 0:
-        raise PromptTooLong(
-            f"The task, its checks and your reflections need about {tokens + excess():,} tokens, "
-            f"and the model has room for {tokens:,}. They are never clipped: shorten them, mark "
-            "some checks `# hidden`, or choose a model with a larger context."
+def exchanges(*pairs: tuple[str, str]) -> tuple[Message, ...]:
+    return tuple(
+        message
+        for asked, answered in pairs
+        for message in (
+            Message(role="user", content=asked),
+            Message(role="assistant", content=answered),
         )
-    request = Request(
-        system=prompt.system,
-        messages=(*prompt.examples, Message(role="user", content=joined())),
-        stable_prefix=len(joined(sum(1 for part in prompt.stable if part.text))),
     )
-    return request, bodies != [part.text for part in parts]
-
-
-def fenced(title: str, code: str, clip: Clip = Clip.NEVER) -> Part:
-    return Part(f"{title}\n```python\n", code, "\n```", clip)
 
 
 def task_parts(task: Task) -> tuple[Part, ...]:
     inputs = "These already exist; use them, and do not define them again:"
+    checks = f"It must pass these checks:\n```{task.language}\n"
     return (
-        Part("", task.text),
-        _variables(inputs if task.kind == "code" else "The variables:", task.inputs),
-        fenced("It must pass these checks:", task.check_script),
+        Part("", task.text, slot="task"),
+        _variables(inputs if task.kind == "code" else "Context:", task.inputs),
+        Part(checks, task.check_script, "\n```", slot="checks"),
         _variables("Only the checks can see these:", task.check_variables),
     )
 
 
-def attempt_parts(task: Task, answer: str, verdict: Verdict) -> tuple[Part, ...]:
-    title = "Your last attempt:"
+def transcript(trajectory: Trajectory) -> str:
+    steps = (f"Action: {step.action}\nObservation: {step.observation}" for step in trajectory.steps)
+    return "\n".join(filter(None, (trajectory.opening, *steps)))
+
+
+def attempt_parts(task: Task, trajectory: Trajectory, title: str) -> tuple[Part, ...]:
+    fence = (f"```{task.language}\n", "\n```") if task.kind == "code" else ("", "")
     return (
-        fenced(title, answer, Clip.ATTEMPT)
-        if task.kind == "code"
-        else Part(f"{title}\n", answer, clip=Clip.ATTEMPT),
-        Part("It printed:\n", verdict.output, clip=Clip.OUTPUT),
-        Part("It failed:\n", verdict.feedback or "No reason was given.", clip=Clip.FEEDBACK),
+        Part("The steps that were taken:\n", transcript(trajectory), "", Clip.OUTPUT, "attempt"),
+        Part(f"{title}\n{fence[0]}", trajectory.answer, fence[1], Clip.ATTEMPT, "attempt"),
+    )
+
+
+def failure_parts(task: Task, trajectory: Trajectory, verdict: Verdict) -> tuple[Part, ...]:
+    feedback = verdict.feedback or "No reason was given."
+    return (
+        *attempt_parts(task, trajectory, "Your last attempt:"),
+        Part("It printed:\n", verdict.output, "", Clip.OUTPUT, "feedback"),
+        Part("It failed:\n", feedback, "", Clip.FEEDBACK, "feedback"),
     )
 
 
@@ -126,6 +120,7 @@ def memory_parts(title: str, memory: Iterable[Reflection]) -> tuple[Part, ...]:
             "- " if place else f"{title}\n- ",
             entry.text,
             clip=Clip.NEVER if entry.pinned or entry.author == "person" else Clip.MODEL_REFLECTION,
+            slot="memory",
         )
         for place, entry in enumerate(memory)
     )
@@ -135,8 +130,20 @@ def retry_parts(assignment: Assignment) -> tuple[Part, ...]:
     """The last attempt, then memory: last of all, where a small model heeds it most."""
     last, parts = assignment.previous, memory_parts("Follow these lessons:", assignment.memory)
     if last and last.trajectory and last.verdict:
-        return (*attempt_parts(assignment.task, last.trajectory.answer, last.verdict), *parts)
+        return (*failure_parts(assignment.task, last.trajectory, last.verdict), *parts)
     return parts
+
+
+def revisions(assignment: Assignment) -> tuple[Message, ...]:
+    """Self-refine's conversation so far: each attempt, then its critique."""
+    turns: list[Message] = []
+    for trial in assignment.conversation:
+        if trial.trajectory and trial.verdict:
+            said = trial.trajectory.reply or trial.trajectory.answer or transcript(trial.trajectory)
+            critique = f"{trial.verdict.feedback}\n\n{trial.reflection or ''}".strip()
+            turns.append(Message(role="assistant", content=said or "(nothing)"))
+            turns.append(Message(role="user", content=f"{critique}\n\nRevise your answer."))
+    return tuple(turns)
 
 
 def without_thinking(reply: str) -> str:
@@ -146,4 +153,4 @@ def without_thinking(reply: str) -> str:
 
 def _variables(title: str, variables: Iterable[Variable]) -> Part:
     listed = "\n".join(f"{variable.name}: {variable.description}" for variable in variables)
-    return Part(f"{title}\n", listed, clip=Clip.VARIABLES)
+    return Part(f"{title}\n", listed, clip=Clip.VARIABLES, slot="inputs")

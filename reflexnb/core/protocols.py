@@ -11,6 +11,9 @@ class Assignment:
     task: Task
     memory: tuple[Reflection, ...]
     previous: Trial | None = None
+    """The last attempt, under a strategy that shows it."""
+    conversation: tuple[Trial, ...] = ()
+    """Under self-refine, every earlier attempt with its critique."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,14 @@
 """The values that roles hand to one another."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-Role = Literal["actor", "reflector"]
+Role = Literal["actor", "reflector", "judge", "tester"]
+Author = Literal["model", "person"]
 Status = Literal["running", "solved", "unsolved", "stopped", "error"]
+
+OPAQUE = {"opaque": True}
+"""Marks encoded data, which masking a chance likeness to a key would only corrupt."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +24,8 @@ class Task:
     """All that a model may know of a task. Hidden checks are never part of it."""
 
     text: str
-    kind: Literal["code", "text"] = "code"
+    kind: Literal["code", "text", "world"] = "code"
+    language: Literal["python", "rust"] = "python"
     checks: tuple[str, ...] = ()
     check_script: str = ""
     """The visible checks together with their set-up lines."""
@@ -35,13 +40,24 @@ class Reflection:
 
     id: str
     text: str
-    author: Literal["model", "person"] = "person"
+    author: Author = "person"
     pinned: bool = False
     trial: int | None = None
     """The trial that it is about, if a model first wrote it."""
 
     def __str__(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One action with a tool or in a world, and what came of it."""
+
+    action: str
+    observation: str
+    thought: str = ""
+    reward: float = 0.0
+    done: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +69,21 @@ class Trajectory:
     fault: str = ""
     """Why there is no answer to judge, if there is none."""
     output: str = ""
-    """What the answer printed while it was checked."""
+    """What the answer, or the tools, printed."""
+    opening: str = ""
+    """What a world said before the first step."""
+    steps: tuple[Step, ...] = ()
+    figures: tuple[str, ...] = field(default=(), metadata=OPAQUE, repr=False)
+    """What the answer drew, as PNG in base64."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrittenTest:
+    """A test that the model wrote. Once a person has edited it, it is theirs."""
+
+    id: str
+    source: str
+    author: Author = "model"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +91,9 @@ class CheckResult:
     check: str
     passed: bool
     detail: str = ""
+    author: Author = "person"
+    disputed: bool = False
+    """A written test that is probably wrong, and so does not count."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +107,7 @@ class Verdict:
     """Who judged."""
     checks: tuple[CheckResult, ...] = ()
     output: str = ""
+    figures: tuple[str, ...] = field(default=(), metadata=OPAQUE, repr=False)
 
     def __post_init__(self) -> None:
         if self.score == -1.0:
@@ -108,9 +142,32 @@ class Usage:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCall:
+    name: str
+    arguments: str
+    """JSON from a provider, or whatever a model typed."""
+    id: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}[{self.arguments}]"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Message:
-    role: Literal["user", "assistant"]
+    role: Literal["user", "assistant", "tool"]
     content: str
+    calls: tuple[ToolCall, ...] = ()
+    """Those that an assistant makes, or the one that a tool answers."""
+    native: str = field(default="", metadata=OPAQUE)
+    """The provider's own form of a reply, which it wants back untouched."""
 
 
 class Progress:
@@ -136,6 +193,7 @@ class Request:
     messages: tuple[Message, ...]
     system: str = ""
     role: Role = "actor"
+    tools: tuple[ToolSpec, ...] = ()
     temperature: float | None = None
     effort: str | None = None
     max_tokens: int | None = None
@@ -149,6 +207,8 @@ class Reply:
     text: str
     stop: Literal["end", "length", "refusal"] = "end"
     usage: Usage = Usage(cost=None)
+    calls: tuple[ToolCall, ...] = ()
+    native: str = field(default="", metadata=OPAQUE, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,6 +234,9 @@ class Plan:
     model_reason: str
     trials: int
     judge: str
+    strategy: str = "reflexion"
     sandbox: str = ""
     hidden_checks: int = 0
+    reopened: bool = False
+    """Whether a person asked to resume or fork the run."""
     notes: tuple[str, ...] = ()

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -26,6 +27,7 @@ _SHAPES = (
     r"://[\w.%-]+:(?P<only>[\w.%!$&*+=~^-]{6,})@",
 )
 _TEXT_SHAPES = [re.compile(shape, re.ASCII) for shape in _SHAPES]
+_ANY_OPENING = re.compile("sk[-_]|gh[pousr]_|github_|glpat|hf_|xox|AKIA|AIza|eyJ|-----B|://")
 _BYTE_SHAPES = [re.compile(shape.encode()) for shape in _SHAPES]
 _SECRET_NAME = re.compile(
     r"(?:^|[_\W])(?:api_?key|(?:access|secret|private|admin|signing)_?key|secret|token|password"
@@ -50,6 +52,7 @@ class Secrets:
         self._known: set[str] = set()
         for namespace in namespaces:
             self._learn(list(namespace.items()), depth=2)
+        self._longest_first = sorted(self._known, key=len, reverse=True)
 
     def _learn(self, named: Iterable[tuple[object, object]], depth: int) -> None:
         for name, value in named:
@@ -59,11 +62,9 @@ class Secrets:
                 self._learn(islice(_parts(value).items(), 200), depth - 1)
 
     def mask(self, text: str) -> str:
-        for secret in sorted(self._known, key=len, reverse=True):
+        for secret in self._longest_first:
             text = text.replace(secret, MASK)
-        for shape in _TEXT_SHAPES:
-            text = shape.sub(lambda found: _cover(found, MASK), text)
-        return text
+        return _mask_shapes(text) if len(text) > 12 and _ANY_OPENING.search(text) else text
 
     def mask_bytes(self, data: bytes) -> bytes:
         """Mask without changing any length, so that a pickle still loads."""
@@ -78,17 +79,33 @@ class Secrets:
 
     def scrub(self, value: T) -> T:
         """A record with all of its text masked and fit to be encoded."""
-        scrubbed: Any = value
+        return cast(T, self._scrubbed(value))
+
+    def _scrubbed(self, value: Any) -> Any:
         if isinstance(value, str):
-            scrubbed = _SURROGATE.sub("\ufffd", self.mask(value))
-        elif isinstance(value, tuple | list):
-            scrubbed = type(value)(self.scrub(item) for item in value)
-        elif isinstance(value, dict):
-            scrubbed = {key: self.scrub(item) for key, item in value.items()}
-        elif is_dataclass(value) and not isinstance(value, type):
-            parts = {part.name: self.scrub(getattr(value, part.name)) for part in fields(value)}
-            scrubbed = replace(value, **parts)
-        return scrubbed  # type: ignore[no-any-return]
+            masked = self.mask(value)
+            return masked if masked.isascii() else _SURROGATE.sub("\ufffd", masked)
+        if isinstance(value, tuple | list):
+            return type(value)(map(self._scrubbed, value))
+        if isinstance(value, dict):
+            return {key: self._scrubbed(item) for key, item in value.items()}
+        if names := _text_fields(value.__class__):
+            scrubbed = {name: self._scrubbed(getattr(value, name)) for name in names}
+            if any(new != getattr(value, name) for name, new in scrubbed.items()):
+                return replace(value, **scrubbed)
+        return value
+
+
+@cache
+def _text_fields(kind: Any) -> tuple[str, ...]:
+    parts = fields(kind) if is_dataclass(kind) else ()
+    return tuple(p.name for p in parts if p.type not in (int, float, bool) and not p.metadata)
+
+
+def _mask_shapes(text: str) -> str:
+    for shape in _TEXT_SHAPES:
+        text = shape.sub(lambda found: _cover(found, MASK), text)
+    return text
 
 
 def _parts(value: object) -> dict[Any, Any]:

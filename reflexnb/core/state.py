@@ -6,7 +6,35 @@ from typing import Any
 
 from reflexnb.core import events as e
 from reflexnb.core.memory import Memory, restore, write
-from reflexnb.core.records import Plan, Reflection, Reply, Role, Status, Trial, Usage, Verdict
+from reflexnb.core.records import (
+    Plan,
+    Reflection,
+    Reply,
+    Role,
+    Status,
+    Step,
+    Trial,
+    Usage,
+    Verdict,
+    WrittenTest,
+)
+from reflexnb.core.strategies import STRATEGIES, Strategy
+from reflexnb.core.written import is_test_id
+
+
+@dataclass
+class Episode:
+    """The newest trial's steps so far, from which an actor can pick up."""
+
+    opening: str = ""
+    turns: list[tuple[Reply, list[Step]]] = field(default_factory=list)
+    output: list[str] = field(default_factory=list)
+    begun: str | None = None
+    """An action that was started and is not known to have ended."""
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(step for _, steps in self.turns for step in steps)
 
 
 @dataclass
@@ -21,8 +49,10 @@ class RunState:
     """Typing that memory has not taken in yet."""
     trials: list[Trial] = field(default_factory=list)
     requests: dict[int, list[e.ModelAsked]] = field(default_factory=dict)
-    unused_reply: Reply | None = None
-    """A reply that was paid for but whose step did not finish."""
+    unused_replies: dict[Role, Reply] = field(default_factory=dict)
+    """Replies that were paid for but whose step did not finish."""
+    episode: Episode = field(default_factory=Episode)
+    tests: tuple[WrittenTest, ...] | None = None
     usage_by_role: dict[Role, Usage] = field(default_factory=dict)
     hidden: Verdict | None = None
     notes: list[str] = field(default_factory=list)
@@ -45,6 +75,19 @@ class RunState:
         return sum(self.usage_by_role.values(), Usage())
 
     @property
+    def strategy(self) -> Strategy:
+        return STRATEGIES.get(self.plan.strategy, STRATEGIES["reflexion"])
+
+    @property
+    def passed(self) -> bool:
+        return any(trial.verdict and trial.verdict.passed for trial in self.trials)
+
+    @property
+    def between_trials(self) -> bool:
+        last = self.trials[-1] if self.trials else None
+        return not last or bool(last.reflection or (last.verdict and not self.strategy.reflects))
+
+    @property
     def best(self) -> Trial | None:
         """The trial that passed, or else scored highest: the earliest, on a tie."""
         ranked = [
@@ -52,13 +95,22 @@ class RunState:
             for trial in self.trials
             if trial.verdict and trial.trajectory
         ]
-        return self.trials[-max(ranked)[-1] - 1] if ranked else None
+        if not ranked:
+            return None
+        chosen = ranked[-1] if self.strategy.as_published and not self.passed else max(ranked)
+        return self.trials[-chosen[-1] - 1]
 
     def to_memory(self) -> Memory:
         memory = restore(Memory(size=self.start.memory_size), self.memory, self.history.values())
         for id_, text in self.drafts.items():
-            write(memory, id_, text)
+            if not is_test_id(id_):
+                write(memory, id_, text)
         return memory
+
+    def last_request(self, role: Role) -> e.ModelAsked | None:
+        """In the newest trial, and with all of its messages."""
+        asked = reversed(self.requests.get(len(self.trials), ()))
+        return next((request for request in asked if request.role == role), None)
 
     def can_follow(self, event: e.Event) -> bool:
         """Whether a stored event makes sense at this point."""
@@ -66,56 +118,94 @@ class RunState:
         match event:
             case e.TrialStarted(number=number, parent=parent):
                 return number == len(self.trials) + 1 and 0 <= (parent or 0) < number
-            case e.ModelAsked() | e.ModelReplied() | e.Acted():
+            case e.Acted() | e.ModelReplied(role="actor"):
                 return last is not None
+            case e.Observed():
+                return bool(self.episode.turns)
+            case e.Rejudged(number=number):
+                return 1 <= number <= len(self.trials) and bool(self.trials[number - 1].trajectory)
             case e.Judged():
                 return bool(last and last.trajectory)
             case e.Reflected() | e.HiddenJudged():
                 return bool(last and last.verdict)
             case e.RunEnded(status="solved"):
-                return bool(self.best and self.best.verdict and self.best.verdict.passed)
+                return self.passed
         return not isinstance(event, e.RunStarted)
 
     def apply(self, event: e.Event) -> None:
+        self._apply_to_trial(event)
+        self._apply_to_calls(event)
+        self._apply_to_edits(event)
+        self._apply_to_run(event)
+
+    def _apply_to_trial(self, event: e.Event) -> None:
         match event:
             case e.TrialStarted(number=number, parent=parent, memory=memory):
                 self.trials.append(Trial(number=number, parent=parent, memory=memory))
-                self.hidden = None
+                self.hidden, self.episode = None, Episode()
                 self.drafts.clear()
-            case e.ModelAsked():
-                self.requests.setdefault(len(self.trials), []).append(event)
-                if event.role == "actor":
-                    self.model = event.model
-            case e.ModelReplied(role=role, reply=reply):
-                self.usage_by_role[role] = self.usage_by_role.get(role, Usage()) + reply.usage
-                self._update_trial(usage=self.trials[-1].usage + reply.usage)
-                self.unused_reply = reply
+            case e.WorldOpened(opening=opening):
+                self.episode.opening = opening
+            case e.ActionBegun(action=action):
+                self.episode.begun = action
+            case e.Observed(step=step, output=output):
+                self.episode.turns[-1][1].append(step)
+                self.episode.output.append(output)
+                self.episode.begun = None
             case e.Acted(trajectory=trajectory):
-                self._update_trial(trajectory=trajectory)
-                self.unused_reply = None
+                steps = trajectory.steps or self.episode.steps
+                self._update_trial(trajectory=replace(trajectory, steps=steps))
             case e.Judged(verdict=verdict):
                 acted = self.trials[-1].trajectory
-                printed = acted and replace(acted, output=verdict.output)
-                self._update_trial(verdict=verdict, trajectory=printed)
+                assert acted
+                output = "\n".join(filter(None, (acted.output, verdict.output)))
+                shown = replace(acted, output=output, figures=verdict.figures)
+                self._update_trial(verdict=verdict, trajectory=shown)
+            case e.Rejudged(number=number, verdict=verdict):
+                self.trials[number - 1] = replace(self.trials[number - 1], verdict=verdict)
+                self.hidden = None
             case e.Reflected(reflection=reflection, memory=memory):
                 self._update_trial(reflection=reflection)
-                self._remember((reflection,) if reflection.text else ())
+                self._remember((reflection,) if reflection.text and self.strategy.remembers else ())
                 self._remember(memory)
-                self.unused_reply = None
+
+    def _apply_to_calls(self, event: e.Event) -> None:
+        match event:
+            case e.ModelAsked(role=role):
+                last = self.last_request(role)
+                messages = (last.messages[: event.repeats] if last else ()) + event.messages
+                whole = replace(event, messages=messages, repeats=0)
+                self.requests.setdefault(len(self.trials), []).append(whole)
+                self.model = event.model if role == "actor" else self.model
+            case e.ModelReplied(role=role, reply=reply):
+                self.usage_by_role[role] = self.usage_by_role.get(role, Usage()) + reply.usage
+                self.unused_replies[role] = reply
+                if self.trials:
+                    self._update_trial(usage=self.trials[-1].usage + reply.usage)
+                if role == "actor":
+                    self.episode.turns.append((reply, []))
+            case e.ReplyDiscarded(role=role):
+                self.unused_replies.pop(role, None)
+            case e.Observed() | e.Acted() | e.Judged() | e.Reflected() | e.TestsWritten():
+                self.unused_replies.clear()
+
+    def _apply_to_edits(self, event: e.Event) -> None:
+        match event:
             case e.Typed(id=id_, text=text):
                 self.drafts[id_] = text
             case e.MemoryEdited(memory=memory):
                 self._remember(memory)
                 self.drafts.clear()
-            case e.HiddenJudged(verdict=verdict):
-                self.hidden = verdict
-            case _:
-                self._apply_to_run(event)
+            case e.TestsWritten(tests=tests) | e.TestsEdited(tests=tests):
+                self.tests = tests
+                self.drafts = {id_: t for id_, t in self.drafts.items() if not is_test_id(id_)}
 
     def _apply_to_run(self, event: e.Event) -> None:
         match event:
             case e.Noted(message=message) | e.CallRetried(message=message):
                 self.notes.append(message)
+            case e.HiddenJudged(verdict=verdict):
+                self.hidden = verdict
             case e.Replaying():
                 self.replayed = True
             case e.Continued():

@@ -9,6 +9,7 @@ from reflexnb.core import events as e
 from reflexnb.core.log import Log
 from reflexnb.core.memory import Memory, write
 from reflexnb.core.records import Reflection
+from reflexnb.core.written import edited_tests, is_test_id
 
 T = TypeVar("T")
 
@@ -30,8 +31,10 @@ class Steering:
         self.log, self.memory = log, memory
         self.pause_every_trial = False
         self.held = False
+        self.person_present = False
         self.between_trials: Callable[[], Awaitable[None]] | None = None
         self._pauses = 0
+        self._wants_verdict = False
         self._typing_in: set[str] = set()
         self._resumed: asyncio.Future[c.Resume] | None = None
         self._halt: Halt | None = None
@@ -69,11 +72,15 @@ class Steering:
         self,
         offer: tuple[Reflection, ...] | None = None,
         question: str = "",
+        wants_verdict: bool = False,
     ) -> c.Resume:
         """Wait for Resume."""
         self._pauses += 1
         self._resumed = asyncio.get_running_loop().create_future()
-        paused = e.Paused(number=self._pauses, offer=offer, question=question)
+        self._wants_verdict = wants_verdict
+        paused = e.Paused(
+            number=self._pauses, offer=offer, question=question, wants_verdict=wants_verdict
+        )
         try:
             with self.log.clock_stopped():
                 self.log.emit(paused)
@@ -85,6 +92,8 @@ class Steering:
     def take_edits(self) -> None:
         """Bring typing into memory, and record whatever a person has changed."""
         state = self.log.state
+        if any(is_test_id(id_) for id_ in state.drafts):
+            self.log.emit(e.TestsEdited(tests=edited_tests(state.tests or (), state.drafts)))
         for id_, text in state.drafts.items():
             write(self.memory, id_, text)
         if state.drafts or self.log.secrets.scrub(tuple(self.memory)) != state.memory:
@@ -122,7 +131,7 @@ class Steering:
             asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_DRAFTS, record)
 
     def _hold(self) -> None:
-        if not self.held and not self._resumed:
+        if not self.held and (not self._resumed or self._wants_verdict):
             self.held = True
             self.log.emit(e.Held())
 
@@ -130,9 +139,13 @@ class Steering:
         if self._resumed:
             if command.pause != self._pauses or self._resumed.done():
                 return
+            if self._wants_verdict == (command.passed is None):
+                return
             self._resumed.set_result(command)
         elif command.pause is not None or not self.held:
             return
-        self.held = False
+        self.held &= command.passed is not None  # A verdict does not release a hold.
         self.take_edits()
         self.log.emit(e.Resumed())
+        if self.held:
+            self.log.emit(e.Held())

@@ -1,13 +1,15 @@
 """The loop's steps. Each is recorded as it ends, and none that has ended is done again."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from reflexnb.core import events as e
 from reflexnb.core.memory import new_id, texts, write
 from reflexnb.core.protocols import Actor, Assignment, Evaluator, Failure, Reflector, Submission
-from reflexnb.core.records import Reflection, Trajectory, Trial, Verdict
+from reflexnb.core.records import Reflection, Task, Trajectory, Trial, Verdict
 from reflexnb.core.state import RunState
 from reflexnb.core.steering import Steering
+from reflexnb.core.written import is_test_id
 
 
 @dataclass(kw_only=True)
@@ -19,6 +21,8 @@ class Steps:
     reflector: Reflector
     steering: Steering
     trials: int
+    reconsider: Callable[[], Awaitable[bool]] | None = None
+    """Brings earlier verdicts up to date with the written tests; False if one needs mending."""
     just_paused: bool = False
     """The person has already had their pause before the next trial."""
     _begun: bool = False
@@ -27,31 +31,34 @@ class Steps:
     def state(self) -> RunState:
         return self.steering.log.state
 
-    async def next_trial(self) -> Trial:
-        """Let the person edit memory if they want to, then fix what the actor will read."""
+    async def next_trial(self) -> Trial | None:
+        """Let the person edit, then fix what the actor will read. None if the edits solved it."""
         steering, trials = self.steering, self.state.trials
         picking_up, self._begun = bool(trials) and not self._begun, True
         if picking_up:
             return trials[-1]
-        if self.just_paused:
-            self.just_paused = False
-        elif steering.will_pause and (trials or steering.held):
-            await steering.pause()
-        elif steering.between_trials and trials:
-            with steering.log.clock_stopped():
-                await steering.between_trials()
-        steering.take_edits()
+        await self._hand_over()
+        if self.state.passed:
+            return None
         started = e.TrialStarted(
             number=len(trials) + 1, parent=len(trials) or None, memory=tuple(steering.memory)
         )
         steering.log.emit(started)
         return trials[-1]
 
-    def parent(self, trial: Trial) -> Trial | None:
-        return self.state.trials[trial.parent - 1] if trial.parent else None
+    def assignment(self, task: Task, memory: tuple[Reflection, ...]) -> Assignment:
+        """What the strategy lets the actor see besides memory, which it always gets."""
+        strategy, earlier = self.state.strategy, self.state.trials[:-1]
+        return Assignment(
+            task=task,
+            memory=memory,
+            previous=earlier[-1] if earlier and strategy.shows_attempt_at(task) else None,
+            conversation=tuple(earlier) if strategy.converses else (),
+        )
 
-    def out_of_trials(self) -> bool:
-        return len(self.state.trials) >= self.trials and not self.steering.will_pause
+    def is_over(self) -> bool:
+        out_of_trials = len(self.state.trials) >= self.trials and not self.steering.will_pause
+        return out_of_trials or self.state.passed
 
     async def act(self, assignment: Assignment) -> Trajectory:
         while not (trajectory := self.state.trials[-1].trajectory):
@@ -59,19 +66,35 @@ class Steps:
         return trajectory
 
     async def evaluate(self, submission: Submission) -> Verdict:
-        while not (verdict := self.state.trials[-1].verdict):
+        if not self.state.trials[-1].verdict:
             self.steering.log.emit(e.Judged(verdict=await self.evaluator.evaluate(submission)))
+        if self.reconsider:
+            await self.reconsider()
+        verdict = self.state.trials[-1].verdict
+        assert verdict
         return verdict
 
     async def reflect(self, failure: Failure) -> None:
-        trial, memory = self.state.trials[-1], self.steering.memory
-        if trial.reflection:
+        trial, memory, strategy = self.state.trials[-1], self.steering.memory, self.state.strategy
+        if trial.reflection or not strategy.reflects:
             return
         text = await self.reflector.reflect(failure)
         reflection = Reflection(id=new_id(), text=text, author="model", trial=trial.number)
         for id_, draft in self.state.drafts.items():
-            if draft.strip():
+            if draft.strip() and not is_test_id(id_):
                 write(memory, id_, draft)  # Pins it before the window slides.
-        if text and text not in texts(memory):
+        if text and strategy.remembers and (strategy.as_published or text not in texts(memory)):
             memory.append(reflection)
         self.steering.log.emit(e.Reflected(reflection=reflection, memory=tuple(memory)))
+
+    async def _hand_over(self) -> None:
+        steering, trials = self.steering, self.state.trials
+        paused, self.just_paused = self.just_paused, False
+        if not paused and steering.will_pause and (trials or steering.held):
+            paused = bool(await steering.pause())
+        elif not paused and steering.between_trials and trials:
+            with steering.log.clock_stopped():
+                await steering.between_trials()
+        steering.take_edits()
+        while self.reconsider and not await self.reconsider() and paused:
+            await steering.pause()

@@ -1,7 +1,7 @@
 """The person's checks as the judge."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,14 +10,16 @@ from reflexnb.core.log import Log
 from reflexnb.core.prompts import clip
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import CheckResult, Verdict
+from reflexnb.core.tools import OnCaller
 from reflexnb.sandbox import visible
 from reflexnb.sandbox.client import Sandbox
-from reflexnb.sandbox.jobs import Job, Report, SandboxError
+from reflexnb.sandbox.jobs import Check, Job, Report, SandboxError
 from reflexnb.sandbox.packing import Parcel, pack
 from reflexnb.sandbox.unconfined import run_here
 
 SOURCE = "your checks"
 _FAILURES_TOLD = 8
+_BY = {"person": "", "model": "  (model-written)"}
 _SECONDS_PER_MEGABYTE = 1.0
 
 
@@ -26,10 +28,10 @@ class Suite:
     """Checks, with all that they need."""
 
     job: Job
-    labels: tuple[str, ...]
-    lines: tuple[int, ...]
-    variables: Mapping[str, Any]
-    modules: frozenset[str]
+    labels: tuple[str, ...] = ()
+    lines: tuple[int, ...] = ()
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    modules: frozenset[str] = frozenset()
 
 
 @dataclass(kw_only=True)
@@ -38,15 +40,15 @@ class CheckEvaluator:
     hidden: Suite
     log: Log
     timeout: float | None
-    in_process: Callable[[Callable[[], Any]], Awaitable[Any]] | None = None
-    """With the sandbox off, what runs the checks on the person's own thread."""
+    on_caller: OnCaller
+    in_process: bool = False
     _sandbox: Sandbox | None = None
     _parcels: dict[str, Parcel] = field(default_factory=dict)
 
     async def open(self) -> None:
         """Copy the variables in and try the checks out, before anything is paid for."""
         if not self.in_process:
-            await self._off_loop(self._pack)
+            await self.on_caller(self._pack)  # A connection can be read on its own thread only.
             for note in (note for parcel in self._parcels.values() for note in parcel.notes):
                 self.log.note(note)
             self._sandbox = await self._off_loop(self._new_sandbox)
@@ -73,7 +75,10 @@ class CheckEvaluator:
     def _pack(self) -> None:
         for name, value in {**self.visible.variables, **self.hidden.variables}.items():
             targets = self.visible.job.targets
-            self._parcels[name] = pack(name, value, targets, self.log.secrets.mask_bytes)
+            try:
+                self._parcels[name] = pack(name, value, targets, self.log.secrets.mask_bytes)
+            except SandboxError as error:
+                raise TaskError(str(error)) from None
 
     def _new_sandbox(self) -> Sandbox:
         used = self.visible.modules.union(
@@ -94,15 +99,25 @@ class CheckEvaluator:
             parcels = [self._parcels.pop(n) for n in suite.variables if n in self._parcels]
             await self._off_loop(lambda: sandbox.load(parcels, suite.job.inputs, suite.modules))
 
+    async def run(
+        self, checks: Sequence[Check], code: str | None, suite: Suite | None = None
+    ) -> Report:
+        """Any checks, with the variables and files of a suite: by default the visible one."""
+        suite = suite or self.visible
+        job = replace(
+            suite.job, code=code, checks=tuple(checks), timeout=self.timeout or suite.job.timeout
+        )
+        if not checks:
+            return Report(outcomes=())
+        if self._sandbox:
+            return await asyncio.to_thread(self._sandbox.run, job)
+        report: Report = await self.on_caller(lambda: run_here(job, suite.variables))
+        return report
+
     async def _judge(self, suite: Suite, code: str | None, source: str) -> Verdict:
-        job = replace(suite.job, code=code, timeout=self.timeout or suite.job.timeout)
-        if not job.checks:
+        if not suite.labels:
             return Verdict(passed=False, source=source)
-        if self.in_process:
-            report: Report = await self.in_process(lambda: run_here(job, suite.variables))
-        else:
-            assert self._sandbox
-            report = await asyncio.to_thread(self._sandbox.run, job)
+        report = await self.run(suite.job.checks, code, suite)
         results = []
         for label, line, outcome in zip(suite.labels, suite.lines, report.outcomes, strict=True):
             if outcome.status == "broken":
@@ -112,10 +127,11 @@ class CheckEvaluator:
         return Verdict(
             passed=all(result.passed for result in results),
             score=sum(result.passed for result in results) / len(results),
-            feedback=_feedback(results),
+            feedback=feedback_on(results),
             source=source,
             checks=tuple(results),
             output=report.output,
+            figures=report.figures,
         )
 
     @staticmethod
@@ -126,11 +142,14 @@ class CheckEvaluator:
             raise TaskError(str(error)) from None
 
 
-def _feedback(results: list[CheckResult]) -> str:
+def feedback_on(results: list[CheckResult]) -> str:
     failed = [result for result in results if not result.passed]
     if len(failed) == len(results) > 1 and len({result.detail for result in failed}) == 1:
         return f"Every check: {failed[0].detail}"
-    told = [f"{clip(result.check, 400)}\n  {result.detail}" for result in failed[:_FAILURES_TOLD]]
+    told = [
+        f"{clip(result.check, 400)}{_BY[result.author]}\n  {result.detail}"
+        for result in failed[:_FAILURES_TOLD]
+    ]
     more = [f"and {len(failed) - len(told)} more"] if len(failed) > len(told) else []
     return "\n".join(told + more)
 

@@ -1,17 +1,16 @@
 """A person's own function, or Evaluator, as the judge."""
 
-import inspect
 import numbers
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from reflexnb.core.errors import BrokenCheck
-from reflexnb.core.prompts import clip
+from reflexnb.core.prompts import clip, transcript
 from reflexnb.core.protocols import Evaluator, Submission
 from reflexnb.core.records import Verdict
-from reflexnb.sandbox.output import Output
-from reflexnb.sandbox.unconfined import captured
+from reflexnb.core.tools import OnCaller
+from reflexnb.sandbox.output import called
 
 _LONGEST_FEEDBACK = 4000
 
@@ -23,26 +22,24 @@ def name_of(evaluator: object) -> str:
 @dataclass(frozen=True)
 class OwnEvaluator:
     judge: Callable[[str], object] | Evaluator
-    on_caller: Callable[[Callable[[], Any]], Awaitable[Any]]
-    """Runs a function on the person's own thread, to which their objects may be tied."""
+    on_caller: OnCaller
 
     @property
     def source(self) -> str:
         return f"your evaluator {name_of(self.judge)}"
 
     async def evaluate(self, submission: Submission) -> Verdict:
-        output = Output()
-
         def call() -> object:
-            with captured(output):
-                if isinstance(self.judge, Evaluator):
-                    return self.judge.evaluate(submission)
-                return self.judge(submission.trajectory.answer)
+            if isinstance(self.judge, Evaluator):
+                return self.judge.evaluate(submission)
+            trajectory = submission.trajectory
+            return self.judge(
+                transcript(trajectory) if submission.task.kind == "world" else trajectory.answer
+            )
 
         try:
-            result = await self.on_caller(call)
-            result = await result if inspect.isawaitable(result) else result
-        except (Exception, SystemExit) as error:
+            result, output = await called(call, self.on_caller)
+        except Exception as error:
             raise BrokenCheck(
                 f"The evaluator {name_of(self.judge)} raised {type(error).__name__}: {error}. "
                 "To fail an answer, return False or (False, why)."
@@ -52,7 +49,7 @@ class OwnEvaluator:
             verdict,
             source=verdict.source or self.source,
             feedback=clip(verdict.feedback, _LONGEST_FEEDBACK),
-            output=verdict.output or str(output),
+            output=verdict.output or output,
         )
 
     def _as_verdict(self, result: Any) -> Verdict:

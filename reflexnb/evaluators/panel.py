@@ -24,5 +24,6 @@ class Panel:
             feedback="\n".join(verdict.feedback for verdict in verdicts if verdict.feedback),
             source=" and ".join(verdict.source for verdict in verdicts),
             checks=tuple(check for verdict in verdicts for check in verdict.checks),
+            figures=tuple(figure for verdict in verdicts for figure in verdict.figures),
             output="\n".join(verdict.output for verdict in verdicts if verdict.output),
         )

@@ -1,12 +1,13 @@
 """Forking a stored run at a trial, and choosing which of a cell's runs to replay."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError
-from reflexnb.core.memory import new_id, texts
+from reflexnb.core.memory import Memory, new_id, texts
 from reflexnb.core.records import Reflection
 from reflexnb.core.state import RunState
 from reflexnb.journal import files, lines
@@ -20,8 +21,8 @@ def trials_kept(state: RunState, trial: int) -> int:
         raise OptionError(
             f"Run {state.id} has no trial {trial}. Choose one from 1 to {len(state.trials)}."
         )
-    verdict = state.trials[trial - 1].verdict
-    return trial if verdict and not verdict.passed else trial - 1
+    failed = takewhile(lambda each: each.verdict and not each.verdict.passed, state.trials[:trial])
+    return sum(1 for _ in failed)
 
 
 def fork(stored: Stored, trial: int) -> Stored:
@@ -32,7 +33,9 @@ def fork(stored: Stored, trial: int) -> Stored:
     for event in stored.events[1:]:
         if isinstance(event, e.TrialStarted) and event.number > keep:
             break
-        if not isinstance(event, e.RunEnded | e.HiddenJudged):
+        if isinstance(event, e.Continued):
+            events.append(replace(event, plan=replace(event.plan, reopened=False)))
+        elif not isinstance(event, e.RunEnded | e.HiddenJudged):
             events.append(event)
     reason = f"Forked from run {state.id} at trial {trial}."
     events.append(e.Noted(message=reason, at=events[-1].at))
@@ -45,34 +48,60 @@ def fork(stored: Stored, trial: int) -> Stored:
     return Stored(events=tuple(events))
 
 
-def earlier_fork(state: RunState, trial: int) -> Stored | None:
+def earlier_fork(state: RunState, trial: int, hints: Iterable[str]) -> Stored | None:
     """The newest run that came of asking for this same fork, replays' forks of it included."""
     family: dict[str, Stored] = {}
     for stored in reversed(list(Store().runs_of(state.start.key, skip_damaged=True))):
         start = stored.state.start
         if start.fork_trial == trial and start.parent in (state.id, *family):
             family[start.id] = stored
-    return next(reversed(family.values()), None)
+    told = (s for s in reversed(family.values()) if set(hints) <= {t for _, t in s.state.history})
+    return next(told, None)
 
 
-def run_to_replay(runs: Iterable[Stored], memory: Sequence[Reflection] | None) -> Stored | None:
+def run_to_replay(runs: Iterable[Stored], memory: Memory | None) -> Stored | None:
     """The newest run of a cell that started from `memory`, the cell's own reflections apart."""
     if memory is not None:
         runs = list(runs)
         foreign = texts(without_own(memory, runs))
     for stored in runs:
         state = stored.state
-        if state.start.fork_trial and state.status != "solved":
+        if (state.start.fork_trial and state.status != "solved") or _is_abandoned_edit(stored):
             continue  # Trying a branch must not cost the cell its solution.
         if not state.usage.calls and not any(isinstance(x, e.EDITS) for x in stored.events):
             continue  # Nothing was paid for or typed.
         if memory is None or texts(memory) == texts(state.to_memory()):
+            return stored
+        if state.status == "solved" and _only_later_lessons(memory, state):
             return stored
         remembered = state.start.options.get("remember", ())
         started_with = [text for text in texts(state.start.memory) if text not in remembered]
         if started_with == [text for text in foreign if text not in remembered]:
             return stored
     return None
+
+
+def has_been_through(memory: Memory, state: RunState) -> bool:
+    seen = {(entry.id, entry.text) for entry in memory.history}
+    return bool(seen) and seen >= set(state.history)
+
+
+def _only_later_lessons(memory: Memory, state: RunState) -> bool:
+    """As on a second Run All, when the cells below have added to a memory that they share."""
+    others = (entry for entry in memory if (entry.id, entry.text) not in state.history)
+    return has_been_through(memory, state) and all(entry.author == "model" for entry in others)
+
+
+def _is_abandoned_edit(stored: Stored) -> bool:
+    """An edit to a replay, after which the person stopped without asking a model anything."""
+    state, since_fork = (
+        stored.state,
+        takewhile(lambda x: not isinstance(x, e.Continued), reversed(stored.events)),
+    )
+    stopped = state.end and state.end.cause == "person"
+    return bool(state.start.parent and stopped) and not any(
+        isinstance(x, e.ModelAsked) for x in since_fork
+    )
 
 
 def without_own(memory: Iterable[Reflection], runs: Iterable[Stored]) -> list[Reflection]:

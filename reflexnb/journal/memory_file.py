@@ -1,6 +1,5 @@
 """Memory as a Markdown list that any editor can change."""
 
-import codecs
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from reflexnb.core.errors import StorageError
 from reflexnb.core.memory import DEFAULT_SIZE, Memory, new_id, restore
 from reflexnb.core.records import Reflection
 from reflexnb.core.secrets import Secrets
+from reflexnb.core.text_files import decoded
 
 FORMAT = 1
 
@@ -134,13 +134,6 @@ def _text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise StorageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    else:
-        encodings = [] if b"\0" in data else ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            return data.decode(encoding).rstrip("\x1a")
-        except UnicodeError:
-            continue
-    raise StorageError(f"{path} is not text that can be read. Save it as UTF-8.")
+    if (text := decoded(data)) is None:
+        raise StorageError(f"{path} is not text that can be read. Save it as UTF-8.")
+    return text

@@ -62,7 +62,7 @@ class Recorder:
             if not self._caught_up or self._adds_nothing(event, self._following):
                 return
             self._carry_on(self._following)
-        elif not self._path and isinstance(event, (e.TrialStarted, *e.EDITS)):
+        elif not self._path and isinstance(event, (e.TrialStarted, e.ModelAsked, *e.EDITS)):
             self._create()  # A run that fails before its first trial leaves no file.
         if self._file:
             try:

@@ -50,25 +50,28 @@ class Replay:
         return True
 
     def _is_pause(self, event: e.Event) -> bool:
-        trials = self.steering.log.state.trials
-        between = not trials or trials[-1].reflection is not None
+        between = self.steering.log.state.between_trials
         return (
             self.steering.will_pause and between and isinstance(event, (*e.EDITS, e.TrialStarted))
         )
 
     async def _pause(self, recorded: tuple[Reflection, ...]) -> bool:
         """Whether the person lets the recording go on."""
-        memory = self.steering.memory
-        shown, kept = texts(memory), texts(recorded)
+        state, memory = self.steering.log.state, self.steering.memory
+        shown, kept, tests = texts(memory), texts(recorded), state.tests
+
+        def is_new() -> bool:
+            return texts(memory) not in (shown, kept) or state.tests != tests
+
         try:
             resume = await self.steering.pause(offer=recorded if kept != shown else None)
         except BaseException:
-            if texts(memory) not in (shown, kept):
-                self.recorder.fork("you edited its memory.")  # Stopped, but the edit is kept.
+            if is_new():
+                self.recorder.fork("you edited it.")  # Stopped, but the edit is kept.
             raise
-        if texts(memory) == kept or (texts(memory) == shown and not resume.live):
+        if not is_new() and (texts(memory) == kept or not resume.live):
             return True
-        self.recorder.fork("you edited its memory.")
+        self.recorder.fork("you edited it.")
         return False
 
     async def _difference(self, event: e.Event) -> str:

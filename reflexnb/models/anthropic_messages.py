@@ -1,10 +1,12 @@
 """Anthropic's Messages API."""
 
+import json
+from dataclasses import replace
 from typing import Any, Literal
 
 from reflexnb.core.errors import ModelError
-from reflexnb.core.records import Reply, Request, Usage
-from reflexnb.models.hosted import HostedModel, given, turns
+from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
+from reflexnb.models.hosted import HostedModel, given, own_form
 from reflexnb.models.retries import cut_short
 
 _MAX_TOKENS = 16_000  # The API requires one, and thinking counts towards it.
@@ -16,9 +18,16 @@ _COUNTS = (
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
 )
+_GROWS = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
 _STOPS: dict[str, Literal["end", "length", "refusal"]] = {
     "end_turn": "end",
     "stop_sequence": "end",
+    "tool_use": "end",
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "refusal": "refusal",
@@ -36,20 +45,25 @@ class AnthropicModel(HostedModel):
     async def _stream(self, client: Any, request: Request) -> Reply:
         stream = await client.messages.create(
             model=self.model_id,
-            messages=_with_cache_mark(request),
+            messages=_messages(request),
             max_tokens=request.max_tokens or _MAX_TOKENS,
             stream=True,
             extra_body=self.extra_body,
             **given(system=request.system or None, output_config=self._output_config(request)),
+            **_tool_settings(request),
         )
-        pieces: list[str] = []
+        blocks: dict[int, dict[str, Any]] = {}
         counts = dict.fromkeys(_COUNTS, 0)
         reason = None
         async with stream:
             async for event in stream:
-                if event.type == "content_block_delta" and event.delta.type == "text_delta":
-                    pieces.append(event.delta.text)
-                    request.progress.text(event.delta.text)
+                if event.type == "content_block_start":
+                    blocks[event.index] = event.content_block.to_dict()
+                elif event.type == "content_block_delta" and event.delta.type in _GROWS:
+                    block, field = blocks.setdefault(event.index, {}), _GROWS[event.delta.type]
+                    block[field] = (block.get(field) or "") + getattr(event.delta, field)
+                    if field == "text":
+                        request.progress.text(event.delta.text)
                 elif event.type in ("message_start", "message_delta"):
                     usage = getattr(event, "message", event).usage
                     counts |= given(**{name: getattr(usage, name, None) for name in _COUNTS})
@@ -66,7 +80,9 @@ class AnthropicModel(HostedModel):
             cache_write_tokens=written,
             cost=None,
         )
-        return Reply(text="".join(pieces), stop=_STOPS[reason], usage=usage)
+        text = "".join(block.get("text", "") for block in blocks.values())
+        reply = Reply(text=text, stop=_STOPS[reason], usage=usage)
+        return _with_calls(reply, list(blocks.values())) if reason == "tool_use" else reply
 
     def _output_config(self, request: Request) -> dict[str, str] | None:
         if request.temperature is not None:
@@ -79,12 +95,50 @@ class AnthropicModel(HostedModel):
         return {"effort": request.effort}
 
 
-def _with_cache_mark(request: Request) -> list[dict[str, Any]]:
-    """Mark the end of what every trial repeats. A mark on the whole prompt would never be hit."""
-    messages = turns(request)
-    text, stable = messages[-1]["content"], request.stable_prefix
-    if text[:stable].strip():
+def _tool_settings(request: Request) -> dict[str, Any]:
+    if not request.tools:
+        return {}
+    tools = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        for tool in request.tools
+    ]
+    # A conversation with tools only grows, so all of it is worth caching.
+    return {"tools": tools, "cache_control": _CACHED}
+
+
+def _with_calls(reply: Reply, blocks: list[dict[str, Any]]) -> Reply:
+    calls = []
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            block["input"] = json.loads(block.pop("partial_json", "") or "{}")
+            arguments = json.dumps(block["input"], ensure_ascii=False)
+            calls.append(ToolCall(id=block["id"], name=block["name"], arguments=arguments))
+    kept = [block for block in blocks if block.get("text") != ""]
+    return replace(reply, calls=tuple(calls), native=json.dumps({"anthropic": kept}))
+
+
+def _messages(request: Request) -> list[dict[str, Any]]:
+    messages: list[dict[str, Any]] = []
+    for message in request.messages:
+        if message.role != "tool":
+            messages.append({"role": message.role, "content": _content(message)})
+            continue
+        result = {"type": "tool_result", "tool_use_id": message.calls[0].id}
+        if messages[-1]["role"] != "user":  # All results for one reply go in one message.
+            messages.append({"role": "user", "content": []})
+        messages[-1]["content"].append({**result, "content": message.content})
+    # Mark the end of what every trial repeats. A mark on the whole prompt would never be hit.
+    text, stable = request.messages[-1].content, request.stable_prefix
+    if text[:stable].strip() and not request.tools:
         blocks = [{"type": "text", "text": text[:stable], "cache_control": _CACHED}]
         rest = [{"type": "text", "text": text[stable:]}] if text[stable:].strip() else []
         messages[-1]["content"] = blocks + rest
     return messages
+
+
+def _content(message: Message) -> object:
+    uses = [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
+        for call in message.calls
+    ]
+    return own_form(message, "anthropic") or uses or message.content

@@ -4,7 +4,7 @@ import os
 from typing import Any, Literal
 
 from reflexnb.core.records import Reply, Request, Usage
-from reflexnb.models.hosted import HostedModel, given, turns
+from reflexnb.models.hosted import HostedModel, given
 from reflexnb.models.retries import Transient, cut_short
 
 _STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
@@ -14,6 +14,7 @@ class CompatibleModel(HostedModel):
     sdk_name = "openai"
     key_variable = "REFLEXNB_API_KEY"
     context_tokens = 32_000  # A guess. A server's refusal makes the prompt shrink and go again.
+    native_tools = False  # They depend on the model and on the server's flags.
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
         # Left to itself, the SDK sends OpenAI's key, ids and custom headers to any server.
@@ -32,7 +33,7 @@ class CompatibleModel(HostedModel):
         system = [{"role": "system", "content": request.system}] if request.system else []
         stream = await client.chat.completions.create(
             model=self.model_id,
-            messages=system + turns(request),
+            messages=system + [{"role": m.role, "content": m.content} for m in request.messages],
             stream=True,
             stream_options={"include_usage": True},
             extra_body=self.extra_body,

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from reflexnb.core.errors import ModelError, PromptTooLong
-from reflexnb.core.records import Progress, Reply, Request, Usage
+from reflexnb.core.records import Message, Progress, Reply, Request, Usage
 from reflexnb.core.secrets import MASK, Secrets
 from reflexnb.models.prices import cost_of
 from reflexnb.models.retries import Transient, asked_wait, retried
@@ -31,6 +31,7 @@ class HostedModel(ABC):
     sdk_name: ClassVar[str]
     key_variable: str
     context_tokens = 128_000
+    native_tools = True
 
     def __init__(
         self,
@@ -142,8 +143,9 @@ def given(**settings: object) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def turns(request: Request) -> list[dict[str, Any]]:
-    return [{"role": message.role, "content": message.content} for message in request.messages]
+def own_form(message: Message, api: str) -> Any:
+    """What this API returned for a reply, if the reply came from it."""
+    return json.loads(message.native).get(api) if message.native else None
 
 
 def _message_in(body: object) -> str:

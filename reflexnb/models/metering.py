@@ -3,12 +3,14 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import ModelError, PromptTooLong, ReflexionError
+from reflexnb.core.fitting import estimate_tokens, fit
 from reflexnb.core.log import Log
-from reflexnb.core.prompts import Prompt, estimate_tokens, fit
+from reflexnb.core.prompts import Prompt
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request, Role, Usage
 from reflexnb.models.budget import Budget
@@ -48,7 +50,7 @@ class Meter:
     _room: int | None = None
 
     async def ask(self, prompt: Prompt) -> Reply:
-        if paid_for := self.log.state.unused_reply:
+        if paid_for := self.log.state.unused_replies.get(self.role):
             return paid_for
         self.budget.allow_call(self.log, self._likely_cost(prompt))
         if self.before_call:
@@ -83,12 +85,16 @@ class Meter:
         return replace(request, role=self.role, progress=progress, **self.settings)
 
     async def _call(self, request: Request) -> Reply:
-        name = name_of(self.model)
+        name, last = name_of(self.model), self.log.state.last_request(self.role)
+        pairs = zip(last.messages if last else (), request.messages, strict=False)
+        repeats = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         asked = e.ModelAsked(
             role=self.role,
             model=name,
             system=request.system,
-            messages=request.messages,
+            messages=request.messages[repeats:],
+            repeats=repeats,
+            tools=request.tools,
             settings=self.settings,
         )
         self.log.emit(asked)

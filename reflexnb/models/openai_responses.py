@@ -1,10 +1,11 @@
 """OpenAI's Responses API."""
 
+import json
 import re
 from typing import Any, Literal
 
-from reflexnb.core.records import Reply, Request, Usage
-from reflexnb.models.hosted import HostedModel, given, turns
+from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
+from reflexnb.models.hosted import HostedModel, given, own_form
 from reflexnb.models.retries import cut_short
 
 _REASONING_MODEL = re.compile(r"gpt-([5-9]|\d\d)|o\d")
@@ -21,13 +22,14 @@ class OpenAIModel(HostedModel):
     async def _stream(self, client: Any, request: Request) -> Reply:
         stream = await client.responses.create(
             model=self.model_id,
-            input=[{"type": "message", **turn} for turn in turns(request)],
+            input=[item for message in request.messages for item in _items(message)],
             store=False,
             stream=True,
             extra_body=self.extra_body,
             **self._settings(request),
         )
         pieces: list[str] = []
+        items: list[dict[str, Any]] = []
         refused, finished = False, None
         async with stream:
             async for event in stream:
@@ -36,6 +38,8 @@ class OpenAIModel(HostedModel):
                         refused |= event.type == "response.refusal.delta"
                         pieces.append(event.delta)
                         request.progress.text(event.delta)
+                    case "response.output_item.done":
+                        items.append(event.item.to_dict())
                     case "response.completed" | "response.incomplete":
                         finished = event
                     case "response.failed" | "error":  # These are yielded, not raised.
@@ -47,7 +51,18 @@ class OpenAIModel(HostedModel):
         if finished.type == "response.incomplete":
             reason = getattr(finished.response.incomplete_details, "reason", None)
             stop = "refusal" if reason == "content_filter" else "length"
-        return Reply(text="".join(pieces), stop=stop, usage=_usage(finished.response.usage))
+        calls = tuple(
+            ToolCall(id=item["call_id"], name=item["name"], arguments=item["arguments"])
+            for item in items
+            if item["type"] == "function_call" and stop == "end"
+        )
+        return Reply(
+            text="".join(pieces),
+            stop=stop,
+            usage=_usage(finished.response.usage),
+            calls=calls,
+            native=json.dumps({"openai": items}) if calls else "",
+        )
 
     def _settings(self, request: Request) -> dict[str, Any]:
         temperature, effort = request.temperature, request.effort
@@ -63,8 +78,27 @@ class OpenAIModel(HostedModel):
             instructions=request.system or None,
             max_output_tokens=request.max_tokens,
             temperature=temperature,
+            tools=[{"type": "function", "strict": False, **vars(t)} for t in request.tools] or None,
             reasoning=effort and {"effort": effort},
         )
+
+
+def _items(message: Message) -> list[dict[str, Any]]:
+    """With nothing stored at OpenAI, every item of a reply must go back, reasoning included."""
+    if message.role == "tool":
+        call_id = message.calls[0].id
+        return [{"type": "function_call_output", "call_id": call_id, "output": message.content}]
+    calls = [
+        {
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": call.arguments,
+        }
+        for call in message.calls
+    ]
+    plain = [{"type": "message", "role": message.role, "content": message.content}]
+    return own_form(message, "openai") or calls or plain
 
 
 def _usage(usage: Any) -> Usage:

@@ -6,7 +6,8 @@ from typing import Any
 from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import ReflexionError
 from reflexnb.sandbox.execution import MODULE_NAME, solution_module
-from reflexnb.sandbox.unconfined import captured, copies
+from reflexnb.sandbox.output import captured
+from reflexnb.sandbox.unconfined import copies
 
 
 def bind(code: str, reading: Reading, run_id: str) -> dict[str, Any]:

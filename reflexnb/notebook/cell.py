@@ -6,27 +6,22 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 
 from reflexnb.api.engine import Engine
-from reflexnb.api.option_line import parse_line
+from reflexnb.api.option_line import parse_line, with_model
 from reflexnb.api.order import Order, with_objects
+from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
-from reflexnb.api.runner import Reopening, Runner
+from reflexnb.api.runner import Runner
 from reflexnb.api.solve import wait_for
 from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.notebook.binding import bind
-from reflexnb.notebook.screen import Screen
+from reflexnb.notebook.screen import Screen, person_present
 
 # What each cell's text has made in this kernel: on a rerun they exist, and are targets still.
 _targets_of: dict[str, tuple[str, ...]] = {}
 
 
 def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Mapping[str, Any]) -> None:
-    bare, typed = parse_line(line)
-    if len(bare) + ("model" in typed) > 1:
-        raise OptionError(
-            f"`{bare[-1]}` is not an option. The first line holds one model and options; put "
-            "quotes around a value with spaces, and the task on the lines below."
-        )
-    typed |= {"model": bare[0]} if bare else {}
+    typed = with_model(*parse_line(line))
     variables = notebook_variables(shell)
     order = Order(
         text=body,
@@ -47,7 +42,13 @@ def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
 
 def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None = None) -> None:
     engine, options = Engine(), order.options
-    runner = Runner(order, engine.on_caller, replay=not options.fresh, reopening=reopening)
+    runner = Runner(
+        order,
+        engine.on_caller,
+        replay=not options.fresh,
+        reopening=reopening,
+        person_present=person_present(shell),
+    )
     targets = runner.reading.task.targets
     if options.out in (*targets, *runner.reading.visible.variables, order.names.get("memory", "")):
         raise OptionError(
@@ -56,8 +57,6 @@ def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None
     if "memory" in order.names:
         shell.user_ns[order.names["memory"]] = runner.memory
     screen = Screen(shell, runner, engine)
-    runner.person_present = screen.person_present
-    runner.steering.pause_every_trial = screen.person_present and (options.pause or bool(reopening))
     try:
         wait_for(runner, engine, screen.tick)
     finally:
@@ -68,7 +67,9 @@ def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None
     if runner.error:
         runner.error.run = run
         raise runner.error
-    if run.solved and targets and not options.no_bind:
+    if run.solved and order.repair:
+        shell.set_next_input(run.answer)  # Offered as a new cell, and not run.
+    elif run.solved and targets and options.lang == "python" and not options.no_bind:
         shell.user_ns.update(bind(run.answer or "", runner.reading, run.id))
         _targets_of[order.text] = targets
     elif not run.solved and not options.keep_going:

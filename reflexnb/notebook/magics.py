@@ -9,6 +9,7 @@ from traitlets import TraitError
 
 from reflexnb.api.options import OPTIONS, Option
 from reflexnb.core.errors import OptionError
+from reflexnb.notebook.failures import LastFailure
 
 
 class _Default(AnyTrait):
@@ -27,6 +28,7 @@ class _Default(AnyTrait):
 
 
 _DEFAULTS = {name: _Default(o).tag(config=True) for name, o in OPTIONS.items() if o.configurable}
+_last_failure = LastFailure()
 
 
 @magics_class
@@ -46,7 +48,7 @@ class Reflexion(Magics):
         values = {name: getattr(self, name) for name in _DEFAULTS}
         defaults = {name: value for name, value in values.items() if value is not None}
         if cell is None:
-            subcommands.dispatch(self.shell, line, defaults)
+            subcommands.dispatch(self.shell, line, defaults, _last_failure)
         else:
             cells.run_cell(self.shell, line, cell, defaults)
 
@@ -69,3 +71,4 @@ def install(shell: InteractiveShell) -> None:
     shell.register_magics(Reflexion)
     if keep_cell_as_typed not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.insert(0, keep_cell_as_typed)
+        shell.events.register("post_run_cell", _last_failure)

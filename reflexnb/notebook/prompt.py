@@ -1,29 +1,51 @@
 """A pause with no widget: the memory editor as questions asked by `input()`."""
 
+import re
 from collections.abc import Iterator
 
 from reflexnb.core import commands as c
 from reflexnb.core.events import Paused
 from reflexnb.core.memory import Memory, new_id, write
+from reflexnb.core.records import WrittenTest
+from reflexnb.core.written import edited_tests, new_test_id
 from reflexnb.views.progress import TextProgress
-from reflexnb.views.text import memory_lines
+from reflexnb.views.text import memory_lines, test_lines
 
 HELP = "Enter resumes. Or type: a new reflection | edit N TEXT | delete N | pin N | unpin N | stop"
+TESTS_HELP = "Or type: assert … | test N assert … | drop N"
 
 
 def ask_at_pause(paused: Paused, text: TextProgress) -> Iterator[c.Command]:
     """Commands, one at a time as they are typed, ending in Resume or Stop."""
+    if paused.wants_verdict:
+        while (word := _read("Does it pass? [y/n/stop] ").lower()) not in (
+            "y",
+            "yes",
+            "n",
+            "no",
+            "stop",
+        ):
+            pass
+        why = _read("Why? ") if word.startswith("n") else ""
+        yield (
+            c.Stop()
+            if word == "stop"
+            else c.Resume(pause=paused.number, passed=word[0] == "y", why=why)
+        )
+        return
     if paused.question:
         agreed = _read(f"{paused.question} [y/N] ").lower() in ("y", "yes")
         yield c.Resume(pause=paused.number) if agreed else c.Stop()
         return
-    memory = text.state.to_memory()
+    memory, tests = text.state.to_memory(), text.state.tests
     if paused.offer is not None:
         text.say("", "The recorded run went on with this edit:", *memory_lines(paused.offer))
         text.say("Enter replays it. An edit of yours, or `live`, goes live.")
     while True:
         trial = len(text.state.trials) + 1
         text.say("", f"Paused. Memory: what trial {trial} will read", *memory_lines(memory), HELP)
+        if tests is not None:
+            text.say("Tests", *test_lines(tests), TESTS_HELP)
         line = _read("reflexion> ")
         if line.lower() == "stop":
             yield c.Stop()
@@ -31,7 +53,10 @@ def ask_at_pause(paused: Paused, text: TextProgress) -> Iterator[c.Command]:
         if line.lower() in ("", "resume", "live"):
             yield c.Resume(pause=paused.number, live=line.lower() == "live")
             return
-        if command := _edit(line, memory):
+        if tests is not None and (typed := _edit_test(line, tests)):
+            tests = edited_tests(tests, {typed.id: typed.text})
+            yield typed
+        elif command := _edit(line, memory):
             yield command
         else:
             text.say(f"There is no such reflection. Choose a number up to {len(memory)}.")
@@ -42,6 +67,18 @@ def _read(prompt: str) -> str:
         return input(prompt).strip()
     except EOFError:
         return "stop"
+
+
+def _edit_test(line: str, tests: tuple[WrittenTest, ...]) -> c.Write | None:
+    if line.startswith("assert "):
+        return c.Write(id=new_test_id(), text=line)
+    found = re.fullmatch(r"drop (\d+)|test (\d+) (.+)", line)
+    number = int(found[1] or found[2]) if found else 0
+    return (
+        c.Write(id=tests[number - 1].id, text=found[3] or "")
+        if found and 1 <= number <= len(tests)
+        else None
+    )
 
 
 def _edit(line: str, memory: Memory) -> c.Command | None:

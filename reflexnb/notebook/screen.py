@@ -3,7 +3,7 @@
 import queue
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
@@ -29,7 +29,7 @@ class Screen:
     def __init__(self, shell: InteractiveShell, runner: Runner, engine: Engine) -> None:
         self._runner, self._engine = runner, engine
         self._kernel = getattr(shell, "kernel", None)
-        self.person_present = _person_present(self._kernel)
+        self.person_present = runner.steering.person_present
         self._arriving: queue.SimpleQueue[e.Event] = queue.SimpleQueue()
         self._untold: list[e.Event] = []
         self._text = TextProgress(sys.stdout)
@@ -97,8 +97,8 @@ class Screen:
             self._widget = None
 
 
-def _person_present(kernel: Any) -> bool:
-    if kernel is None:
+def person_present(shell: InteractiveShell) -> bool:
+    if (kernel := getattr(shell, "kernel", None)) is None:
         return bool(sys.stdin and sys.stdin.isatty())
     # False under nbclient, papermill and Voila.
     return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))

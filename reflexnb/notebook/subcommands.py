@@ -1,6 +1,7 @@
-"""The line magic: `%reflexion help | models | runs | show | resume | fork | delete`."""
+"""The line magic: `%reflexion help | models | runs | show | resume | fork | fix | delete`."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,14 +10,15 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from reflexnb.api import listings
-from reflexnb.api.option_line import parse_line
-from reflexnb.api.order import order_from, with_objects
+from reflexnb.api.option_line import parse_line, with_model
+from reflexnb.api.order import Order, order_from, with_objects
+from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
-from reflexnb.api.runner import Reopening
-from reflexnb.core.errors import OptionError, did_you_mean
+from reflexnb.core.errors import OptionError, TaskError, did_you_mean
 from reflexnb.journal import branches, lines
 from reflexnb.journal.store import Store, id_of
 from reflexnb.notebook.cell import carry_out, notebook_variables
+from reflexnb.notebook.failures import LastFailure
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class _Line:
     shell: InteractiveShell
     typed: dict[str, Any]
     defaults: Mapping[str, Any]
+    failure: LastFailure
 
     def help(self) -> None:
         print(listings.help_text())
@@ -43,8 +46,34 @@ class _Line:
             store.delete(path)
             print(f"Deleted run {id_of(path)}.")
 
+    def fix(self, *model: str) -> None:
+        if not self.failure.cell:
+            raise TaskError(
+                "No ordinary cell has failed since %load_ext. Run the failing cell first."
+            )
+        if re.search(r"^\s*(\w+\s*=\s*)?[%!]+\w", self.failure.cell, re.MULTILINE):
+            raise TaskError(
+                "The failing cell has % or ! lines, which cannot run in the sandbox. Move them to "
+                "a cell of their own, and run the rest again."
+            )
+        variables, typed = notebook_variables(self.shell), with_model(list(model), self.typed)
+        order = Order(
+            text=self.failure.cell,
+            checks=self.failure.traceback,
+            repair=True,
+            given=with_objects(typed, variables),
+            names=typed,
+            defaults=with_objects(self.defaults, variables),
+            variables=variables,
+        )
+        carry_out(self.shell, order)
+
     def resume(self, run: str | None = None) -> None:
-        self._reopen(Reopening(stored=lines.read(Store().find(run))))
+        stored = lines.read(Store().find(run))
+        shared = stored.state.start.options.get("memory")
+        self._reopen(
+            Reopening(stored=stored, from_a_cell=True), {"memory": shared} if shared else {}
+        )
 
     def fork(self, run: str, trial: str) -> None:
         if not trial.isdecimal():
@@ -52,25 +81,29 @@ class _Line:
         original = lines.read(Store().find(run))
         kept = branches.trials_kept(original.state, int(trial))
         # Like a cell, this line replays what it did before, so that Run All pays for nothing.
-        earlier = (
-            None if "fresh" in self.typed else branches.earlier_fork(original.state, int(trial))
+        earlier = branches.earlier_fork(original.state, int(trial), self.typed.get("remember", ()))
+        stored = (
+            earlier
+            if earlier and "fresh" not in self.typed
+            else branches.fork(original, int(trial))
         )
-        stored = earlier or branches.fork(original, int(trial))
-        self._reopen(Reopening(stored=stored, first_pause=kept))
+        self._reopen(Reopening(stored=stored, first_pause=kept, from_a_cell=True), {})
 
-    def _reopen(self, reopening: Reopening) -> None:
-        variables = notebook_variables(self.shell)
-        order = order_from(reopening.stored.state.start, variables, instead=self.typed)
+    def _reopen(self, reopening: Reopening, also: dict[str, Any]) -> None:
+        variables, typed = notebook_variables(self.shell), self.typed | also
+        order = order_from(reopening.stored.state.start, variables, instead={*typed, "memory"})
         order = replace(
-            order.for_more(with_objects(self.typed, variables)),
-            names={**order.names, **self.typed},
+            order.for_more(with_objects(typed, variables)),
+            names={**order.names, **typed},
             defaults=with_objects(self.defaults, variables),
             first_line=2,
         )
         carry_out(self.shell, order, reopening)
 
 
-def dispatch(shell: InteractiveShell, line: str, defaults: Mapping[str, Any]) -> None:
+def dispatch(
+    shell: InteractiveShell, line: str, defaults: Mapping[str, Any], failure: LastFailure
+) -> None:
     bare, typed = parse_line("help" if line.strip() in ("-h", "--help") else line)
     name, *arguments = bare or ["help"]
     if name not in listings.SUBCOMMANDS:
@@ -80,10 +113,10 @@ def dispatch(shell: InteractiveShell, line: str, defaults: Mapping[str, Any]) ->
         )
     if name in ("resume", "fork") and "memory" in typed:
         raise OptionError("A stored run goes on with its own memory. Add to it with --remember.")
-    subcommand: Callable[..., None] = getattr(_Line(shell, typed, defaults), name)
+    subcommand: Callable[..., None] = getattr(_Line(shell, typed, defaults, failure), name)
     try:
         inspect.signature(subcommand).bind(
-            *arguments, **({} if name in ("resume", "fork") else typed)
+            *arguments, **({} if name in ("resume", "fork", "fix") else typed)
         )
     except TypeError:
         raise OptionError(f"Write it as: %reflexion {listings.SUBCOMMANDS[name][0]}") from None

@@ -7,8 +7,8 @@ from reflexnb.core.prompts import (
     Ask,
     Part,
     Prompt,
-    attempt_parts,
     clip,
+    failure_parts,
     memory_parts,
     task_parts,
     without_thinking,
@@ -35,7 +35,7 @@ class VerbalReflector:
     async def reflect(self, failure: Failure) -> str:
         changing = (
             *memory_parts("Your earlier lessons, which were not enough:", failure.memory),
-            *attempt_parts(failure.task, failure.trajectory.answer, failure.verdict),
+            *failure_parts(failure.task, failure.trajectory, failure.verdict),
             Part("", ORDER),
         )
         prompt = Prompt(system=SYSTEM, stable=task_parts(failure.task), changing=changing)

@@ -68,7 +68,9 @@ class Sandbox:
             lost = Outcome(status="failed", detail="the sandbox ended while the code was running")
             return Report(outcomes=(lost,) * len(job.checks))
         outcomes = (Outcome(status=status, detail=detail) for status, detail in reply["outcomes"])
-        return Report(outcomes=tuple(outcomes), output=reply["output"])
+        return Report(
+            outcomes=tuple(outcomes), output=reply["output"], figures=tuple(reply["figures"])
+        )
 
     def close(self) -> None:
         self._closed = True

@@ -36,6 +36,8 @@ class Job:
     files: dict[str, str] = field(default_factory=dict)
     """Readable paths, from how they are written to where they are."""
     timeout: float = 10.0
+    compiler: str = ""
+    """The path of rustc, if the code and its checks are Rust."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,3 +52,4 @@ class Outcome:
 class Report:
     outcomes: tuple[Outcome, ...]
     output: str = ""
+    figures: tuple[str, ...] = ()

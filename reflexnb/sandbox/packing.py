@@ -11,6 +11,7 @@ from typing import Any
 
 import cloudpickle
 
+from reflexnb.sandbox import databases
 from reflexnb.sandbox.jobs import SandboxError
 from reflexnb.sandbox.placeholders import Placeholder, cached_again, own_environment
 
@@ -67,6 +68,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if value is os.environ:
             return own_environment, ()
+        if kind := databases.kind_of(value):
+            self.modules.add(kind)
+            return databases.snapshot(value)
         if isinstance(value, _CACHED) and not _importable(value):
             return cached_again, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, io.IOBase) and not isinstance(value, io.StringIO | io.BytesIO):

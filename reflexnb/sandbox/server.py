@@ -73,14 +73,15 @@ class Server:
         return {}
 
     def run(self, job: Job) -> dict[str, Any]:
-        for check in job.checks:
+        for check in () if job.compiler else job.checks:
             with contextlib.suppress(SyntaxError):
                 instrumented(program_of(check), job.targets)  # Compiled once, for every trial.
         outcomes: list[Outcome] = []
         output = Output()
         while len(outcomes) < len(job.checks):
             outcomes += self._attempt(job, len(outcomes), output)
-        return {"outcomes": [[o.status, o.detail] for o in outcomes], "output": str(output)}
+        pairs = [[outcome.status, outcome.detail] for outcome in outcomes]
+        return {"outcomes": pairs, "output": str(output), "figures": list(output.figures)}
 
     def _attempt(self, job: Job, first: int, output: Output) -> list[Outcome]:
         folder = scratch.lay_out(self.scratch, job.files)

@@ -9,12 +9,14 @@ import time
 from collections.abc import Callable, Iterator
 
 from reflexnb.sandbox.explain import shorten
+from reflexnb.sandbox.figures import MOST_FIGURES
 from reflexnb.sandbox.jobs import Job, Outcome
 from reflexnb.sandbox.output import FLOOD_BYTES, Output
 from reflexnb.sandbox.worker import CANDIDATE_STEP, ended_early
 
 MOST_PROCESSES = 64
 _PATROL_SECONDS = 0.02
+_COMPILE_SECONDS = 60
 _LONGEST_REPORT = 2**20
 
 
@@ -59,7 +61,7 @@ class _Watch:
         self.job, self.first, self.worker, self.output = job, first, worker, output
         self.outcomes: list[Outcome] = []
         self._step = CANDIDATE_STEP
-        self._deadline = time.monotonic() + job.timeout
+        self._deadline = time.monotonic() + job.timeout + (_COMPILE_SECONDS if job.compiler else 0)
         self._unread = b""
 
     def take(self, outcome: Outcome) -> None:
@@ -103,6 +105,8 @@ class _Watch:
         for line in lines:
             with contextlib.suppress(ValueError):
                 match json.loads(line):
+                    case ["figure", str(picture)] if len(self.output.figures) < MOST_FIGURES:
+                        self.output.figures[picture] = None
                     case [self._step]:
                         self.take(Outcome(status="passed"))
                     case [self._step, "failed" | "broken" as status, str(detail)]:

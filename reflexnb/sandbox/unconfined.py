@@ -2,32 +2,29 @@
 
 import contextlib
 import copy
-import io
 from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
+from reflexnb.sandbox import databases
 from reflexnb.sandbox.execution import Variables, run_candidate, run_check, solution_module
 from reflexnb.sandbox.jobs import Job, Outcome, Report
-from reflexnb.sandbox.output import Output
+from reflexnb.sandbox.output import Output, captured
 
 
 def copies(variables: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """Deep copies. What cannot be copied, such as a connection, is shared."""
+    """Deep copies. What cannot be copied, such as a socket, is shared."""
     copied = {}
     for name in names:
         try:
-            copied[name] = copy.deepcopy(variables[name])
+            if databases.kind_of(variables[name]):
+                rebuild, arguments = databases.snapshot(variables[name])
+                copied[name] = rebuild(*arguments)
+            else:
+                copied[name] = copy.deepcopy(variables[name])
         except Exception:
             copied[name] = variables[name]
     return copied
-
-
-@contextlib.contextmanager
-def captured(output: Output | None = None) -> Iterator[None]:
-    sink: Any = output or io.StringIO()
-    with contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):
-        yield
 
 
 def run_here(job: Job, variables: Mapping[str, Any]) -> Report:

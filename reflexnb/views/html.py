@@ -7,8 +7,7 @@ verdicts bring their own background, so both are legible on any theme.
 from collections.abc import Iterable
 from html import escape
 
-from reflexnb.core.events import ModelAsked
-from reflexnb.core.records import Reflection, Trial, Verdict
+from reflexnb.core.records import Reflection, Task, Trajectory, Trial, Verdict
 from reflexnb.core.state import RunState
 from reflexnb.views import summary
 
@@ -31,10 +30,10 @@ def render(state: RunState) -> str:
         _prose(summary.spent_in_all(state)),
         _prose(state.end.reason if state.end else ""),
         *(_prose(f"Note: {note}") for note in state.notes),
-        *(_trial(each, state.requests.get(each.number, []), each is best) for each in state.trials),
+        *(_trial(each, state, each is best) for each in state.trials),
     ]
     if hidden := state.hidden:
-        heading = f"<b>Hidden checks</b> {_passed(hidden.passed)}"
+        heading = f"<b>Hidden checks</b> {_word('passed' if hidden.passed else 'failed')}"
         parts.append(_fold(heading, _verdict(hidden), is_open=not hidden.passed))
     if state.history:
         history = _step("History", _memory(state.history.values()))
@@ -49,15 +48,17 @@ def render(state: RunState) -> str:
     )
 
 
-def _trial(trial: Trial, requests: list[ModelAsked], is_open: bool) -> str:
+def _trial(trial: Trial, state: RunState, is_open: bool) -> str:
     steps = [_step("Memory that it read", _memory(trial.memory))]
     if trial.trajectory:
-        steps.append(_step("Actor", _code(trial.trajectory.answer or trial.trajectory.reply)))
+        steps.append(_step("Actor", _trajectory(trial.trajectory, state.plan.task)))
     if trial.verdict:
         steps.append(_step(f"Evaluator: {trial.verdict.source}", _verdict(trial.verdict)))
     if trial.reflection:
         steps.append(_step("Reflector", _prose(trial.reflection.text or "(no lesson)")))
-    for request in {request.role: request for request in requests}.values():
+    for request in {
+        request.role: request for request in state.requests.get(trial.number, [])
+    }.values():
         turns = [
             f"[system]\n{request.system}",
             *(f"[{m.role}]\n{m.content}" for m in request.messages),
@@ -68,15 +69,32 @@ def _trial(trial: Trial, requests: list[ModelAsked], is_open: bool) -> str:
     return _fold(heading, "".join(steps), is_open)
 
 
+def _trajectory(trajectory: Trajectory, task: Task) -> str:
+    steps = (
+        f'<div style="margin-top:4px">{_prose(step.thought)}<b>{_words(f"> {step.action}")}</b>'
+        f'<div style="padding-left:14px">{_prose(step.observation)}</div></div>'
+        for step in trajectory.steps
+    )
+    figures = (
+        f'<img alt="A figure that the code drew" style="max-width:100%" '
+        f'src="data:image/png;base64,{escape(figure)}">'
+        for figure in trajectory.figures
+    )
+    answer = _code(summary.shown_answer(trajectory, task))
+    printed = _step("It printed", _code(trajectory.output))
+    return "".join([_prose(trajectory.opening), *steps, answer, printed, *figures])
+
+
 def _verdict(verdict: Verdict) -> str:
     rows = [
         '<div style="display:flex;margin:3px 0">'
-        f'<div style="min-width:4.6em">{_passed(check.passed)}</div>'
-        f'<div><pre style="{_TEXT}">{escape(check.check)}</pre>{_prose(check.detail)}</div></div>'
+        f'<div style="min-width:5.6em">{_word(summary.check_word(check))}</div>'
+        f'<div><pre style="{_TEXT}">{escape(check.check)}</pre>'
+        f"{_prose(summary.check_notes(check))}</div></div>"
         for check in verdict.checks
     ]
     feedback = _prose(verdict.feedback) if all(check.passed for check in verdict.checks) else ""
-    return "".join(rows) + feedback + _step("It printed", _code(verdict.output))
+    return "".join(rows) + feedback
 
 
 def _memory(memory: Iterable[Reflection]) -> str:
@@ -95,8 +113,8 @@ def _step(heading: str, body: str) -> str:
     return body and f'<div style="margin:6px 0"><b>{_words(heading)}</b>{body}</div>'
 
 
-def _passed(passed: bool) -> str:
-    return _badge("passed", _GREEN) if passed else _badge("failed", _RED)
+def _word(word: str) -> str:
+    return _badge(word, {"passed": _GREEN, "failed": _RED}.get(word, _GREY))
 
 
 def _badge(text: str, colour: str) -> str:

@@ -61,10 +61,14 @@ class TextProgress(WaitsOnly):
                 self._streamed = True
                 self._write(inert(text))
             case e.ModelReplied(reply=reply) if not self._streamed:
-                self.say(reply.text)
+                self.say(*filter(None, [reply.text, *map(str, reply.calls)]))
             case e.Judged(verdict=verdict) | e.HiddenJudged(verdict=verdict):
                 word = "passed" if verdict.passed else "failed"
                 self.say(f"Evaluator, {verdict.source}: {word}", *verdict_lines(verdict))
+            case e.Observed(step=step):
+                self.say(f"Observation: {step.observation}")
+            case e.WorldOpened(opening=opening):
+                self.say(opening)
             case e.Noted(message=note) | e.Continued(reason=note):
                 self.say(f"Note: {note}")
             case e.Replaying():

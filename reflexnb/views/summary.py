@@ -1,6 +1,8 @@
 """The short phrases that every view uses."""
 
-from reflexnb.core.records import Reflection, Trial, Usage
+import textwrap
+
+from reflexnb.core.records import CheckResult, Reflection, Step, Task, Trajectory, Trial, Usage
 from reflexnb.core.state import RunState
 
 
@@ -10,7 +12,9 @@ def count(number: int, noun: str) -> str:
 
 def title(state: RunState) -> str:
     task = state.plan.task
-    return ", ".join(task.targets) or task.text.split("\n")[0][:60]
+    return ", ".join(task.targets) or textwrap.shorten(
+        task.text.split("\n")[0], 70, placeholder="…"
+    )
 
 
 def outcome(state: RunState) -> str:
@@ -21,14 +25,17 @@ def outcome(state: RunState) -> str:
 
 
 def setting(state: RunState) -> str:
-    parts = [f"{state.model} ({state.plan.model_reason})", state.plan.sandbox, f"run {state.id}"]
+    strategy = "" if state.plan.strategy == "reflexion" else f"strategy {state.plan.strategy}"
+    model = f"{state.model} ({state.plan.model_reason})"
+    parts = [model, strategy, state.plan.sandbox, f"run {state.id}"]
     return " · ".join(part for part in parts if part)
 
 
 def found(state: RunState) -> str:
     task, hidden = state.plan.task, state.plan.hidden_checks
     parts = [
-        count(len(task.checks), "check") + (f" and {hidden} hidden" if hidden else ""),
+        count(len(task.checks), "check") if task.checks else "",
+        f"{hidden} hidden" if hidden else "",
         task.inputs and "inputs: " + ", ".join(each.name for each in task.inputs),
         task.targets and "targets: " + ", ".join(task.targets),
         f"judged by {state.plan.judge}",
@@ -60,6 +67,30 @@ def mark(trial: Trial) -> str:
     if verdict.checks:
         return f"{word} {sum(check.passed for check in verdict.checks)}/{len(verdict.checks)}"
     return word if verdict.score in (0, 1) else f"{word}, score {verdict.score:.2f}"
+
+
+def check_word(check: CheckResult) -> str:
+    return "disputed" if check.disputed else "passed" if check.passed else "failed"
+
+
+def check_notes(check: CheckResult) -> str:
+    return "\n".join(filter(None, ["model-written" * (check.author == "model"), check.detail]))
+
+
+def shown_answer(trajectory: Trajectory, task: Task) -> str:
+    """For a question, the working is part of the story."""
+    if trajectory.steps:
+        return trajectory.answer and f"Answer: {trajectory.answer}"
+    whole = task.kind == "text"
+    return (
+        (trajectory.reply or trajectory.answer)
+        if whole
+        else (trajectory.answer or trajectory.reply)
+    )
+
+
+def step_lines(step: Step) -> list[str]:
+    return [*filter(None, [step.thought]), f"> {step.action}", step.observation]
 
 
 def byline(reflection: Reflection) -> str:

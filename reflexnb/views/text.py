@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from reflexnb.core.records import Reflection, Trial, Verdict
+from reflexnb.core.records import Reflection, Task, Trial, Verdict, WrittenTest
 from reflexnb.core.state import RunState
 from reflexnb.views import summary
 
@@ -24,7 +24,7 @@ def render(state: RunState) -> str:
         *(f"Note: {note}" for note in state.notes),
     ]
     for trial in state.trials:
-        lines += ["", *_trial(trial)]
+        lines += ["", *_trial(trial, state.plan.task)]
     if state.hidden:
         lines += ["", "Hidden checks", *verdict_lines(state.hidden)]
     if memory := state.to_memory():
@@ -36,11 +36,16 @@ def render(state: RunState) -> str:
 def verdict_lines(verdict: Verdict) -> list[str]:
     lines = []
     for check in verdict.checks:
-        lines.append(_labelled("  pass  " if check.passed else "  FAIL  ", check.check))
-        lines += [_indented(check.detail, 10)] if check.detail else []
+        lines.append(_labelled(f"  {summary.check_word(check):10}", check.check))
+        lines += [_indented(notes, 14)] if (notes := summary.check_notes(check)) else []
     if not verdict.checks or all(check.passed for check in verdict.checks):
         lines += [_indented(verdict.feedback)] if verdict.feedback else []
-    return lines + (["  It printed:", _indented(verdict.output, 4)] if verdict.output else [])
+    return lines
+
+
+def test_lines(tests: Iterable[WrittenTest]) -> list[str]:
+    by = {"model": "model-written", "person": "yours"}
+    return [_labelled(f"  {n}. ", f"{t.source}  ({by[t.author]})") for n, t in enumerate(tests, 1)]
 
 
 def memory_lines(memory: Iterable[Reflection]) -> list[str]:
@@ -50,12 +55,17 @@ def memory_lines(memory: Iterable[Reflection]) -> list[str]:
     ]
 
 
-def _trial(trial: Trial) -> list[str]:
+def _trial(trial: Trial, task: Task) -> list[str]:
     lines = [f"Trial {trial.number}: {summary.mark(trial)}"]
     if trial.memory:
         lines += ["Memory that it read", *memory_lines(trial.memory)]
     if trial.trajectory:
-        lines += ["Actor", _indented(trial.trajectory.answer or trial.trajectory.reply)]
+        did = trial.trajectory
+        steps = [line for step in did.steps for line in summary.step_lines(step)]
+        told = [did.opening, *steps, summary.shown_answer(did, task)]
+        lines += ["Actor", *map(_indented, filter(None, told))]
+        lines += ["  It printed:", _indented(did.output, 4)] if did.output else []
+        lines += [f"  It drew {summary.count(len(did.figures), 'figure')}."] if did.figures else []
     if trial.verdict:
         lines += [f"Evaluator: {trial.verdict.source}", *verdict_lines(trial.verdict)]
     if trial.reflection:

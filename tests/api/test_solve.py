@@ -157,7 +157,7 @@ def test_secrets_reach_no_prompt_output_or_file(monkeypatch):
         ({"max_cost": float("nan")}, "above 0"),
         ({"checks": len}, "evaluator="),
         ({"allow_read": "nowhere.csv"}, "no file or folder nowhere.csv"),
-        ({"task": TASK}, "Nothing would judge"),
+        ({"strategy": "retri"}, "Did you mean retry"),
         ({"task": CHECKS}, "There is no task"),
     ],
 )

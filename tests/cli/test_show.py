@@ -25,6 +25,6 @@ def test_show_writes_a_notebook_but_never_over_one(capsys):
     assert (body, answer.source) == (f"{TASK}\n---\n{CHECKS}", run.answer)
     assert "Solved" in cell.outputs[0].data["text/html"]
     Path("run.ipynb").write_text("mine")
-    assert main(["show", "--notebook", "run.ipynb"]) == 1
+    assert main(["show", "--notebook", "run.ipynb"]) == 2
     assert "Choose another name" in capsys.readouterr().err
     assert Path("run.ipynb").read_text() == "mine"

@@ -2,7 +2,8 @@ import pytest
 
 from reflexnb import ReflexionError, Reply, ScriptedModel, solve
 from reflexnb.core.errors import PromptTooLong
-from reflexnb.core.prompts import Clip, Part, Prompt, estimate_tokens, fit
+from reflexnb.core.fitting import estimate_tokens, fit
+from reflexnb.core.prompts import Clip, Part, Prompt
 from tests.support.scripts import CELL, RIGHT, fenced
 
 

@@ -1,7 +1,6 @@
 import functools
 import importlib
 import math
-import sqlite3
 import threading
 from pathlib import Path
 
@@ -165,7 +164,7 @@ def test_files_that_the_cell_names_can_be_read_and_no_others(tmp_path, monkeypat
     assert details(run) == ["got 'xxxx---'"]
 
 
-@pytest.mark.parametrize("thing", [sqlite3.connect(":memory:"), threading.Lock(), (n for n in [1])])
+@pytest.mark.parametrize("thing", [threading.Lock(), (n for n in [1])])
 def test_an_input_that_cannot_be_copied_is_named_before_any_call(thing):
     model = ScriptedModel([])
     with pytest.raises(ReflexionError, match=r"`thing` .* cannot be copied.*--sandbox off"):
@@ -175,13 +174,13 @@ def test_an_input_that_cannot_be_copied_is_named_before_any_call(thing):
     ).solved
 
 
-def test_a_helpers_connection_and_secrets_stay_behind(monkeypatch):
+def test_a_helpers_lock_and_secrets_stay_behind(monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", "abc-123-def-456")
     variables = notebook(
         "from os import environ\nkey = environ['SERVICE_TOKEN']\n"
         "def helper(n):\n"
-        "    return conn.execute('select 1') if n else (key, environ.get('SERVICE_TOKEN'))",
-        conn=sqlite3.connect(":memory:"),
+        "    return conn.acquire() if n else (key, environ.get('SERVICE_TOKEN'))",
+        conn=threading.Lock(),
     )
     run = attempt("Write f with `helper`.\nassert f(0) == 0", "f = helper", variables)
     assert details(run) == ["got ('***************', None)"]

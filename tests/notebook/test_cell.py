@@ -167,7 +167,7 @@ def test_terminal_ipython_shows_text_and_pauses_by_input(tmp_path):
     with pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=60) as terminal:
         for expected, typed in [
             ("In [", "%run cell.ipy"),
-            ("FAIL  assert double(2) == 4", None),
+            ("failed    assert double(2) == 4", None),
             ("reflexion> ", "edit 1 Multiply by two."),
             ("Multiply by two. (you, edited, pinned)", ""),
             ("Solved in trial 2", "double(21), 'Vague' in str(m.requests[-1])"),

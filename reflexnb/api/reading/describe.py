@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import Any
 
 from reflexnb.core.secrets import Secrets
+from reflexnb.sandbox import databases
 from reflexnb.sandbox.explain import shorten
 from reflexnb.sandbox.names import parse
 
@@ -30,7 +31,7 @@ def describe(value: object, secrets: Secrets) -> str:
         text = _table(value, secrets) if is_table(value) else _other(value, secrets)
     except Exception:
         text = f"a {type(value).__name__}"
-    return shorten(secrets.mask(text), LIMIT)
+    return shorten(secrets.mask(text), 4 * LIMIT if databases.kind_of(value) else LIMIT)
 
 
 def source_of(value: Any) -> str | None:
@@ -69,6 +70,8 @@ def _table(value: Any, secrets: Secrets) -> str:
 
 
 def _other(value: Any, secrets: Secrets) -> str:
+    if library := databases.kind_of(value):
+        return f"a {library} connection to:\n{databases.schema(value)}"
     if isinstance(value, type | FunctionType) or hasattr(type(value), "cache_info"):
         kind = "class" if isinstance(value, type) else "function"
         is_installed = "-packages" in str(

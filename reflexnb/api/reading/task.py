@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
@@ -28,11 +28,14 @@ class Reading:
     task: Task
     visible: Suite
     hidden: Suite
-    inputs: Mapping[str, Any]
+    inputs: Mapping[str, Any] = field(default_factory=dict)
     """All that the candidate can use."""
-    imports: Mapping[str, str]
-    stub: str
-    notes: tuple[str, ...]
+    imports: Mapping[str, str] = field(default_factory=dict)
+    """For each name that the cell or notebook imports, the statement that does so."""
+    stub: str = ""
+    notes: tuple[str, ...] = ()
+    original_cell: str = ""
+    """The cell to be repaired, if that is the task."""
 
 
 def read_task(
@@ -64,7 +67,7 @@ def read_task(
 
     def suite(checks: list[Statement], statements: list[Statement]) -> Suite:
         used = {**inputs, **{name: known[name] for name in _reads(statements) if name in known}}
-        _refuse_secrets(used)
+        refuse_secrets(used)
         nodes = [each.node for each in statements]
         found = named_files(layout.task, nodes, used.values())
         job = Job(
@@ -167,7 +170,7 @@ def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
     return [each for each in usable if each in given]
 
 
-def _refuse_secrets(used: Mapping[str, Any]) -> None:
+def refuse_secrets(used: Mapping[str, Any]) -> None:
     for name, value in used.items():
         if is_named_secret(name, value):
             raise TaskError(

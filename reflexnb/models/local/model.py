@@ -13,7 +13,7 @@ from reflexnb.models.local import catalog
 from reflexnb.models.local.process import ServerProcess, server_for
 
 # Small models ramble, and each token takes a noticeable time.
-_MAX_TOKENS = {"actor": 768, "reflector": 120}
+_MAX_TOKENS = {"actor": 768, "reflector": 120, "judge": 150, "tester": 300}
 _TEMPERATURE = 0.3
 
 

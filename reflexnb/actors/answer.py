@@ -1,0 +1,65 @@
+"""The actors that answer in words, directly or after working it out, and their prompts."""
+
+import re
+from dataclasses import dataclass
+
+from reflexnb.actors.extraction import REFUSED
+from reflexnb.core.prompts import (
+    Ask,
+    Prompt,
+    exchanges,
+    retry_parts,
+    revisions,
+    task_parts,
+    without_thinking,
+)
+from reflexnb.core.protocols import Assignment
+from reflexnb.core.records import Trajectory
+
+DIRECT = "Do the task. Reply with the answer alone."
+
+# It asks for an explanation and not for reasoning, which some providers refuse to give.
+WORKED = (
+    "Answer the question. First give a short explanation that shows the facts or the calculation. "
+    'Then end with a line that begins "Answer:" and holds the answer alone, in as few words as '
+    "possible."
+)
+EXAMPLE = exchanges(
+    (
+        "Which is longer, a fortnight or ten days?",
+        "A fortnight is 14 days, and 14 is more than 10.\nAnswer: a fortnight",
+    )
+)
+
+ANSWER_LINE = re.compile(
+    r"^[\s*#>_]*(?:final )?answer[\s*_]*:[\s*_]*", re.IGNORECASE | re.MULTILINE
+)
+_IN_PASSING = re.compile(r"(?:answer is:?|answer:|Finish\[|\\boxed\{)\s*([^\n\]}]+)", re.IGNORECASE)
+_FAULTS = {"refusal": REFUSED, "length": "The reply was cut off. Keep it shorter.", "end": ""}
+
+
+@dataclass(frozen=True)
+class AnswerActor:
+    ask: Ask
+    works_it_out: bool
+
+    async def act(self, assignment: Assignment) -> Trajectory:
+        reply = await self.ask(
+            Prompt(
+                system=WORKED if self.works_it_out else DIRECT,
+                examples=EXAMPLE if self.works_it_out else (),
+                stable=task_parts(assignment.task),
+                changing=retry_parts(assignment),
+                turns=revisions(assignment),
+            )
+        )
+        text = without_thinking(reply.text).strip()
+        answer = final_answer(text) if self.works_it_out else text
+        fault = _FAULTS[reply.stop] or ("" if answer else "The reply was empty.")
+        return Trajectory(answer=answer, reply=reply.text, fault=fault)
+
+
+def final_answer(text: str) -> str:
+    if len(pieces := ANSWER_LINE.split(text)) > 1:
+        return pieces[-1].split("\n\n")[0].strip().strip("*")
+    return next(reversed(_IN_PASSING.findall(text)), text).strip().strip("*")

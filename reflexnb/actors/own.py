@@ -1,0 +1,44 @@
+"""Attempts that no prompt of ours makes: a person's own Actor, or their code as trial 1."""
+
+from dataclasses import dataclass
+
+from reflexnb.core.errors import ReflexionError
+from reflexnb.core.log import Log
+from reflexnb.core.protocols import Actor, Assignment
+from reflexnb.core.records import Trajectory
+from reflexnb.core.tools import OnCaller
+from reflexnb.sandbox.output import called
+
+
+@dataclass(frozen=True)
+class OwnActor:
+    actor: Actor
+    on_caller: OnCaller
+
+    async def act(self, assignment: Assignment) -> Trajectory:
+        name = type(self.actor).__name__
+        try:
+            result, _ = await called(lambda: self.actor.act(assignment), self.on_caller)
+        except Exception as error:
+            raise ReflexionError(
+                f"The actor {name} raised {type(error).__name__}: {error}"
+            ) from error
+        if isinstance(result, str | Trajectory):
+            return Trajectory(answer=result) if isinstance(result, str) else result
+        raise ReflexionError(
+            f"The actor {name} returned {type(result).__name__}. Return text, or "
+            "reflexnb.Trajectory(answer=…)."
+        )
+
+
+@dataclass(frozen=True)
+class StartingFrom:
+    answer: str
+    then: Actor
+    log: Log
+
+    async def act(self, assignment: Assignment) -> Trajectory:
+        if len(self.log.state.trials) > 1:
+            return await self.then.act(assignment)
+        self.log.note("Trial 1 is what --start-from gave, and not a model's attempt.")
+        return Trajectory(answer=self.answer)

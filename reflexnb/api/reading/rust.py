@@ -1,0 +1,112 @@
+"""Reads a Rust task, and finds the compiler."""
+
+import os
+import re
+import shutil
+import subprocess
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from reflexnb.api.reading.task import Reading
+from reflexnb.core.errors import TaskError
+from reflexnb.core.records import Task
+from reflexnb.evaluators.checks import Suite
+from reflexnb.sandbox.jobs import Check, Job
+from reflexnb.sandbox.rust_source import Piece, pieces
+
+_NO_TOOLCHAIN = (
+    "--lang rust needs a Rust toolchain, and no working rustc is on PATH. Install one from "
+    "https://rustup.rs, then restart the kernel."
+)
+_NOT_TARGETS = ("Some", "Ok", "Err", "if", "in", "for", "while", "match", "return", "drop")
+
+
+def read_rust(
+    text: str, checks: str, targets: Sequence[str], files: Mapping[str, str], first_line: int
+) -> Reading:
+    found = [*pieces(textwrap.dedent(text), first_line), *pieces(textwrap.dedent(checks))]
+    for piece in found:
+        _refuse_doubtful(piece)
+    words = "\n".join(piece.text for piece in found if piece.kind in ("text", "use")).strip()
+    if not words:
+        raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
+    code = [piece for piece in found if piece.kind in ("setup", "check")]
+    shown = [piece for piece in code if not piece.hidden and not _only_for_hidden(piece, code)]
+    uses = [piece.text for piece in found if piece.kind == "use"]
+    names = tuple(targets) or _targets(words, shown)
+    sysroot = toolchain()
+
+    def suite(hidden: bool) -> Suite:
+        chosen = [piece for piece in code if piece.kind == "check" and piece.hidden == hidden]
+        usable = code if hidden else shown
+        job = Job(
+            code=None,
+            targets=names,
+            checks=tuple(Check(source=piece.text, setup=_setup(piece, usable)) for piece in chosen),
+            given="\n".join(uses),
+            files={**files, sysroot: sysroot},
+            compiler=os.path.join(sysroot, "bin", "rustc"),
+        )
+        return Suite(
+            job=job, labels=tuple(p.text for p in chosen), lines=tuple(p.line for p in chosen)
+        )
+
+    visible = suite(hidden=False)
+    script = "\n".join(piece.text for piece in shown)
+    task = Task(
+        text=words, language="rust", checks=visible.labels, check_script=script, targets=names
+    )
+    return Reading(
+        task=task, visible=visible, hidden=suite(hidden=True), imports=dict.fromkeys(uses, "")
+    )
+
+
+def toolchain() -> str:
+    """Its own folder. What is on PATH is often rustup's stand-in, which needs a home folder."""
+    if not (rustc := shutil.which("rustc")):
+        raise TaskError(_NO_TOOLCHAIN)
+    asked = subprocess.run(
+        [rustc, "--print", "sysroot"], capture_output=True, text=True, check=False
+    )
+    if asked.returncode:
+        raise TaskError(_NO_TOOLCHAIN)
+    return os.path.realpath(asked.stdout.strip())
+
+
+def _refuse_doubtful(piece: Piece) -> None:
+    line = piece.text.strip()
+    if piece.kind == "unclosed":
+        raise TaskError(
+            f"Line {piece.line} never ends: `{line[:70]}`. Close its brackets and add `;`."
+        )
+    if piece.kind == "text" and re.match(r"as+ert\w*[ (!].*[=(]|\w+\(.*\)\s*[=!]=", line):
+        raise TaskError(
+            f"Line {piece.line} looks like a check, but is not one in Rust: `{line[:70]}`. Write "
+            "assert_eq!(f(1), 2); or assert!(…);"
+        )
+
+
+def _targets(words: str, code: list[Piece]) -> tuple[str, ...]:
+    checks = re.sub(r'"(?:\\.|[^"\\])*"', "", "\n".join(piece.text for piece in code))
+    own = {*re.findall(r"\b(?:let (?:mut )?|fn )(\w+)", checks), *_NOT_TARGETS}
+    called = [name for name in re.findall(r"(?<![\w.:])(\w+)\(", checks) if name not in own]
+    names = re.findall(r"^(?:pub )?(?:fn|struct|enum) (\w+)", words, re.MULTILINE) or called
+    names = names or re.findall(r"(\w+)\(", words)[:1]
+    if not names:
+        raise TaskError(
+            "It is unclear what to make. Add a signature (`fn f(x: i64) -> i64`), or pass --target."
+        )
+    return tuple(dict.fromkeys(names))
+
+
+def _setup(check: Piece, code: list[Piece]) -> str:
+    return "\n".join(piece.text for piece in code[: code.index(check)] if piece.kind == "setup")
+
+
+def _only_for_hidden(piece: Piece, code: list[Piece]) -> bool:
+    if piece.kind != "setup":
+        return False
+    later = code[code.index(piece) + 1 :]
+    if bound := re.match(r"let (?:mut )?(\w+)", piece.text):
+        later = [other for other in later if re.search(rf"\b{bound[1]}\b", other.text)]
+    return bool(later) and all(other.hidden or _only_for_hidden(other, code) for other in later)

@@ -1,0 +1,1 @@
+"""From options to the models and roles of one run."""

@@ -1,0 +1,107 @@
+"""Reads an order's task, and puts its models and roles together."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from reflexnb.api.order import Order
+from reflexnb.api.reading.kinds import read_order
+from reflexnb.api.reading.task import Reading
+from reflexnb.api.wiring.acting import choose_actor
+from reflexnb.api.wiring.bench import Bench
+from reflexnb.api.wiring.judging import Judges, choose_judges, sandbox_in_words
+from reflexnb.api.wiring.models import choose_models
+from reflexnb.api.wiring.templates import own_prompts
+from reflexnb.core.prompts import Ask
+from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
+from reflexnb.core.records import Plan, Role
+from reflexnb.core.steering import Steering
+from reflexnb.core.tools import OnCaller
+from reflexnb.environments.documents import Documents, load_documents
+from reflexnb.evaluators.panel import Panel
+from reflexnb.models.budget import Budget
+from reflexnb.models.choice import name_of
+from reflexnb.models.hosted import given
+from reflexnb.models.metering import Meter
+from reflexnb.reflectors.own import OwnReflector
+from reflexnb.reflectors.verbal import VerbalReflector
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wiring:
+    plan: Plan
+    reading: Reading
+    documents: Documents | None
+    actor: Actor
+    evaluator: Evaluator
+    reflector: Reflector
+    judges: Judges
+    models: Mapping[Role, Model]
+    budget: Budget
+    closing: ExitStack
+
+
+def wire(
+    order: Order,
+    steering: Steering,
+    on_caller: OnCaller,
+    before_call: Callable[[Model], Awaitable[None]],
+) -> Wiring:
+    options = order.options
+    reading = read_order(order, steering.log.secrets)
+    models, reason = choose_models(order)
+    prompts = own_prompts(options.prompts or {})
+    documents = None if options.docs is None else load_documents(options.docs)
+    budget = Budget(
+        max_cost=options.max_cost, max_calls=options.max_calls, max_time=options.max_time
+    )
+
+    def ask(role: Role) -> Ask:
+        meter = Meter(
+            model=models[role],
+            role=role,
+            log=steering.log,
+            budget=budget,
+            price=options.price,
+            settings=given(
+                temperature=options.temperature,
+                effort=options.effort,
+                max_tokens=options.max_tokens,
+            ),
+            before_call=before_call,
+        )
+        return prompts[role].around(meter.ask) if role in prompts else meter.ask
+
+    bench = Bench(
+        options=options,
+        reading=reading,
+        steering=steering,
+        on_caller=on_caller,
+        ask=ask,
+        closing=ExitStack(),
+    )
+    judges = choose_judges(bench)
+    sandbox, warnings = sandbox_in_words(options) if judges.checks else ("", ())
+    own_reflector = options.reflector and OwnReflector(options.reflector, on_caller)
+    return Wiring(
+        plan=Plan(
+            task=reading.task,
+            model=name_of(models["actor"]),
+            model_reason=reason,
+            trials=options.trials,
+            judge=" and ".join(judges.by_name),
+            strategy=options.strategy,
+            sandbox=sandbox,
+            hidden_checks=len(reading.hidden.labels),
+            notes=(*reading.notes, *warnings),
+        ),
+        reading=reading,
+        documents=documents,
+        actor=choose_actor(bench, documents, getattr(models["actor"], "native_tools", False)),
+        evaluator=Panel(tuple(judges.by_name.values())),
+        reflector=own_reflector or VerbalReflector(ask("reflector")),
+        judges=judges,
+        models=models,
+        budget=budget,
+        closing=bench.closing,
+    )

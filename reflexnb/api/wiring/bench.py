@@ -1,0 +1,23 @@
+"""What the builders of a run's roles have to work with."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from reflexnb.api.options import Options
+from reflexnb.api.reading.task import Reading
+from reflexnb.core.prompts import Ask
+from reflexnb.core.records import Role
+from reflexnb.core.steering import Steering
+from reflexnb.core.tools import OnCaller
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench:
+    options: Options
+    reading: Reading
+    steering: Steering
+    on_caller: OnCaller
+    ask: Callable[[Role], Ask]
+    closing: ExitStack
+    """Closed when the run ends."""

@@ -1,0 +1,53 @@
+"""`reflexnb solve`: a task file, written as a cell is, worked on in a terminal."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from reflexnb.api.engine import Engine
+from reflexnb.api.option_line import parse_arguments, parse_line, with_model
+from reflexnb.api.options import OPTIONS
+from reflexnb.api.order import Order, with_objects
+from reflexnb.api.run import Run
+from reflexnb.api.runner import Runner
+from reflexnb.api.solve import wait_for
+from reflexnb.core.errors import OptionError, TaskError
+from reflexnb.core.text_files import decoded
+from reflexnb.views.progress import TextProgress
+
+
+def solve_file(file: str, arguments: Sequence[str]) -> int:
+    """Progress goes to stderr. Only an answer that passed goes to stdout."""
+    text, first_line, typed = _read(file), 1, with_model(*parse_arguments(arguments))
+    for name in typed:
+        if name == "memory" or (OPTIONS[name].cell_only and name != "fresh"):
+            raise OptionError(f"{OPTIONS[name].flag} is for cells only. Leave it out.")
+    if text.lstrip().startswith("%%reflexion"):
+        first_line += text[: text.index("%%")].count("\n") + 1
+        line, _, text = text.lstrip().removeprefix("%%reflexion").partition("\n")
+        typed = with_model(*parse_line(line)) | typed
+    order = Order(
+        text=text, given=with_objects(typed, {}), names=typed, variables={}, first_line=first_line
+    )
+    engine = Engine()
+    runner = Runner(order, engine.on_caller, replay=not order.options.fresh)
+    runner.log.listeners.append(TextProgress(sys.stderr))
+    try:
+        wait_for(runner, engine)
+    except KeyboardInterrupt:
+        return 130
+    if runner.error:
+        raise runner.error
+    run = Run(runner)
+    print(run.answer if run.solved else run.reason, file=sys.stdout if run.solved else sys.stderr)
+    return 0 if run.solved else 1
+
+
+def _read(file: str) -> str:
+    try:
+        text = decoded(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
+    except OSError as error:
+        raise TaskError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
+    if text is None:
+        raise TaskError(f"{file} is not text. Save it as UTF-8.")
+    return text

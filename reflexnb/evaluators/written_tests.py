@@ -1,0 +1,110 @@
+"""Model-written tests as the judge, beside any checks of the person's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reflexnb.core import events as e
+from reflexnb.core.errors import BrokenCheck
+from reflexnb.core.log import Log
+from reflexnb.core.prompts import Ask, clip
+from reflexnb.core.protocols import Submission
+from reflexnb.core.records import CheckResult, Task, Verdict, WrittenTest
+from reflexnb.core.written import new_test_id
+from reflexnb.evaluators import disputes, tester
+from reflexnb.evaluators.checks import CheckEvaluator
+from reflexnb.sandbox.jobs import Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrittenTests:
+    checks: CheckEvaluator
+    task: Task
+    ask: Ask
+    log: Log
+    count: int
+    is_only_judge: bool
+
+    async def write(self) -> None:
+        if self.log.state.tests is not None:
+            return
+        reply = await self.ask(tester.prompt(self.task, self.count))
+        sources = tester.tests_in(reply.text, self.task, self.checks.visible.job.inputs)
+        outcomes = await self._run(sources, None)
+        usable = [
+            s for s, outcome in zip(sources, outcomes, strict=True) if outcome.status != "broken"
+        ]
+        if not usable and not self.task.checks:
+            self.log.emit(e.ReplyDiscarded(role="tester"))
+            raise BrokenCheck(
+                f"The model wrote no usable test: {clip(reply.text, 120)!r}. Add a check of your "
+                "own, or run the cell again."
+            )
+        tests = (WrittenTest(id=new_test_id(), source=source) for source in usable[: self.count])
+        self.log.emit(e.TestsWritten(tests=tuple(tests)))
+
+    async def evaluate(self, submission: Submission) -> Verdict:
+        return await self.evaluate_answer(submission.trajectory.answer)
+
+    async def evaluate_answer(self, answer: str) -> Verdict:
+        own = await self.checks.evaluate_visible(answer)
+        results = [*own.checks, *await self._results(answer)]
+        verdict = self._weigh((answer, results), list(self._candidates().values()))
+        return replace(verdict, output=own.output, figures=own.figures)
+
+    async def reconsider(self) -> bool:
+        """Judge earlier trials again by today's tests and disputes. False if an edit is no test."""
+        tests, trials = self.log.state.tests or (), self.log.state.trials
+        candidates, own = self._candidates(), len(self.task.checks)
+        for number, (answer, results) in candidates.items():
+            if [(r.check, r.author) for r in results[own:]] != [
+                (t.source, t.author) for t in tests
+            ]:
+                candidates[number] = answer, [*results[:own], *await self._results(answer)]
+        for number, candidate in candidates.items():
+            old = trials[number - 1].verdict
+            new = self._weigh(candidate, [each for n, each in candidates.items() if n != number])
+            if old and new.checks != old.checks:
+                # Other evaluators never saw a trial that failed these, so they cannot pass it now.
+                passed = new.passed and (self.is_only_judge or old.passed)
+                self.log.emit(
+                    e.Rejudged(
+                        number=number, verdict=replace(new, passed=passed, output=old.output)
+                    )
+                )
+        faulty = [t.source for t in tests if not tester.can_fail(t.source, self.task.language)]
+        for source in faulty:
+            self.log.note(f"`{clip(source, 80)}` is not a test that can run. Mend it or drop it.")
+        return not faulty
+
+    def _candidates(self) -> dict[int, disputes.Candidate]:
+        return {
+            trial.number: (trial.trajectory.answer, trial.verdict.checks)
+            for trial in self.log.state.trials
+            if trial.trajectory and trial.verdict and not trial.trajectory.fault
+        }
+
+    def _weigh(self, candidate: disputes.Candidate, others: list[disputes.Candidate]) -> Verdict:
+        return disputes.weigh(candidate, others, not self.log.state.strategy.as_published)
+
+    async def _results(self, answer: str) -> list[CheckResult]:
+        tests = self.log.state.tests or ()
+        outcomes = await self._run([test.source for test in tests], answer)
+        return [
+            CheckResult(
+                check=test.source,
+                author=test.author,
+                passed=outcome.status == "passed",
+                detail=disputes.UNUSABLE * (outcome.status == "broken") + outcome.detail,
+            )
+            for test, outcome in zip(tests, outcomes, strict=True)
+        ]
+
+    async def _run(self, sources: Sequence[str], answer: str | None) -> list[Outcome]:
+        language, known = self.task.language, self.checks.visible.variables
+        sound = [source for source in sources if tester.can_fail(source, language)]
+        checks = [tester.as_check(source, language, known) for source in sound]
+        # In Rust, one test that does not compile would take the others with it.
+        batches = [[check] for check in checks] if language == "rust" else [checks]
+        reports = [await self.checks.run(batch, answer) for batch in batches]
+        ran = dict(zip(sound, (o for report in reports for o in report.outcomes), strict=True))
+        return [ran.get(s, Outcome(status="broken", detail="it is not a test")) for s in sources]

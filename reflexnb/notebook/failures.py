@@ -1,0 +1,27 @@
+"""Remembers the last ordinary cell that failed, for `%reflexion fix`."""
+
+import traceback
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass
+class LastFailure:
+    cell: str = ""
+    traceback: str = ""
+
+    def __call__(self, result: Any) -> None:
+        """IPython's post_run_cell hook. Only text is kept, so that no frame stays alive."""
+        error = result and (result.error_before_exec or result.error_in_exec)
+        cell = result.info.raw_cell if error else ""
+        if isinstance(error, Exception) and "%reflexion" not in cell:
+            self.cell, self.traceback = cell, _in_brief(error, cell)
+
+
+def _in_brief(error: Exception, cell: str) -> str:
+    lines = [line.strip() for line in cell.split("\n")]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f"At `{frame.line}`:" for frame in frames if frame.line and frame.line in lines]
+    where = f" (line {error.lineno})" if isinstance(error, SyntaxError) else ""
+    message = error.msg if isinstance(error, SyntaxError) else str(error)[:1500]
+    return "\n".join([*own[-3:], f"{type(error).__name__}: {message}{where}"])
