@@ -6,7 +6,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("loading", "grading", "frames", "calls", "clicks", "local_speed", "stored_runs")
+NAMES = (
+    "loading",
+    "grading",
+    "frames",
+    "calls",
+    "clicks",
+    "local_speed",
+    "stored_runs",
+    "written_tests",
+)
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 missed = False

@@ -1,15 +1,12 @@
 """Grading HumanEval's references in a warm sandbox, against a bare fork for each."""
 
 import contextlib
-import gzip
 import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from benchmarks.measure import Figure, interleaved
+from benchmarks.measure import Figure, interleaved, public_data
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.jobs import Check, Job
 
@@ -25,8 +22,7 @@ for line in sys.stdin:
 
 
 def measure() -> list[Figure]:
-    data = Path(os.environ["REFLEXNB_TEST_DATA"], "humaneval", "HumanEval.jsonl.gz")
-    tasks = [json.loads(line) for line in gzip.decompress(data.read_bytes()).splitlines()]
+    tasks = public_data("humaneval/HumanEval.jsonl.gz")
     rounds = iter(range(10**6))
 
     def bare(server: subprocess.Popen[str], task: dict[str, str]) -> None:

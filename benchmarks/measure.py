@@ -1,9 +1,14 @@
 """Timing two things fairly, and holding the result to a target."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tests.support.scripts import rows
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,10 @@ class Figure:
         return (
             f"{verdict:6} {self.name}: {self.value:.2f} {self.unit} ({self.target}; {self.basis})"
         )
+
+
+def public_data(name: str) -> list[Any]:
+    return rows(Path(os.environ["REFLEXNB_TEST_DATA"], name))
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Reflection, Send } from "./events";
 import { byline } from "./phrases";
 import type { RunState } from "./state";
-import type { Typing } from "./typing";
+import { isTestId, newId, type Typing } from "./typing";
 
 interface Props {
   run: RunState;
@@ -17,7 +17,7 @@ export function MemoryPanel({ run, typing, send, redraw }: Props) {
   const offer = run.pause?.offer;
 
   const add = () => {
-    const id = Math.random().toString(16).slice(2, 10);
+    const id = newId();
     typing.texts.set(id, "");
     send({ type: "pause" });
     setAdded(id);
@@ -94,7 +94,7 @@ function boxesOf(run: RunState, typing: Typing): Reflection[] {
   const boxes = new Map(run.memory.map((entry) => [entry.id, entry]));
   for (const [id, text] of new Map([...run.drafts, ...typing.texts])) {
     const old = boxes.get(id);
-    if (old?.text !== text) {
+    if (old?.text !== text && !isTestId(id)) {
       boxes.set(id, { id, text, author: "person", pinned: true, trial: old?.trial ?? null });
     }
   }

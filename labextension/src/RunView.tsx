@@ -3,6 +3,7 @@ import type { Plan, Send } from "./events";
 import { MemoryPanel } from "./MemoryPanel";
 import { count, mark, spent, status } from "./phrases";
 import type { RunState } from "./state";
+import { TestsPanel } from "./TestsPanel";
 import { TrialPanel } from "./TrialPanel";
 import type { Typing } from "./typing";
 
@@ -57,8 +58,11 @@ export function RunView(props: Props) {
         </span>
       </div>
       <div class="rx-columns">
-        <TrialPanel run={run} plan={plan} trial={shown} />
-        <MemoryPanel {...props} />
+        <TrialPanel run={run} plan={plan} trial={shown} send={props.send} />
+        <div class="rx-side">
+          <MemoryPanel {...props} />
+          {(run.tests ?? run.testsSoFar) !== undefined && <TestsPanel {...props} />}
+        </div>
       </div>
     </div>
   );
@@ -74,7 +78,11 @@ function Controls({ run, typing, send }: Props) {
   return (
     <span class="rx-controls">
       <span role="status">{status(run)}</span>
-      <button class={waits ? "rx-button rx-main" : "rx-button"} onClick={toggle}>
+      <button
+        class={waits ? "rx-button rx-main" : "rx-button"}
+        disabled={run.pause?.wants_verdict}
+        onClick={toggle}
+      >
         {waits ? "Resume" : "Pause"}
       </button>
       <button class="rx-button" onClick={() => send({ type: "stop" })}>
@@ -86,7 +94,8 @@ function Controls({ run, typing, send }: Props) {
 
 function Notices({ run }: { run: RunState }) {
   const { waiting, pause, plan, liveModel } = run;
-  const isLast = pause && plan && !pause.question && run.trials.length >= plan.trials;
+  const isLast =
+    pause && plan && !pause.question && !pause.wants_verdict && run.trials.length >= plan.trials;
   return (
     <>
       {run.notes.map((note) => (
@@ -109,8 +118,14 @@ function Notices({ run }: { run: RunState }) {
   );
 }
 
-function found({ task, hidden_checks: hidden }: Plan): string {
-  const checks = count(task.checks.length, "check") + (hidden ? ` and ${hidden} hidden` : "");
+function found({ task, hidden_checks: hidden, strategy }: Plan): string {
   const inputs = task.inputs.map((input) => input.name).join(", ");
-  return inputs ? `${checks} · inputs: ${inputs}` : checks;
+  return [
+    strategy !== "reflexion" && `strategy ${strategy}`,
+    task.checks.length && count(task.checks.length, "check"),
+    hidden && `${hidden} hidden`,
+    inputs && `inputs: ${inputs}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }

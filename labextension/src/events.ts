@@ -1,6 +1,6 @@
 /** The events of reflexnb/core/events.py and the commands of commands.py, as far as the view uses them. */
 
-export type Role = "actor" | "reflector";
+export type Role = "actor" | "reflector" | "judge" | "tester";
 
 export interface Reflection {
   id: string;
@@ -17,18 +17,40 @@ export interface Usage {
   cost: number | null;
 }
 
+export interface Step {
+  thought: string;
+  action: string;
+  observation: string;
+}
+
+export interface WrittenTest {
+  id: string;
+  source: string;
+  author: "model" | "person";
+}
+
+export interface CheckResult {
+  check: string;
+  passed: boolean;
+  detail: string;
+  author: "model" | "person";
+  disputed: boolean;
+}
+
 export interface Verdict {
   passed: boolean;
   score: number;
   feedback: string;
   source: string;
-  checks: { check: string; passed: boolean; detail: string }[];
+  checks: CheckResult[];
+  figures: string[];
   output: string;
 }
 
 export interface Plan {
   task: {
     text: string;
+    kind: "code" | "text" | "world";
     checks: string[];
     targets: string[];
     inputs: { name: string; description: string }[];
@@ -37,6 +59,7 @@ export interface Plan {
   model_reason: string;
   trials: number;
   judge: string;
+  strategy: string;
   sandbox: string;
   hidden_checks: number;
   notes: string[];
@@ -47,12 +70,14 @@ export interface Asked {
   model: string;
   system: string;
   messages: { role: string; content: string }[];
+  repeats: number;
 }
 
 export interface Pause {
   number: number;
   offer: Reflection[] | null;
   question: string;
+  wants_verdict: boolean;
 }
 
 export type RunEvent =
@@ -63,7 +88,12 @@ export type RunEvent =
   | { type: "text_streamed"; text: string }
   | { type: "call_retried" | "noted"; message: string }
   | { type: "model_replied"; role: Role; reply: { text: string; usage: Usage } }
-  | { type: "acted"; trajectory: { answer: string; reply: string } }
+  | { type: "tests_written" | "tests_edited"; tests: WrittenTest[] }
+  | { type: "world_opened"; opening: string }
+  | { type: "action_begun"; action: string }
+  | { type: "observed"; step: Step }
+  | { type: "acted"; trajectory: { answer: string; reply: string; output: string } }
+  | { type: "rejudged"; number: number; verdict: Verdict }
   | { type: "judged" | "hidden_judged"; verdict: Verdict }
   | { type: "reflected"; reflection: Reflection; memory: Reflection[] }
   | { type: "typed"; id: string; text: string }
@@ -77,6 +107,7 @@ export type RunEvent =
 export type Command =
   | { type: "hello" | "pause" | "stop" }
   | { type: "resume"; pause: number | null; live: boolean }
+  | { type: "judge"; pause: number; passed: boolean; why: string }
   | { type: "write"; id: string; text: string }
   | { type: "delete"; id: string }
   | { type: "pin"; id: string; pinned: boolean };

@@ -33,9 +33,11 @@ export function byline({ author, trial }: Reflection): string {
 export function status(run: RunState): string {
   const trial = run.trials.at(-1);
   if (run.ended) return `Ended: ${run.ended}`;
+  if (run.pause?.wants_verdict) return "Waiting for your verdict";
+  if (run.speaking === "tester") return "Writing tests";
   if (!trial) return run.pause ? "Paused before trial 1" : "Starting";
   const where = `${trial.number} of ${Math.max(trial.number, run.plan?.trials ?? 0)}`;
   if (run.pause) return `Paused ${trial.verdict ? "after" : "in"} trial ${where}`;
-  const doing = trial.verdict ? "reflecting" : trial.answer === undefined ? "acting" : "checking";
+  const doing = trial.verdict ? "reflecting" : trial.acted ? "checking" : "acting";
   return `Trial ${where}: ${trial.verdict?.passed ? "passed" : doing}${run.held ? ", then pausing" : ""}`;
 }

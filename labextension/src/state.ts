@@ -1,6 +1,17 @@
 /** A run's state is the fold of its events. */
 
-import type { Asked, Pause, Plan, Reflection, Role, RunEvent, Usage, Verdict } from "./events";
+import type {
+  Asked,
+  Pause,
+  Plan,
+  Reflection,
+  Role,
+  RunEvent,
+  Step,
+  Usage,
+  Verdict,
+  WrittenTest,
+} from "./events";
 
 export interface Trial {
   number: number;
@@ -8,7 +19,12 @@ export interface Trial {
   asked: Partial<Record<Role, Asked>>;
   /** Each role's reply so far. */
   said: Partial<Record<Role, string>>;
-  answer?: string;
+  opening?: string;
+  steps: Step[];
+  /** An action that is running now. */
+  begun?: string;
+  acted?: { answer: string; reply: string; output: string };
+  figures?: string[];
   verdict?: Verdict;
   reflection?: Reflection;
 }
@@ -22,6 +38,9 @@ export class RunState {
   drafts = new Map<string, string>();
   usage = new Map<Role, Usage[]>();
   notes: string[] = [];
+  tests?: WrittenTest[];
+  /** The tester's reply so far. It comes before any trial. */
+  testsSoFar?: string;
   speaking?: Role;
   waiting?: { message: string; fraction: number | null };
   pause?: Pause;
@@ -45,7 +64,13 @@ export class RunState {
         this.notes.push(event.reason);
         break;
       case "trial_started":
-        this.trials.push({ number: event.number, parent: event.parent, asked: {}, said: {} });
+        this.trials.push({
+          number: event.number,
+          parent: event.parent,
+          asked: {},
+          said: {},
+          steps: [],
+        });
         break;
       case "noted":
         this.notes.push(event.message);
@@ -56,6 +81,10 @@ export class RunState {
       case "memory_edited":
         this.remember(event.memory);
         this.drafts.clear();
+        break;
+      case "tests_written":
+      case "tests_edited":
+        this.tests = event.tests;
         break;
       case "waiting":
         this.waiting = event;
@@ -80,37 +109,67 @@ export class RunState {
         this.ended = event.status;
         break;
       default:
+        this.applyToCall(event);
         this.applyToTrial(event);
     }
   }
 
-  private applyToTrial(event: RunEvent): void {
+  private applyToCall(event: RunEvent): void {
     const trial = this.trials.at(-1);
-    if (!trial) return;
     switch (event.type) {
-      case "model_asked":
+      case "model_asked": {
         this.speaking = event.role;
-        trial.asked[event.role] = event;
-        trial.said[event.role] = "";
+        this.say(() => "");
         if (event.role === "actor") this.model = event.model;
+        const repeated = trial?.asked[event.role]?.messages.slice(0, event.repeats) ?? [];
+        if (trial)
+          trial.asked[event.role] = { ...event, messages: [...repeated, ...event.messages] };
         break;
+      }
       case "text_streamed":
-        if (this.speaking)
-          trial.said[this.speaking] = (trial.said[this.speaking] ?? "") + event.text;
+        this.say((soFar) => soFar + event.text);
         break;
       case "call_retried":
-        if (this.speaking) trial.said[this.speaking] = "";
+        this.say(() => "");
         this.notes.push(event.message);
         break;
       case "model_replied":
+        this.say(() => event.reply.text);
         this.speaking = undefined;
-        trial.said[event.role] = event.reply.text;
         this.usage.set(event.role, [...(this.usage.get(event.role) ?? []), event.reply.usage]);
         break;
+    }
+  }
+
+  private say(change: (soFar: string) => string): void {
+    const [trial, role] = [this.trials.at(-1), this.speaking];
+    if (role === "tester") this.testsSoFar = change(this.testsSoFar ?? "");
+    else if (trial && role) trial.said[role] = change(trial.said[role] ?? "");
+  }
+
+  private applyToTrial(event: RunEvent): void {
+    const trial = event.type === "rejudged" ? this.trials[event.number - 1] : this.trials.at(-1);
+    if (!trial) return;
+    switch (event.type) {
+      case "world_opened":
+        trial.opening = event.opening;
+        break;
+      case "action_begun":
+        trial.begun = event.action;
+        break;
+      case "observed":
+        trial.steps.push(event.step);
+        trial.begun = undefined;
+        trial.said.actor = "";
+        break;
       case "acted":
-        trial.answer = event.trajectory.answer || event.trajectory.reply;
+        trial.acted = event.trajectory;
         break;
       case "judged":
+        trial.figures = event.verdict.figures;
+        trial.verdict = event.verdict;
+        break;
+      case "rejudged":
         trial.verdict = event.verdict;
         break;
       case "reflected":

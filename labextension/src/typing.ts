@@ -2,6 +2,11 @@
 
 import type { Send } from "./events";
 
+/** Written tests and reflections are typed into the same kind of box. Their ids tell them apart. */
+export const isTestId = (id: string) => id.startsWith("test-");
+
+export const newId = () => Math.random().toString(16).slice(2, 10);
+
 export class Typing {
   readonly texts = new Map<string, string>();
   private readonly sinceResume = new Set<string>();

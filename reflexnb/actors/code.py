@@ -1,12 +1,13 @@
 """The actor that writes code, and its prompts."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from reflexnb.actors.extraction import NoCode
 from reflexnb.core.prompts import Ask, Part, Prompt, exchanges, retry_parts, revisions, task_parts
 from reflexnb.core.protocols import Assignment
-from reflexnb.core.records import Reply, Trajectory
+from reflexnb.core.records import Reply, Task, Trajectory
 
 SYSTEM = (
     "You write correct {language}. {plan}Reply with one code block that holds the whole solution "
@@ -26,7 +27,12 @@ EXAMPLES = {
         "```rust\nfn square(n: i64) -> i64 {\n    n * n\n}\n```",
     ),
 }
-EXAMPLE_PLAN = "A square is the number times itself, which holds for negatives too.\n"
+VALUE_EXAMPLE = (
+    "Compute `longest` from {words}.\n\nThese already exist; use them, and do not define them "
+    "again:\nwords: a list of length 2: ['a', 'bc']",
+    "```python\nlongest = max(words, key=len)\n```",
+)
+EXAMPLE_PLAN = "One expression does it, and it has no edge cases.\n"
 
 ReadCode = Callable[[Reply], str]
 
@@ -39,21 +45,37 @@ class CodeActor:
 
     async def act(self, assignment: Assignment) -> Trajectory:
         task = assignment.task
-        names = " and ".join(task.targets)
-        order = f"Write a new, corrected {names}." if assignment.previous else f"Define {names}."
-        asked, answered = EXAMPLES[task.language]
+        makes_values = _makes_values(task)
+        asked, answered = VALUE_EXAMPLE if makes_values else EXAMPLES[task.language]
+        asked += "\n\n" + _order(("longest",) if makes_values else ("square",), makes_values)
+        order = _order(task.targets, makes_values, again=assignment.previous is not None)
         reply = await self.ask(
             Prompt(
                 system=SYSTEM.format(language=task.language.title(), plan=PLAN * self.plans),
-                examples=exchanges(
-                    (f"{asked}\n\nDefine square.", EXAMPLE_PLAN * self.plans + answered)
-                ),
+                examples=exchanges((asked, EXAMPLE_PLAN * self.plans + answered)),
                 stable=task_parts(task),
-                changing=(*retry_parts(assignment), Part("", order if names else "")),
+                changing=(*retry_parts(assignment), Part("", order)),
                 turns=revisions(assignment),
             )
         )
         return code_trajectory(reply, self.read_code)
+
+
+def _makes_values(task: Task) -> bool:
+    """Nothing calls the targets. Unless it is told so, a small model writes a function anyway."""
+    words = f"{task.text}\n{task.check_script}"
+    called = any(f"{name}(" in words for name in task.targets) or re.search(
+        "function|class", task.text
+    )
+    return task.language == "python" and bool(task.targets and task.inputs) and not called
+
+
+def _order(targets: tuple[str, ...], makes_values: bool, again: bool = False) -> str:
+    if not (names := " and ".join(targets)):
+        return ""
+    if makes_values:
+        return f"Assign {names}{', corrected' * again}: a value, not a function."
+    return f"Write a new, corrected {names}." if again else f"Define {names}."
 
 
 def code_trajectory(reply: Reply, read_code: ReadCode) -> Trajectory:

@@ -48,7 +48,8 @@ def lesson_in(reply: Reply) -> str:
         return ""
     text = without_thinking(reply.text).strip()
     *before_code, last = re.split(r"```.*?(?:```|\Z)", text, flags=re.DOTALL)
-    if reply.stop == "length" and (whole := re.match(r".*[.!?](?=\s)", last, flags=re.DOTALL)):
-        last = whole[0]
+    whole_sentences = re.match(r".*[.!?](?=\s|\Z)", last, flags=re.DOTALL)
+    if reply.stop == "length" and (whole_sentences or before_code):
+        last = whole_sentences[0] if whole_sentences else ""
     pieces = (_LEAD_IN.sub("", piece).strip() for piece in (*before_code, last))
     return clip(" ".join(piece for piece in pieces if piece), _LONGEST)

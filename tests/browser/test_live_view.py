@@ -182,3 +182,41 @@ def test_lab_keeps_a_copy_of_the_tour(lab, page):
     tour = lab.open(page, "tour.ipynb")
     expect(page.locator(".jp-Notebook")).to_contain_text("%%reflexion --pause")
     tour.shut_down()
+
+
+def test_written_tests_can_be_edited_dropped_and_added(notebook, provider):
+    tests = "assert double(2) == 4\nassert double(5) == 11\nassert double(1) == 3"
+    provider.script = [tests, RIGHT, "A lesson."]
+    nb = notebook("%%reflexion --pause\nWrite double(x).", "print(double(21))")
+    nb.run_all()
+    expect(nb.view).to_contain_text("Paused after trial 1")
+    expect(nb.view).to_contain_text("model-written · got 10")
+    nb.view.get_by_role("textbox", name="Test 2").fill("assert double(5) == 10")
+    nb.button("drop").nth(2).click()
+    nb.button("Add test").click()
+    nb.view.get_by_role("textbox", name="Test 4").fill("assert double(0) == 0")
+    nb.button("Resume").click()
+    expect(nb.output(2)).to_have_text("42")
+    expect(nb.view).to_contain_text("passed 3/3")
+    assert len(provider.requests) == 3
+
+
+def test_steps_show_live_and_the_person_gives_the_verdict(notebook, provider):
+    gate = threading.Event()
+    provider.script = [
+        "Action: stock[bolts]",
+        Stream("Answer: many", gate=gate),
+        "A lesson.",
+        "Answer: 412",
+    ]
+    tool = "import sqlite3\ndb = sqlite3.connect('')\ndef stock(item):\n    return db.execute('select 412').fetchone()"
+    nb = notebook(tool, "%%reflexion --tools stock --evaluator human\nHow many bolts?")
+    nb.run_all()
+    expect(nb.view.get_by_role("listitem")).to_have_text("stock[bolts](412,)")
+    gate.set()
+    nb.view.get_by_role("textbox", name="Why").fill("Give the number.")
+    nb.button("Fail").click()
+    expect(nb.view.get_by_role("region", name="Trial 2")).to_contain_text("412")
+    nb.button("Pass").click()
+    expect(nb.view).to_contain_text("Solved in trial 2")
+    assert "Give the number." in provider.prompts[2]

@@ -10,6 +10,7 @@ import pytest
 from reflexnb.core.errors import OptionError
 from reflexnb.environments.alfworld import AlfWorld
 from reflexnb.environments.builtin import builtin_world
+from tests.support.scripts import solve
 
 TASK_TYPES = (
     "pick_and_place_simple",
@@ -146,3 +147,14 @@ def test_every_process_sees_the_same_episode(world):
     )
     assert first == second
     assert b"1.0, True" in first
+
+
+@pytest.mark.alfworld
+@pytest.mark.parametrize("task_type", TASK_TYPES)
+def test_through_the_loop_the_plan_wins_and_the_step_limit_loses(data, task_type):
+    with closing(AlfWorld(game := game_of(data, task_type))) as world:
+        plan = world.winning_plan()
+    options = {"task": "", "env": f"alfworld:{game}", "trials": 1}
+    assert solve(*plan, **options)[0].solved
+    cut_short, _ = solve(*plan, max_steps=len(plan) - 1, **options)
+    assert (cut_short.solved, "steps" in cut_short.trials[0].verdict.feedback) == (False, True)

@@ -196,3 +196,36 @@ def test_runs_are_kept_in_reflexnb_home_and_can_be_deleted(monkeypatch):
     reflexnb.load(run.id[:4]).delete()
     with pytest.raises(ReflexionError, match=f"There is no run {run.id}"):
         reflexnb.load(run.id)
+
+
+def test_a_second_run_all_over_a_shared_memory_pays_for_nothing_and_undoes_no_edit():
+    memory, cells = Memory(), [CELL, f"Again. {CELL}"]
+    for cell, lesson in zip(cells, ("one", "two"), strict=True):
+        solve(WRONG, lesson, RIGHT, task=cell, memory=memory, replay=True)
+    del memory[0]
+    memory.size = 9
+    assert all(solve(task=cell, memory=memory, replay=True)[0].replayed for cell in cells)
+    assert (memory, memory.size) == (["two"], 9)
+
+
+def test_an_evaluator_that_keeps_count_still_replays():
+    class Counting:
+        calls = 0
+
+        def __call__(self, answer):
+            self.calls += 1
+            return True
+
+    options = {"task": "Go.", "evaluator": Counting(), "replay": True}
+    solve("yes", **options)
+    assert solve(**options)[0].replayed
+
+
+def test_a_hint_outlives_a_change_in_the_data():
+    options = {
+        "task": "Write double(x).\nassert double(2) == want\nassert double(3) == 6",
+        "replay": True,
+    }
+    solve(HALF_RIGHT, "a", RIGHT, variables={"want": 4}, between_trials=edit, **options)
+    _, prompts = solve("b", RIGHT, variables={"want": 5}, trials=2, **options)
+    assert "MINE" in prompts[-1]

@@ -119,3 +119,32 @@ def test_a_fork_of_a_first_trial_that_passed_pauses_before_it(kernel):
     kernel.run(PAUSING)
     assert not kernel.run(f"%reflexion fork {kernel.value('run.id')} 1", ["EARLY", ""]).error
     assert "EARLY" in last_prompt(kernel)
+
+
+@pytest.mark.parametrize("line", ["resume {}", "fork {} 1"])
+def test_with_nobody_there_a_resume_or_fork_line_pays_once(kernel, line):
+    kernel.script(WRONG, *["a", WRONG] * 3)
+    kernel.run(f"%%reflexion m --trials 1 --out run\n{CELL}")
+    for _ in range(3):
+        kernel.run(f"%reflexion {line.format(kernel.value('run.id'))}")
+        assert kernel.value("len(m.requests)") == 3
+
+
+def test_a_fork_with_another_hint_is_another_fork(kernel, recorded):
+    kernel.script(RIGHT, RIGHT)
+    for hint in ("ONE", "TWO"):
+        kernel.run(f"%reflexion fork {recorded} 1 --remember {hint}")
+        assert hint in last_prompt(kernel)
+
+
+def test_resume_updates_the_cells_named_memory(kernel):
+    kernel.script(WRONG, "LATER", RIGHT)
+    kernel.run(f"%%reflexion m --trials 1 --memory notes\n{CELL}")
+    assert not kernel.run("%reflexion resume").error
+    assert kernel.value("list(map(str, notes))") == ["LATER"]
+
+
+def test_an_edit_that_is_abandoned_does_not_cost_the_cell_its_solution(kernel, recorded):
+    assert "You stopped it" in kernel.run(PAUSING, ["An idea.", "stop"]).error
+    assert "An idea." in kernel.run("%reflexion show").saved["text/plain"]
+    assert not kernel.run(PAUSING).error

@@ -1,20 +1,12 @@
 """Public benchmarks, and GPT-4's solutions to them with known verdicts (Shinn et al., 2023)."""
 
-import gzip
-import json
-
 import pytest
 
 import reflexnb
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.jobs import Check, Job
 from reflexnb.sandbox.names import bound_names, parse
-from tests.support.scripts import fenced
-
-
-def rows(path):
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    return [json.loads(line) for line in data.splitlines()]
+from tests.support.scripts import fenced, rows
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ class Result:
     printed: str = ""
     error: str = ""
     displays: list = field(default_factory=list)
+    offered: list = field(default_factory=list)
     message_types: list = field(default_factory=list)
 
     @property
@@ -44,7 +45,7 @@ class Kernel:
             elif "data" in content and not kind.startswith("comm"):
                 result.displays.append(content["data"])
 
-        self.client.execute_interactive(
+        reply = self.client.execute_interactive(
             code,
             allow_stdin=answers is not None,
             stop_on_error=False,
@@ -52,6 +53,7 @@ class Kernel:
             stdin_hook=lambda _: self.client.input(answers.pop(0)),
             timeout=120,
         )
+        result.offered = [each["text"] for each in reply["content"].get("payload", ())]
         return result
 
     def value(self, expression):

@@ -12,6 +12,7 @@ KEYS = {
     "OPENAI_API_KEY": "openai-key-0123456789",
     "REFLEXNB_API_KEY": "compatible-key-0123456789",
 }
+SEALED = "xsk-" + "Ab1" * 12  # Encrypted reasoning that happens to look like a key.
 MODELS = ["anthropic:claude-sonnet-5-6", "openai:gpt-6.2-sol", "compatible:some-model"]
 
 
@@ -24,6 +25,8 @@ class Stream:
     fault: str = ""
     gate: threading.Event | None = None
     """The second half of the reply waits for this."""
+    calls: tuple = ()
+    """Native tool calls, as (name, arguments)."""
 
 
 @dataclass
@@ -128,23 +131,35 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _messages(pieces, reply):
+    def start(index, **block):
+        return {"type": "content_block_start", "index": index, "content_block": block}
+
     def delta(index, **content):
         return {"type": "content_block_delta", "index": index, "delta": content}
 
     usage = {"input_tokens": 70, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 10}
     stop = {"end": "end_turn", "length": "max_tokens"}.get(reply.stop, reply.stop)
+    calls = [
+        event
+        for n, (name, arguments) in enumerate(reply.calls, 2)
+        for event in (
+            start(n, type="tool_use", id=f"call_{n}", name=name, input={}),
+            *(delta(n, type="input_json_delta", partial_json=c) for c in json.dumps(arguments)),
+        )
+    ]
+    ending = {"stop_reason": "tool_use" if calls else stop}
     return (
         [
             {"type": "message_start", "message": {"usage": usage | {"output_tokens": 1}}},
+            start(0, type="thinking", thinking="", signature=""),
             delta(0, type="thinking_delta", thinking="Let me see."),
+            delta(0, type="signature_delta", signature=SEALED),
+            start(1, type="text", text=""),
         ],
         [delta(1, type="text_delta", text=piece) for piece in pieces],
         [
-            {
-                "type": "message_delta",
-                "delta": {"stop_reason": stop},
-                "usage": {"output_tokens": 50},
-            },
+            *calls,
+            {"type": "message_delta", "delta": ending, "usage": {"output_tokens": 50}},
             {"type": "message_stop"},
         ],
         {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}},
@@ -156,14 +171,24 @@ def _responses(pieces, reply):
     done = {"usage": {"input_tokens": 100, "output_tokens": 50, "input_tokens_details": details}}
     reason = {"length": "max_output_tokens", "refusal": "content_filter"}.get(reply.stop)
     error = {"code": "server_error", "message": "Overloaded"}
+    items = [{"type": "reasoning", "id": "r", "summary": [], "encrypted_content": SEALED}] + [
+        {
+            "type": "function_call",
+            "call_id": f"call_{n}",
+            "name": name,
+            "arguments": json.dumps(given),
+        }
+        for n, (name, given) in enumerate(reply.calls, 2)
+    ]
     return (
         [{"type": "response.created", "response": {}}, {"type": "response.not_yet_invented"}],
         [{"type": "response.output_text.delta", "delta": piece} for piece in pieces],
         [
+            *({"type": "response.output_item.done", "item": item} for item in items),
             {
                 "type": "response.incomplete" if reason else "response.completed",
                 "response": done | {"incomplete_details": reason and {"reason": reason}},
-            }
+            },
         ],
         {"type": "response.failed", "response": {"error": error}}
         if reply.fault == "failed"

@@ -1,5 +1,7 @@
 """One small task, and scripted replies to it."""
 
+import gzip
+import json
 import time
 
 import reflexnb
@@ -20,10 +22,12 @@ WRONG = fenced("def double(x):\n    return x")
 
 
 def solve(*replies, task=CELL, **options):
-    """The run, and the last message of each request that it made."""
+    """The run, and the messages of each request that it made."""
     model = ScriptedModel(replies)
     run = reflexnb.solve(task, model=model, **options)
-    return run, [request.messages[-1].content for request in model.requests]
+    return run, [
+        "\n".join(message.content for message in request.messages) for request in model.requests
+    ]
 
 
 def attempt(task, code, variables=None, **options):
@@ -33,6 +37,11 @@ def attempt(task, code, variables=None, **options):
 
 def details(run):
     return [check.detail for check in run.trials[-1].verdict.checks]
+
+
+def rows(path):
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [json.loads(line) for line in data.splitlines()]
 
 
 def until(condition, seconds=30):

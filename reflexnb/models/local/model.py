@@ -26,7 +26,8 @@ class _Connection(CompatibleModel):
         return self.server.key
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
-        direct = sdk.DefaultAsyncHttpxClient(trust_env=False)  # A proxy cannot reach loopback.
+        # A proxy cannot reach loopback. And llama.cpp drops idle connections as they are reused.
+        direct = sdk.DefaultAsyncHttpxClient(trust_env=False, headers={"Connection": "close"})
         return super()._connect(sdk, http_client=direct, **settings)
 
 
