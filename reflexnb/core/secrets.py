@@ -1,10 +1,13 @@
 """Recognising secrets, by their shape or by the name that they go under."""
 
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from itertools import islice
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -30,19 +33,34 @@ _TEXT_SHAPES = [re.compile(shape, re.ASCII) for shape in _SHAPES]
 _ANY_OPENING = re.compile("sk[-_]|gh[pousr]_|github_|glpat|hf_|xox|AKIA|AIza|eyJ|-----B|://")
 _BYTE_SHAPES = [re.compile(shape.encode()) for shape in _SHAPES]
 _SECRET_NAME = re.compile(
-    r"(?:^|[_\W])(?:api_?key|(?:access|secret|private|admin|signing)_?key|secret|token|password"
-    r"|passwd|passphrase|credentials?|authorization)$|(?-i:_KEY$|PASSWORD$)",
+    r"(?:^|[_\W])(?:(?:api|access|secret|private|admin|signing)_?key|secret|password|passwd"
+    r"|(?:api|access|auth|bearer|refresh)_?token|passphrase|credentials?|authorization)$"
+    r"|(?-i:PASSWORD$)",
     re.IGNORECASE,
 )
+# These also name columns and words: JOIN_KEY, eos_token.
+_WEAK_NAME = re.compile(r"(?i:(?:^|[_\W])token$)|_KEY$")
+_RANDOM = re.compile(r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z\d]{24}")
+_ASSIGNED = re.compile(
+    r"""\b(?P<name>\w{5,60})(?:["']?\]?(?:: *str)? *[=:] *["'](?P<quoted>[^\s"'{}]+)["']"""
+    r"""|=(?P<bare>[^\s"'{}()\[\],;]+)(?![^\s"',;]))"""
+)
+_NO_WORD = re.compile(r"[\d!@#$%^&*+]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+# How much of each variable is searched. It covers what a model is shown of one.
+_MOST_PARTS, _MOST_KEYS, _MOST_ITEMS, _MOST_CHARACTERS = 1500, 200, 25, 3000
 
-def is_named_secret(name: object, value: object) -> bool:
+
+def is_named_secret(name: object, value: object, in_environment: bool = False) -> bool:
     """Short words and paths are let through: masking `token = "the"` would wreck honest text."""
-    if not (isinstance(name, str) and isinstance(value, str) and _SECRET_NAME.search(name)):
+    if not (isinstance(name, str) and isinstance(value, str)) or len(value) < 8:
         return False
-    is_word = value.isalpha() and len(value) < 16
-    return len(value) >= 8 and not is_word and not value.startswith(("/", "~", "./"))
+    if (value.isalpha() and len(value) < 16) or value.startswith(("/", "~", "./")):
+        return False
+    if _WEAK_NAME.search(name) and (in_environment or (" " not in value and _RANDOM.search(value))):
+        return True
+    return bool(_SECRET_NAME.search(name))
 
 
 class Secrets:
@@ -50,16 +68,23 @@ class Secrets:
 
     def __init__(self, *namespaces: Mapping[str, object]) -> None:
         self._known: set[str] = set()
+        self._longest_first: list[str] = []
         for namespace in namespaces:
-            self._learn(list(namespace.items()), depth=2)
+            self.learn(list(namespace.items()), in_environment=namespace is os.environ)
+
+    def learn(self, named: Iterable[tuple[object, object]], in_environment: bool = False) -> None:
+        """Look for secrets among these names and values, and inside the values."""
+        for variable in named:
+            for name, value in islice(_with_parts(*variable), _MOST_PARTS):
+                if is_named_secret(name, value, in_environment):
+                    self._known.add(str(value))
+                elif isinstance(value, str):
+                    self._known.update(_assigned_in(value[:_MOST_CHARACTERS]))
         self._longest_first = sorted(self._known, key=len, reverse=True)
 
-    def _learn(self, named: Iterable[tuple[object, object]], depth: int) -> None:
-        for name, value in named:
-            if is_named_secret(name, value):
-                self._known.add(str(value))
-            elif depth and not callable(value) and type(value).__name__ != "module":
-                self._learn(islice(_parts(value).items(), 200), depth - 1)
+    def learn_from(self, text: str) -> None:
+        """Look for the likes of `password = "…"` in source code."""
+        self.learn(("secret", value) for value in _assigned_in(text))
 
     def mask(self, text: str) -> str:
         for secret in self._longest_first:
@@ -108,13 +133,36 @@ def _mask_shapes(text: str) -> str:
     return text
 
 
-def _parts(value: object) -> dict[Any, Any]:
-    if isinstance(value, dict):
-        return value
+def _assigned_in(text: str) -> Iterator[str]:
+    if not any(word in text.lower() for word in ("pass", "key", "secret", "token")):
+        return
+    for found in _ASSIGNED.finditer(text):
+        value = found["quoted"] or found["bare"]
+        if _NO_WORD.search(value) and is_named_secret(found["name"], value):
+            yield value
+
+
+def _with_parts(name: object, value: object) -> Iterator[tuple[object, object]]:
+    """The value and all that is inside it, outermost first. A cycle makes it endless."""
+    yield name, value
+    waiting = deque([value])
+    while waiting:
+        for part in _parts(waiting.popleft()):
+            yield part
+            waiting.append(part[1])
+
+
+def _parts(value: Any) -> list[tuple[object, object]]:
+    kind = type(value)  # isinstance() would wake a lazy proxy.
+    if issubclass(kind, list | tuple):
+        return list(zip(getattr(kind, "_fields", range(_MOST_ITEMS)), value, strict=False))
+    if callable(value) or issubclass(kind, str | int | float | ModuleType):
+        return []
     try:
-        return dict(object.__getattribute__(value, "__dict__"))
+        named = value if issubclass(kind, dict) else object.__getattribute__(value, "__dict__")
+        return list(islice(named.items(), _MOST_KEYS))
     except (AttributeError, TypeError):
-        return {}
+        return []
 
 
 def _cover(found: re.Match[Any], mask: Any) -> Any:

@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import pytest
@@ -26,6 +27,47 @@ def test_values_are_known_by_the_names_that_they_go_under():
     )
     assert secrets.mask("hunter2hunter2 abc123xyz") == "[secret] [secret]"
     assert secrets.mask("postgres://me:pa55word@db/x") == "postgres://me:[secret]@db/x"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [{"name": "a", "password": "Zq81!deep"}],
+        {"prod": {"db": {"password": "Zq81!deep"}}},
+        "host=db user=a password=Zq81!deep port=1",
+        '{"password": "Zq81!deep"}',
+    ],
+)
+def test_secrets_are_found_inside_values(value):
+    assert Secrets({"value": value}).mask("Zq81!deep") == "[secret]"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "masked"),
+    [
+        ("JOIN_KEY", "customer_id", False),
+        ("eos_token", "<|endoftext|>", False),
+        ("token", "state-of-the-art", False),
+        ("token", "9f8e7d6c5b4a", True),
+        ("access_token", "state-of-the-art", True),
+    ],
+)
+def test_a_weak_name_needs_a_random_value_outside_the_environment(name, value, masked, monkeypatch):
+    assert (Secrets({name: value}).mask(value) != value) == masked
+    monkeypatch.setenv(name, value)
+    assert Secrets(os.environ).mask(value) == "[secret]"
+
+
+def test_code_that_only_passes_a_secret_along_is_left_alone():
+    secrets, code = Secrets(), 'f(password=args.password, secret=load2(x), api_key="{key_v2}")'
+    secrets.learn_from(code)
+    assert secrets.mask(code) == code
+
+
+def test_the_search_of_a_value_is_bounded():
+    cycle = [{"password": "Zq81!deep"}]
+    cycle += [cycle] * 10**6
+    assert Secrets({"cycle": cycle}).mask("Zq81!deep") == "[secret]"
 
 
 def test_honest_text_is_left_alone():

@@ -23,7 +23,9 @@ _ROWS, _COLUMNS = 4, 30
 
 def is_table(value: object) -> bool:
     """A table or an array. NumPy's scalars have a shape too, but an empty one."""
-    return hasattr(type(value), "shape") and bool(getattr(value, "shape", ()))
+    with contextlib.suppress(Exception):
+        return hasattr(type(value), "shape") and bool(getattr(value, "shape", ()))
+    return False
 
 
 def describe(value: object, secrets: Secrets) -> str:
@@ -62,11 +64,22 @@ def _table(value: Any, secrets: Secrets) -> str:
         head += f" with columns {', '.join(kinds[:_COLUMNS])}{more}"
     elif hasattr(type(value), "dtype"):
         head += f" and dtype {value.dtype}"
+    secrets.learn(_first_cells(value))
     if library == "pandas" and hasattr(type(value), "iloc"):
         rows = value.iloc[:_ROWS, :_COLUMNS] if value.ndim == 2 else value.iloc[:_ROWS]
         rows = rows.astype(object).map(_Brief(secrets).repr)
         return f"{head}. It begins:\n{rows.to_string()}"
     return f"{head}. It begins:\n{value[:_ROWS]!r}"
+
+
+def _first_cells(table: Any) -> list[tuple[object, object]]:
+    """The cells that are shown, each with its column's name, which may say that it is a secret."""
+    with contextlib.suppress(Exception):
+        rows = table.head(_ROWS)
+        if len(rows.shape) == 1:
+            return [(rows.name, cell) for cell in rows] + list(getattr(rows, "items", list)())
+        return [(name, cell) for name in rows.columns for cell in rows[name]]
+    return []
 
 
 def _other(value: Any, secrets: Secrets) -> str:
@@ -78,6 +91,7 @@ def _other(value: Any, secrets: Secrets) -> str:
             getattr(sys.modules.get(value.__module__), "__file__", "")
         )
         if not is_installed and (source := source_of(value)):
+            secrets.learn_from(source)
             return f"a {kind}:\n{source}"
         return f"a {kind} {value.__name__}{inspect.signature(value)}"
     if isinstance(value, str):
