@@ -2,20 +2,25 @@
 
 import builtins
 import contextlib
+import copy
+import io
+import pickle
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from types import ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from reflexnb.sandbox import testcases
 from reflexnb.sandbox.explain import describe_error, explain
-from reflexnb.sandbox.instrument import LOOPED, SEEN, Span, instrumented
+from reflexnb.sandbox.instrument import ASSERTED, SEEN, Span, instrumented
 from reflexnb.sandbox.jobs import CANDIDATE_FILE, Check, Job, Outcome
 from reflexnb.sandbox.placeholders import Unavailable
 
 MODULE_NAME = "solution"
 PASSED = Outcome(status="passed")
+
+_CODE = (type, FunctionType, BuiltinFunctionType, ModuleType)
 
 
 @dataclass
@@ -45,6 +50,35 @@ def solution_module(contents: dict[str, Any]) -> Iterator[dict[str, Any]]:
             sys.modules[MODULE_NAME] = other
 
 
+def deep_copy(value: Any) -> Any:
+    """What cannot be copied, such as a socket, is shared."""
+    for make_copy in (_through_pickle, copy.deepcopy):
+        with contextlib.suppress(Exception):
+            return make_copy(value)
+    return value
+
+
+def _through_pickle(value: Any) -> Any:
+    """deepcopy would leave the lists in a DataFrame's cells shared. Code stays the same object."""
+    code: dict[int, object] = {}
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, part: object) -> int | None:
+            if not isinstance(part, _CODE):
+                return None
+            code[id(part)] = part
+            return id(part)
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, key: int) -> object:
+            return code[key]
+
+    file = io.BytesIO()
+    Writer(file, protocol=5).dump(value)
+    file.seek(0)
+    return Reader(file).load()
+
+
 def run_candidate(job: Job, variables: Variables, own: dict[str, Any]) -> dict[str, Any] | Outcome:
     """The namespace for the checks, or the outcome that they all share."""
     given = {"__name__": MODULE_NAME, **variables.for_checks}
@@ -54,8 +88,12 @@ def run_candidate(job: Job, variables: Variables, own: dict[str, Any]) -> dict[s
         return Outcome(status="broken", detail=describe_error(error, job))
     if job.code is None:
         return given
-    made = {k: v for k, v in given.items() if variables.for_checks.get(k, given) is not v}
-    own.update({name: variables.for_candidate[name] for name in job.inputs}, **_copied(made))
+    made = {
+        name: value if name == "__builtins__" else deep_copy(value)
+        for name, value in given.items()
+        if variables.for_checks.get(name, given) is not value
+    }
+    own.update({name: variables.for_candidate[name] for name in job.inputs}, **made)
     before = [_resolve(name) for name in job.guarded]
     try:
         exec(compile(job.code, CANDIDATE_FILE, "exec", optimize=0), own)
@@ -87,17 +125,20 @@ def run_check(check: Check, namespace: dict[str, Any], job: Job) -> Outcome:
             raise AssertionError("the result claims to equal anything")
         return value
 
-    namespace[SEEN] = see
+    asserted: set[bool] = set()
+    namespace.update({SEEN: see, ASSERTED: lambda: asserted.add(True)})
+    if "display" not in job.targets:
+        namespace.setdefault("display", print)  # A built-in in a notebook.
     try:
-        code, must_loop = instrumented(program, job.targets)
-        exec(code, namespace)
-        if check.kind == "test":
-            testcases.run_test(namespace[_defined_name(check.source)])
-        elif check.kind == "example":
+        code, must_assert = instrumented(program, job.targets)
+        testcases.awaited(eval(code, namespace))
+        if check.kind == "example":
             mismatch = testcases.example_mismatch(check, namespace)
             return Outcome(status="failed", detail=mismatch) if mismatch else PASSED
-        elif must_loop and LOOPED not in namespace:
-            return Outcome(status="failed", detail="the loop was empty, so nothing was checked")
+        if check.kind == "test":
+            testcases.run_test(namespace[_defined_name(check.source)], namespace)
+        if must_assert and not asserted:
+            return Outcome(status="failed", detail="no assertion ran, so nothing was checked")
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -145,18 +186,6 @@ def _defined_name(source: str) -> str:
     import ast
 
     return str(getattr(ast.parse(source).body[0], "name", ""))
-
-
-def _copied(values: dict[str, Any]) -> dict[str, Any]:
-    plain = (list, dict, set)
-    if not any(isinstance(v, plain) for k, v in values.items() if k != "__builtins__"):
-        return values
-    import copy
-
-    return {
-        name: copy.deepcopy(value) if isinstance(value, plain) and name != "__builtins__" else value
-        for name, value in values.items()
-    }
 
 
 def _resolve(dotted: str) -> object:

@@ -1,14 +1,17 @@
-"""Rewrites asserts so that a failure can say which values it met."""
+"""Rewrites asserts so that a failure can say which values it met, and a pass that one ran."""
 
 import ast
+import re
 from functools import lru_cache
 from types import CodeType
 from typing import Any
 
 from reflexnb.sandbox.jobs import CHECK_FILE
+from reflexnb.sandbox.names import called_name
 
 SEEN = "__seen__"
-LOOPED = "__looped__"
+ASSERTED = "__asserted__"
+ASSERTING_CALL = re.compile(r"assert.*|raises|warns")
 
 Span = tuple[int, int, int, int]
 
@@ -17,13 +20,22 @@ _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 @lru_cache(maxsize=256)
 def instrumented(program: str, targets: tuple[str, ...]) -> tuple[CodeType, bool]:
-    """The compiled program, and whether it ends in a loop, which must then run at least once."""
+    """The compiled program, and whether its last statement must call ASSERTED to pass."""
     tree = ast.parse(program, CHECK_FILE)
+    must_assert = bool(tree.body) and _mark_assertions(tree.body[-1])
     _watch_asserts(tree, targets)
-    last = tree.body[-1] if tree.body else None
-    if isinstance(last, ast.For):
-        last.body.insert(0, ast.parse(f"{LOOPED} = True").body[0])
-    return compile(tree, CHECK_FILE, "exec", optimize=0), isinstance(last, ast.For)
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    return compile(tree, CHECK_FILE, "exec", flags, optimize=0), must_assert
+
+
+def is_alarm(node: ast.AST) -> bool:
+    """A statement that fails whenever it is reached, so right code never runs it."""
+    match node:
+        case ast.Raise():
+            return True
+        case ast.Assert(test=ast.Constant(value=value)):
+            return not value
+    return isinstance(node, ast.Expr) and called_name(node.value) == "fail"
 
 
 def span(node: Any) -> Span:
@@ -35,6 +47,32 @@ def root_name(node: ast.expr) -> str | None:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
+
+
+def _is_assertion(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=call) | ast.With(items=[ast.withitem(context_expr=call), *_]):
+            return bool(ASSERTING_CALL.fullmatch(called_name(call)))
+        case ast.If() | ast.Try():
+            return any(map(is_alarm, [*node.body, *node.orelse]))
+    return isinstance(node, ast.Assert) and not is_alarm(node)
+
+
+def _mark_assertions(check: ast.stmt) -> bool:
+    """In a compound check, put a call to ASSERTED before each assertion. Say if there was one."""
+    if not hasattr(check, "body") and not isinstance(check, ast.Match):
+        return False
+    if isinstance(check, ast.If | ast.Try | ast.With) and _is_assertion(check):
+        return False
+    blocks = [getattr(node, name, None) for node in ast.walk(check) for name in _BLOCKS]
+    asserting = [b for b in blocks if isinstance(b, list) and any(map(_is_assertion, b))]
+    mark = ast.parse(f"{ASSERTED}()").body[0]
+    for block in asserting:
+        block.insert([*map(_is_assertion, block)].index(True), mark)
+    if not asserting and isinstance(check, ast.For):  # It asserts through a helper.
+        check.body.insert(0, mark)
+        return True
+    return bool(asserting)
 
 
 def _watch_asserts(node: ast.AST, targets: tuple[str, ...]) -> None:

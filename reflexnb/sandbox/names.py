@@ -47,17 +47,46 @@ def free_names(node: ast.AST) -> set[str]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            table = symtable.symtable(ast.unparse(node), "<names>", "exec")
+            table = symtable.symtable(_plainly_scoped(node), "<names>", "exec")
     except (SyntaxError, RecursionError):
         return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
     updated = bound_names(node) if isinstance(node, ast.AugAssign) else set()
     return set(_globals_read(table)) | updated
 
 
+def called_name(node: ast.AST) -> str:
+    """`f` for `f(…)` or `a.f(…)`, and nothing for what is not a call."""
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
 def dotted_names(node: ast.AST) -> set[str]:
     """Chains such as `pd.testing.assert_frame_equal`, and their beginnings."""
     chains = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Attribute))
     return {chain for chain in chains if chain.replace(".", "_").isidentifier()}
+
+
+class _PlainScopes(ast.NodeTransformer):
+    """From Python 3.12, only a generator keeps its variables in a symbol table of its own."""
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        match self.generic_visit(node):
+            case ast.ListComp(elt=item, generators=loops) | ast.SetComp(elt=item, generators=loops):
+                return ast.GeneratorExp(item, loops)
+            case ast.DictComp(key=key, value=value, generators=loops):
+                return ast.GeneratorExp(ast.Tuple([key, value], ast.Load()), loops)
+            case ast.Await(value=value):  # A notebook allows it outside a function.
+                return value
+        return node
+
+
+def _plainly_scoped(node: ast.AST) -> str:
+    source = ast.unparse(node)
+    if " for " in source or "await " in source:
+        return ast.unparse(_PlainScopes().visit(ast.parse(source)))
+    return source
 
 
 def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:

@@ -6,6 +6,8 @@ import io
 import itertools
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
+from types import CoroutineType, GeneratorType
 from typing import Any
 
 from reflexnb.sandbox.explain import shorten
@@ -17,14 +19,22 @@ class Skipped(BaseException):
     pass
 
 
-def run_test(test: Any) -> None:
+def run_test(test: Any, namespace: dict[str, Any]) -> None:
     if isinstance(test, type):
-        _run_methods(test)
+        _run_methods(test, namespace)
     else:
-        _call(test)
+        _call(test, namespace)
 
 
-def _run_methods(test: Any) -> None:
+def awaited(result: object) -> object:
+    if not isinstance(result, CoroutineType):
+        return result
+    import asyncio
+
+    return asyncio.run(result)
+
+
+def _run_methods(test: Any, namespace: dict[str, Any]) -> None:
     is_unittest = hasattr(test, "assertEqual")
     if is_unittest:
         test.setUpClass()
@@ -33,12 +43,10 @@ def _run_methods(test: Any) -> None:
             case = test(name) if is_unittest else test()
             for prepare in ("setUp", "setup_method"):
                 getattr(case, prepare, lambda: None)()
-            _call(getattr(case, name))
+            _call(getattr(case, name), namespace)
 
 
-def _call(test: Any) -> None:
-    import inspect
-
+def _call(test: Any, namespace: dict[str, Any]) -> None:
     marks = getattr(test, "pytestmark", [])
     if any(m.name == "skip" or (m.name == "skipif" and m.args[0]) for m in marks):
         raise Skipped
@@ -47,16 +55,10 @@ def _call(test: Any) -> None:
         raise Skipped
     for rows in itertools.product(*tables):
         arguments = {name: value for row in rows for name, value in row.items()}
-        for name, parameter in inspect.signature(test).parameters.items():
-            if name not in arguments and parameter.default is parameter.empty:
-                arguments[name] = _fixture(name)
-        result = test(**arguments)
-        if inspect.iscoroutine(result):
-            import asyncio
-
-            result = asyncio.run(result)
-        if inspect.isgenerator(result):
-            list(result)
+        with contextlib.ExitStack() as teardown:
+            result = awaited(_Fixtures(namespace, arguments, teardown).call(test))
+            if isinstance(result, GeneratorType):
+                list(result)
         if result is False:
             raise AssertionError("the test returned False")
 
@@ -70,16 +72,40 @@ def _rows(names: Any, rows: Any) -> Iterator[dict[str, Any]]:
             yield dict(zip(names, row if len(names) > 1 else [row], strict=True))
 
 
-def _fixture(name: str) -> object:
-    import pathlib
-    import tempfile
+@dataclass
+class _Fixtures:
+    """The arguments of one call to a test, each made once."""
 
-    if name == "tmp_path":
-        return pathlib.Path(tempfile.mkdtemp())
-    raise Unavailable(
-        f"it needs the fixture `{name}`, and only tmp_path is available. Make the value inside "
-        "the test."
-    )
+    namespace: dict[str, Any]
+    values: dict[str, Any]
+    teardown: contextlib.ExitStack
+
+    def call(self, function: Any) -> Any:
+        import inspect
+
+        arguments = {}
+        for name, parameter in inspect.signature(function).parameters.items():
+            if name not in self.values and parameter.default is parameter.empty:
+                self.values[name] = self._make(name)
+            arguments[name] = self.values.get(name, parameter.default)
+        return function(**arguments)
+
+    def _make(self, name: str) -> object:
+        import pathlib
+        import tempfile
+
+        if fixture := getattr(self.namespace.get(name), "__wrapped__", None):
+            value = self.call(fixture)
+            if not isinstance(value, GeneratorType):
+                return value
+            self.teardown.callback(next, value, None)
+            return next(value)
+        if name == "tmp_path":
+            return pathlib.Path(tempfile.mkdtemp())
+        raise Unavailable(
+            f"it needs the fixture `{name}`, and only tmp_path and the cell's own are available. "
+            "Make the value inside the test."
+        )
 
 
 def example_mismatch(check: Check, namespace: dict[str, Any]) -> str:

@@ -1,13 +1,18 @@
 """`--sandbox off`: the same checks in this process, with no isolation and no time limit."""
 
 import contextlib
-import copy
 from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
 from reflexnb.sandbox import databases
-from reflexnb.sandbox.execution import Variables, run_candidate, run_check, solution_module
+from reflexnb.sandbox.execution import (
+    Variables,
+    deep_copy,
+    run_candidate,
+    run_check,
+    solution_module,
+)
 from reflexnb.sandbox.jobs import Job, Outcome, Report
 from reflexnb.sandbox.output import Output, captured
 
@@ -21,7 +26,7 @@ def copies(variables: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]
                 rebuild, arguments = databases.snapshot(variables[name])
                 copied[name] = rebuild(*arguments)
             else:
-                copied[name] = copy.deepcopy(variables[name])
+                copied[name] = deep_copy(variables[name])
         except Exception:
             copied[name] = variables[name]
     return copied
