@@ -12,6 +12,8 @@ from reflexnb.core.records import Reply
 from reflexnb.sandbox.names import bound_names, free_names, parse
 
 REFUSED = "The model refused to answer."
+GIVEN_CLASS = "class"
+"""Stands among the imports for a class that the task provides."""
 
 _OPENING = re.compile(
     r"(?P<indent>[ \t]*)(?P<before>[^`]*?)(?P<fence>`{3,}|~{3,}) *(?P<tag>[\w+-]*)[^`]*"
@@ -79,7 +81,12 @@ def _code_blocks(
 
 
 def with_imports(code: str, imports: Mapping[str, str]) -> str:
-    """Add the imports that the code takes for granted, so that it stands alone."""
+    """Add the imports that the code takes for granted, so that it stands alone.
+
+    Its own copy of a given class is dropped, as that would not be the class that checks know.
+    """
+    given = {name for name, line in imports.items() if line == GIVEN_CLASS}
+    code = _without(code, lambda node: isinstance(node, ast.ClassDef) and node.name in given)
     tree = parse(code)
     if not tree:
         return code
@@ -88,7 +95,7 @@ def with_imports(code: str, imports: Mapping[str, str]) -> str:
         name: f"from collections import {name}" for name in ("Counter", "OrderedDict", "ChainMap")
     }
     known |= imports
-    missing = free_names(tree) - bound_names(tree) - set(vars(builtins))
+    missing = free_names(tree) - bound_names(tree) - set(vars(builtins)) - given
     lines = sorted({known[name] for name in missing if known.get(name)})
     if not lines or "from __future__" in code:
         return code
@@ -142,9 +149,14 @@ def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
 
 def _without_asserts(code: str) -> str:
     """Models copy the checks in, and one that failed there would hide every other's feedback."""
+    return _without(code, lambda node: isinstance(node, ast.Assert))
+
+
+def _without(code: str, unwanted: Callable[[ast.stmt], bool]) -> str:
     lines, body = code.split("\n"), (parse(code) or ast.Module([], [])).body
     for node in reversed(body):
         alone = node.col_offset == 0 and sum(n.lineno == node.end_lineno for n in body) <= 1
-        if isinstance(node, ast.Assert) and alone:
-            del lines[node.lineno - 1 : node.end_lineno]
-    return "\n".join(lines)
+        if unwanted(node) and alone:
+            first = [*getattr(node, "decorator_list", ()), node][0]
+            del lines[first.lineno - 1 : node.end_lineno]
+    return "\n".join(lines).lstrip("\n")

@@ -52,9 +52,10 @@ def test_fenced_checks_and_windows_line_ends():
     assert (task.text, task.checks) == ("Write f.", (CHECK,))
 
 
-def test_a_bare_example_is_one_check():
-    task = read("Write double(x).\n>>> double(2)\n4\nKeep it short.").task
-    assert (task.text, task.checks) == ("Write double(x).\nKeep it short.", (">>> double(2)\n4",))
+@pytest.mark.parametrize("after", ["Keep it short.", "Note: x may be negative."])
+def test_a_bare_example_is_one_check(after):
+    task = read(f"Write double(x).\n>>> double(2)\n4\n{after}").task
+    assert (task.text, task.checks) == (f"Write double(x).\n{after}", (">>> double(2)\n4",))
 
 
 def test_a_rule_settles_what_is_prose():
@@ -85,7 +86,12 @@ def test_a_rule_inside_a_string_is_text():
         ("cases = [1, 2", "not valid Python"),
         (">>> f(2", "Fix the example"),
         ("f(2) gives 4  # hidden", "marked hidden"),
-        ("math.isclose(f(2), 4)", "checks nothing"),
+        ("math.isclose(f(2), 4)\nassert f(3)", "comparison without `assert`"),
+        ("print(f(2) == 4)\nassert f(3)", "comparison without `assert`"),
+        ("print(f(2))", "checks nothing"),
+        ("assert (f(2) == 4, 'twice')", "always true"),
+        ("try:\n    assert f(2) == 4\nexcept AssertionError:\n    print('no')", "cannot fail"),
+        ("for f in [abs]:\n    assert f(1)", "sets `f`"),
         ("def check():\n    assert f(2) == 4", "nothing calls it"),
     ],
 )
@@ -94,7 +100,16 @@ def test_a_doubtful_line_is_named(line, message):
         read(f"Write f.\n{CHECK}\n{line}", math=math)
 
 
-@pytest.mark.parametrize("line", ["1 <= n <= 100", "So `assert f(2) == 4` holds.", "f(2) -> 4"])
+@pytest.mark.parametrize("head", ["def test_it():", "for n in (1, 2):"])
+def test_a_comparison_inside_a_block_is_named(head):
+    with pytest.raises(ReflexionError, match="Line 3 is a comparison without `assert`"):
+        read(f"Write f.\n{head}\n    f(2) == 4\n{CHECK}")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["1 <= n <= 100", "So `assert f(2) == 4` holds.", "f(2) -> 4", "if x < 0: raise ValueError"],
+)
 def test_a_line_that_is_probably_prose_is_noted(line):
     reading = read(f"Write f.\n{line}\n{CHECK}")
     assert line in reading.task.text
@@ -117,11 +132,38 @@ def test_a_stubs_examples_are_checks_and_its_hidden_ones_are_cut_out():
 def test_set_up_and_variables_that_only_hidden_checks_use_are_hidden():
     cell = (
         "Write f.\nshared = [1]\nextra = [777]\nextra.append(shared)\nassert f(shared) == 1\n"
-        "# hidden\nassert f(extra) == answer\nassert f(888)\n\nassert f('# hidden') == 0"
+        "# hidden\nassert f(extra) == answer\nassert f(888)\n# visible\nassert f('# hidden') == 0"
     )
     reading = read(cell, answer=999)
     assert (len(reading.task.checks), len(reading.hidden.labels)) == (2, 2)
     assert not any(word in repr([reading.task, reading.visible]) for word in ("777", "888", "999"))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "assert f(77) == 154  # hidden edge case",
+        "assert f(77) == 154  # edge case, hidden",
+        "# Hidden checks below\nassert f(77) == 154",
+        "# hidden\n\n# 154 is large\nassert f(77) == 154",
+        "# hidden tests\ndef test_a():\n    assert f(5)\n\ndef test_b():\n    assert f(77) == 154",
+        "x, y = 77, 154\nassert f(x) == y  # hidden\nx, y = 1, 2\nassert f(x) == y",
+        "# 77 gives 154\nassert f(77) == 154  # hidden",
+        "# 77 gives 154\nx = 77\nassert f(x)  # hidden",
+        "with open('a.txt', 'w') as file:\n    file.write('154')\nassert f('a.txt')  # hidden",
+        "if __name__ == '__main__':\n    assert f(3)\n    assert f(77) == 154  # hidden",
+        ">>> f(77)\n154  # a hidden one",
+    ],
+)
+def test_nothing_of_a_hidden_check_is_shown(lines):
+    reading = read(f"Write f.\n{CHECK}\n{lines}")
+    assert reading.task.checks[0] == CHECK
+    assert reading.hidden.labels
+    assert "154" not in repr([reading.task, reading.visible])
+
+
+def test_a_hidden_layer_hides_nothing():
+    assert read("Write f.\nn = 8  # hidden size\nassert f(n)  # not hidden").task.checks
 
 
 @pytest.mark.parametrize(
@@ -168,6 +210,16 @@ def test_values_are_described_within_a_limit():
         ("Compute sum by city as out.\nassert sum(out) == 3", ("out",)),
         ("Split words.\nassert tokenize('a') == ['a']", ("tokenize",)),
         ("Build calendar from df.\nassert calendar.shape == (1, 1)", ("calendar",)),
+        ("Write f(x).\nassert [f(n) for n in (1, 2)] == [2, 4]", ("f",)),
+        ("Write f(x).\nassert {k: f(k) for k in {n for n in (1, 2)}}", ("f",)),
+        ("Write f(x).\nassert g(f(1)) == 1", ("f", "g")),
+        ("Write f(x) that adds x into total.\nassert f(1) == total", ("f",)),
+        ("Write old(x) to produce `summary`.\nassert old(1) == summary", ("old",)),
+        ("Write f(x) to compute helper(x) faster.\nassert f(1) == helper(1)", ("f",)),
+        ("Create old(x) and g(x).\nassert g(old(1))", ("g", "old")),
+        ("Compute helper(1) as out.\nassert out == helper(1)", ("out",)),
+        ("Write f(x) to build a Box.\nclass Box: size = 1\nassert f(1) == Box()", ("f",)),
+        ("Write f(x) and store it in r.\nr = f(1)\nassert r == 2", ("f",)),
         ("class Stack:\n    def pop(self): ...\n---\nassert Stack().pop() is None", ("Stack",)),
     ],
 )
@@ -197,6 +249,10 @@ def test_a_name_cannot_be_both_input_and_target(prose):
         ("assert np.allclose(f(1), 2)", "import numpy as np"),
         ("with pytest.raises(ValueError):\n    f(1)", "import pytest"),
         ("assert f(1) == expcted", "Did you mean expected"),
+        ("assert f(1) == wanted", "`wanted` is not defined.*--target wanted"),
+        ("assert_frame_equal(f(1), expected)", "`assert_frame_equal` is not defined"),
+        ("assert f(1) == approx(2)", "`approx` is not defined"),
+        (f"{CHECK}\nassert f(2) == holdout(2)  # hidden", "`holdout` is not defined"),
         ("assert f(api_key)", "looks like a secret"),
     ],
 )
@@ -209,6 +265,25 @@ def test_target_overrides_and_leaves_other_undefined_names_broken():
     assert read("Improve it.\nassert a == b", targets=["b"], a=1, b=2).task.targets == ("b",)
     with pytest.raises(ReflexionError, match="`g` is not defined"):
         read("Write f.\nassert f(1) == g(1)", targets=["f"])
+
+
+def test_a_variable_whose_shape_raises_is_no_table():
+    class Lazy:
+        shape = property(lambda self: 1 / 0)
+
+    assert read(f"Write f like thing.\n{CHECK}", thing=Lazy()).task.inputs == ()
+
+
+def test_secrets_in_tables_sources_and_set_up_are_masked():
+    def fetch():
+        password = "Inl1ne!secret"
+        return len(password)
+
+    keys = pd.DataFrame({"api_key": ["9f8e7d6c5b4a39281706"]})
+    cell = f'Write f for keys and `fetch`.\napi_key = "c3ll5ecret99887766"\n{CHECK}'
+    told = repr(read(cell, keys=keys, fetch=fetch).task)
+    assert told.count("[secret]") == 3
+    assert not any(part in told for part in ("Inl1ne", "9f8e7d", "c3ll5"))
 
 
 PIECES = [

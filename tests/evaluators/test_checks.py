@@ -45,6 +45,23 @@ def notebook(source, **variables):
         ('>>> x = "a"\n>>> f(x)\n"aa"', "got 'a'"),
         (">>> f(None)\nTraceback (most recent call last):\n  ...\nTypeError: ...", "got None"),
         (">>> f(2) == 4", "got 2"),
+        ("assert [f(n) for n in (1, 2)] == [2, 4]", "got [1, 2]"),
+        ("if __name__ == '__main__':\n    assert f(2) == 4", "got 2"),
+        ("if __name__ == '__main__': assert f(2) == 4", "got 2"),
+        (
+            "def test_it():\n    assert f(2) == 4\nif __name__ == '__main__':\n    test_it()",
+            "got 2",
+        ),
+        ("if f(3) != 6:\n    raise ValueError('wrong')", "ValueError: wrong"),
+        ("try:\n    f(None)\nexcept TypeError:\n    pass\nelse:\n    raise Exception('no')", "no"),
+        ("try:\n    f(None)\n    assert False\nexcept TypeError:\n    pass", "was false"),
+        ("try:\n    f(None)\nexcept TypeError as e:\n    assert str(e)", "no assertion ran"),
+        (
+            "def test_it():\n    for n in range(f(1) - 1):\n        assert n == 0",
+            "no assertion ran",
+        ),
+        ("r = f(2)\ndisplay(r)\nassert r == 4", "got 2"),
+        ("@pytest.fixture\ndef n():\n    yield 2\ndef test_it(n):\n    assert f(n) == 4", "n=2"),
     ],
 )
 def test_each_form_of_check_passes_right_code_and_explains_wrong(check, detail, sandbox):
@@ -102,6 +119,74 @@ def test_an_object_made_by_the_solution_keeps_its_story_between_checks():
     assert attempt(cell, "class Stack(list): pass").solved
     in_place = "Write tidy.\nxs = [2, 1]\ntidy(xs)\nassert xs == [1, 2]"
     assert attempt(in_place, "def tidy(xs): xs.sort()").solved
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+@pytest.mark.parametrize(
+    ("checks", "right", "wrong"),
+    [
+        (
+            "xs = [3, 1]\nassert f(xs) == [1, 3]\nassert xs == [3, 1]",
+            "f = sorted",
+            "def f(xs): return xs.sort() or xs",
+        ),
+        (
+            "with pytest.raises(ValueError) as e:\n    f(-1)\nassert 'negative' in str(e.value)",
+            "def f(x): raise ValueError('negative')",
+            "def f(x): raise ValueError",
+        ),
+        (
+            "c = f()\nc()\nassert c() == 2\nassert c() == 3",
+            "import itertools\ndef f(): return itertools.count(1).__next__",
+            "def f(): return lambda: 2",
+        ),
+        (
+            "calls = []\ndef slow(x):\n    calls.append(x)\nfast = f(slow)\nfast(1)\nfast(1)\n"
+            "assert len(calls) == 1",
+            "from functools import cache as f",
+            SAME,
+        ),
+        ("assert await f(2) == 4", f"async {DOUBLE}", f"async {SAME}"),
+        (
+            "class Bad(Exception): pass\nwith pytest.raises(Bad):\n    f()",
+            "class Bad(Exception): pass\ndef f(): raise Bad",
+            "def f(): raise Exception",
+        ),
+    ],
+)
+def test_checks_mean_what_they_would_in_a_cell_of_their_own(checks, right, wrong, sandbox):
+    assert attempt(f"Write f.\n{checks}", right, MODULES, sandbox=sandbox).solved
+    assert attempt(f"Write f.\n{checks}", wrong, MODULES, sandbox=sandbox).status == "unsolved"
+
+
+@pytest.mark.parametrize("options", [{}, {"target": "f"}])
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Make f faster.\ndef f(x):\n    return sum([x, x])",
+        "Speed up f.\ndef f(x):\n    return sum([x, x])",
+        f"Fix f.\n{SAME}",
+        "Rewrite f(x).\nfrom operator import neg, pos as f",
+        'def f(x):\n    """Twice x."""\n    return None  # TODO',
+    ],
+)
+def test_the_candidate_is_checked_and_not_the_cells_own_version(task, options):
+    assert attempt(f"{task}\nassert f(3) == 6", DOUBLE, **options).solved
+    assert details(attempt(f"{task}\nassert f(3) == 6", SAME, **options)) == ["got 3"]
+
+
+def test_a_table_that_the_cell_defines_is_given_as_a_copy():
+    cell = "Compute `clean` from df.\ndf = pd.DataFrame({'a': [1, None]})\nclean = ...\n"
+    cell += "assert len(clean) == len(df)"
+    assert attempt(cell, "clean = df.fillna(0)", MODULES).solved
+    assert not attempt(cell, "df.dropna(inplace=True)\nclean = df", MODULES).solved
+
+
+def test_the_lists_inside_a_table_are_copied_too():
+    df = pd.DataFrame({"tags": [["b", "a"]]})
+    cell, code = "Compute `last` from df.\nassert last[0] == 'a'", "last = df.tags.apply(list.pop)"
+    assert attempt(cell, code, {"df": df}, sandbox="off").solved
+    assert df.tags[0] == ["b", "a"]
 
 
 def test_a_value_is_computed_from_the_notebooks_data():

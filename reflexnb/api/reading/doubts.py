@@ -3,12 +3,16 @@
 import ast
 import difflib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reflexnb.sandbox.names import parse, parse_or_raise
+from reflexnb.sandbox.instrument import ASSERTING_CALL, is_alarm
+from reflexnb.sandbox.names import called_name, parse, parse_or_raise
 
 _SETTLE = "If it is prose, put a line holding only --- between the task and the checks."
 _CODE_LIKE = re.compile(r"\w\(|==|!=|\w\[|\w\.\w| is (not )?(None|True|False)")
+
+_PREDICATES = {"isclose", "allclose", "array_equal", "equals", "isinstance", "all", "any"}
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,56 @@ def is_comparison(node: ast.AST) -> bool:
             )
         case ast.BoolOp(values=parts) | ast.Tuple(elts=parts):
             return any(map(is_comparison, parts))
-    return isinstance(node, ast.Compare)
+    return isinstance(node, ast.Compare) or called_name(node) in _PREDICATES
+
+
+def cannot_fail(node: ast.AST, line: int) -> Iterator[Doubt]:
+    """The parts of a statement that look like checks but pass whatever the answer is.
+
+    `line` is the cell's number for what the node calls line 1.
+    """
+    at = line + getattr(node, "lineno", 1) - 1
+    match node:
+        case ast.Expr() if is_comparison(node):
+            yield missing_assert(f"`{ast.unparse(node)[:70]}`", at)
+        case ast.Expr(value=ast.Call(func=ast.Name(id="print"), args=[ast.Compare() as shown])):
+            yield missing_assert(f"`{ast.unparse(shown)[:70]}`", at, "Printing it checks nothing.")
+        case ast.Assert(test=ast.Tuple(elts=[_, *_])):
+            message = "asserts a tuple, which is always true. Remove the outer parentheses."
+            yield Doubt(at, message, fatal=True)
+        case ast.Try() if _swallows_asserts(node):
+            message = (
+                "catches its own failed assert, so it cannot fail. Remove the `try`, or name the "
+                "error that it expects."
+            )
+            yield Doubt(at, message, fatal=True)
+        case _ if not _expects_error(node):  # There, `a < b` may be meant to raise.
+            for child in ast.iter_child_nodes(node):
+                yield from cannot_fail(child, line)
+
+
+def _expects_error(node: ast.AST) -> bool:
+    items = node.items if isinstance(node, ast.With) else []
+    return isinstance(node, ast.Try) or any(
+        ASSERTING_CALL.fullmatch(called_name(item.context_expr)) for item in items
+    )
+
+
+def _swallows_asserts(node: ast.Try) -> bool:
+    def can_fail(block: list[ast.stmt]) -> bool:
+        parts = (part for statement in block for part in ast.walk(statement))
+        return any(isinstance(part, ast.Assert) or is_alarm(part) for part in parts)
+
+    for handler in node.handlers:
+        caught = ast.unparse(handler.type) if handler.type else "Exception"
+        if re.search(r"\b(AssertionError|(Base)?Exception)\b", caught):
+            return can_fail(node.body) and not can_fail(handler.body + node.orelse)
+    return False
 
 
 def _comparison(tree: ast.Module, quoted: str, line: int) -> Doubt | None:
+    if any(isinstance(node, ast.If) and any(map(is_alarm, node.body)) for node in tree.body):
+        return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
     if len(tree.body) != 1 or not is_comparison(tree.body[0]):
         return None
     text = quoted.strip("`")

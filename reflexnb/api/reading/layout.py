@@ -3,21 +3,18 @@
 import ast
 import re
 import textwrap
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from reflexnb.api.reading import source as src
-from reflexnb.api.reading.doubts import (
-    Doubt,
-    doubt_about,
-    is_comparison,
-    missing_assert,
-    syntax_error,
-)
-from reflexnb.api.reading.source import Statement
+from reflexnb.api.reading.doubts import Doubt, cannot_fail, doubt_about, is_comparison, syntax_error
+from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
-from reflexnb.sandbox.names import parse
+from reflexnb.sandbox.names import bound_names, free_names, parse
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_MAIN_GUARD = "__name__ == '__main__'"
+_MAIN_LINE = re.compile(r"""if __name__ *== *["']__main__["'] *:""")
+_RUNS_TESTS = re.compile(r"(unittest\.main|pytest\.main|doctest\.testmod)\(")
 
 
 @dataclass
@@ -40,12 +37,20 @@ class Layout:
         stubs = {stub.source for stub in self.stubs}
         return "\n".join(text for _, text in sorted(self.text.items()) if text not in stubs)
 
+    def drop_comments_above(self, statement: Statement) -> None:
+        line = statement.line - 1
+        while statement.line not in self.text and self.text.get(line, "").lstrip()[:1] == "#":
+            del self.text[line]
+            line -= 1
 
-def lay_out(text: str, checks: str = "", first_line: int = 1) -> Layout:
-    """`checks` is Python only, like whatever follows a `---`."""
+
+def lay_out(
+    text: str, checks: str = "", first_line: int = 1, targets: Collection[str] = ()
+) -> Layout:
+    """`checks` is Python only, like whatever follows a `---`. No set-up will bind `targets`."""
     layout = Layout()
-    _Scan(_lines(text), first_line, layout).run()
-    _Scan(_lines(checks), 1, layout, python_only=True).run()
+    _Scan(_lines(text), first_line, layout, set(targets)).run()
+    _Scan(_lines(checks), 1, layout, set(targets), python_only=True).run()
     if fatal := [doubt for doubt in layout.doubts if doubt.fatal]:
         raise TaskError("\n".join(map(str, fatal[:3])))
     return layout
@@ -60,8 +65,11 @@ class _Scan:
     lines: list[str]
     first_line: int
     layout: Layout
+    targets: set[str]
     python_only: bool = False
     _hiding: bool = False
+    """Under a `# hidden` heading, which covers all Python up to a `# visible` one."""
+    _heading_adjoins: bool = False
     _guessed: dict[Statement, range] = field(default_factory=dict)
 
     def run(self) -> None:
@@ -71,14 +79,18 @@ class _Scan:
 
     def _step(self, at: int) -> int:
         line = self.lines[at].strip()
-        self._hiding = self._hiding and bool(line)
+        self._heading_adjoins &= bool(line)
         if line == "---":
             self._settle()
         elif src.HIDDEN.match(line):
-            self._hiding = True  # On a line of its own, it covers all up to the next blank one.
+            self._hiding = self._heading_adjoins = True
+        elif src.VISIBLE.match(line):
+            self._hiding = self._heading_adjoins = False
+        elif self._hiding and line.startswith("#"):
+            pass
         elif line.startswith(">>>"):
             return self._example(self.lines, at, self.first_line)[0]
-        elif not line or line.startswith(("#", "```")):
+        elif line in ("", "\\") or line.startswith(("#", "```")):
             self._keep_as_text(range(at, at + 1))
         else:
             return self._statement(at)
@@ -91,16 +103,19 @@ class _Scan:
         if not tree and re.match(r"def \w+\(", source):  # A signature alone is a stub.
             tree = parse(completed := source.removesuffix(":") + ":\n    ...")
             source = completed if tree else source
-        hidden = self._hiding or src.is_marked_hidden(source)
         if tree and (self.python_only or all(_is_code(node, source) for node in tree.body)):
-            for node in tree.body:
-                own = source if len(tree.body) == 1 else ast.unparse(node)
+            if _MAIN_LINE.fullmatch(self.lines[at].strip()):
+                return at + 1  # Each line beneath it is then read as if it stood alone.
+            hidden = self._hiding or src.is_marked_hidden(source)
+            for node in _unguarded(tree.body):
+                own = source if [node] == tree.body else ast.unparse(node)
                 self._add(
                     Statement(source=own, node=node, line=number, hidden=hidden), range(at, end)
                 )
             return end
         doubt = syntax_error(source, number) if self.python_only else doubt_about(source, number)
-        if hidden and not (doubt and doubt.fatal):
+        marked = self._heading_adjoins or src.is_marked_hidden(source) or (self._hiding and doubt)
+        if marked and not (doubt and doubt.fatal):
             doubt = Doubt(
                 number, "is marked hidden, but it is not a check. Begin it with `assert`.", True
             )
@@ -110,20 +125,27 @@ class _Scan:
         return end
 
     def _add(self, statement: Statement, place: range) -> None:
-        if _is_stub(statement.node):
+        node, remade = statement.node, statement.binds & self.targets
+        if _is_stub(node, statement.source) or (remade and isinstance(node, DEFINITIONS)):
             stub = replace(statement, source=self._take_examples(statement))
             self.layout.stubs.append(stub)
             self.layout.text[max(stub.line, max(self.layout.text, default=0) + 1)] = stub.source
-        elif is_comparison(statement.node):
-            self.layout.doubts.append(missing_assert(f"`{statement.source[:70]}`", statement.line))
-        else:
+        elif remade and isinstance(node, IMPORTS):
+            node.names = [each for each in node.names if not bound_names(each) & remade]
+            if node.names:
+                self._add(replace(statement, source=ast.unparse(node)), place)
+        elif remade and _only_sets(statement, remade):
+            self._keep_as_text(place)
+        elif doubts := list(cannot_fail(node, statement.line)):
+            self.layout.doubts += doubts
+        elif not _RUNS_TESTS.match(statement.source):
             self.layout.statements.append(statement)
             self._guessed[statement] = place
 
     def _example(self, lines: list[str], at: int, first_line: int) -> tuple[int, bool]:
         source, want, end = src.example_at(lines, at)
         hidden = self._hiding or src.is_marked_hidden(source) or bool(src.HIDDEN.search(want))
-        want = re.sub(r"\s*#\s*hidden.*", "", want, flags=re.IGNORECASE) if hidden else want
+        want = re.sub(r"\s*#[^#]*hidden.*", "", want, flags=re.IGNORECASE) if hidden else want
         tree = parse(source)
         if not tree:
             self.layout.doubts.append(syntax_error(source, first_line + at, "Fix the example."))
@@ -137,23 +159,22 @@ class _Scan:
 
     def _take_examples(self, stub: Statement) -> str:
         """Make checks of a stub's examples, and give its source without the hidden ones."""
-        lines, dropped = stub.source.split("\n"), set[int]()
+        lines, dropped, was_hiding = stub.source.split("\n"), set[int](), self._hiding
         for node in ast.walk(stub.node):
-            if not (isinstance(node, _DEFINITIONS) and ast.get_docstring(node)):
+            if not (isinstance(node, DEFINITIONS) and ast.get_docstring(node)):
                 continue
             first, last = node.body[0].lineno - 1, (node.body[0].end_lineno or 0) - 1
             inside = [re.sub(r"""r?(\"\"\"|''')""", "", line) for line in lines[: last + 1]]
-            at, self._hiding = first, False
+            at, self._hiding, hidden = first, False, False
             while at <= last:
                 line, end = inside[at].strip(), at + 1
-                self._hiding = hidden = bool(src.HIDDEN.match(line)) or (
-                    self._hiding and bool(line)
-                )
+                hidden = bool(src.HIDDEN.match(line) or (self._hiding and hidden and line))
+                self._hiding = (self._hiding or hidden) and not src.VISIBLE.match(line)
                 if line.startswith(">>>"):
                     end, hidden = self._example(inside, at, stub.line)
                 dropped |= set(range(at, end)) if hidden else set()
                 at = end
-        self._hiding = False
+        self._hiding = was_hiding
         kept = [
             line
             if n not in dropped
@@ -177,7 +198,7 @@ class _Scan:
                 layout.doubts.append(
                     Doubt(statement.line, "is above the ---, so it is not run.", False)
                 )
-            if not isinstance(statement.node, (ast.Import, ast.ImportFrom, *_DEFINITIONS)):
+            if not isinstance(statement.node, IMPORTS + DEFINITIONS):
                 layout.statements.remove(statement)
                 self._keep_as_text(place)
         self.python_only = layout.settled = True
@@ -187,28 +208,53 @@ class _Scan:
             self.layout.text.update({self.first_line + at: self.lines[at] for at in place})
 
 
+def _unguarded(nodes: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Checks never run as `__main__`, so what stands under that guard is taken out of it."""
+    for node in nodes:
+        guard = node if isinstance(node, ast.If) and ast.unparse(node.test) == _MAIN_GUARD else None
+        yield from guard.body if guard else [node]
+
+
+def _only_sets(statement: Statement, names: set[str]) -> bool:
+    """Like the placeholder `total = ...`."""
+    is_assignment = isinstance(statement.node, ast.Assign | ast.AnnAssign) and not statement.hidden
+    return is_assignment and statement.binds == names and not statement.reads & names
+
+
 def _is_code(node: ast.stmt, source: str) -> bool:
     """A good deal of English parses: "Note: sorted", "pass", "Return (a, b)"."""
     match node:
-        case ast.Expr(value=ast.Call()):
+        case ast.Expr(value=ast.Call() | ast.Await(value=ast.Call())):
             return not re.match(r"\w+ \(", source)
         case ast.AnnAssign(target=ast.Name(id=name)):
             return node.value is not None and not name.istitle()
         case ast.Expr() | ast.Return() | ast.Raise() | ast.Pass() | ast.Break() | ast.Continue():
             return False
         case ast.If() | ast.For() | ast.While():
-            return "AssertionError" in source or any(_is_code(inner, "") for inner in node.body)
+            return "AssertionError" in source or any(
+                _is_code(inner, "") or _would_check(inner, node)
+                for inner in node.body + node.orelse
+            )
     return True
 
 
-def _is_stub(node: ast.stmt) -> bool:
+def _would_check(inner: ast.stmt, block: ast.stmt) -> bool:
+    """On one line and with no message, "if x < 0: raise ValueError" is a rule of the task."""
+    if isinstance(inner, ast.Raise):
+        return isinstance(inner.exc, ast.Call) or inner.lineno > block.lineno
+    return is_comparison(inner) and any(isinstance(each, ast.Call) for each in ast.walk(inner))
+
+
+def _is_stub(node: ast.stmt, source: str) -> bool:
     if isinstance(node, ast.ClassDef):
-        return any(map(_is_stub, node.body))
-    if not isinstance(node, _DEFINITIONS) or node.name.startswith("test_"):
+        return any(_is_stub(part, source) for part in node.body)
+    if not isinstance(node, DEFINITIONS) or node.name.startswith("test_"):
         return False
+    unfinished = bool(re.search(r"#\s*TODO", source, re.IGNORECASE))
     return all(
         isinstance(part, ast.Pass)
         or (isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant))
         or (isinstance(part, ast.Raise) and "NotImplementedError" in ast.unparse(part))
+        or (unfinished and isinstance(part, ast.Return) and not free_names(part))
         for part in node.body
     )

@@ -12,14 +12,14 @@ _NAME = r"[^\W\d]\w*"
 _PATH = rf"""{_NAME}(?:\.{_NAME}|\[(?:-?\d+|-?\d*:-?\d*|"[^"\n]*"|'[^'\n]*')\])*"""
 _BRACED = re.compile(rf"(?<![{{$\\])\{{({_PATH})\}}(?!\}})")
 _BACKTICKED = re.compile(rf"(?<!`)`({_NAME})[^`\n]*`(?!`)")
-_VERBS = (
-    "write|rewrite|implement|reimplement|define|redefine|create|make|build|compute|calculate|"
-    "produce|derive|generate|fix|correct|set|assign"
-)
+_CODING = "write|rewrite|implement|reimplement|define|redefine|fix|correct"
+_VERBS = f"{_CODING}|create|build|make|compute|calculate|produce|derive|generate|set|assign"
 _FILLER = r"(?:(?:me|a|an|the|new|python|function|class|method|variable|table|dataframe)s?\s+)*"
 _STORING = r"(?:store|save|put|keep|assign|collect|bind)\b[^.\n]*?\b(?:in|as|to)"
 _NAMING = rf"called|named|into|call it|name it|{_STORING}"
 _ASKS = re.compile(rf"\b(?:{_VERBS}|{_NAMING})\s+{_FILLER}`?\Z", re.IGNORECASE)
+_ASKS_FOR_CODE = re.compile(rf"\b(?:{_CODING}|called|named)\s+{_FILLER}`?\Z", re.IGNORECASE)
+_OPENS_REQUEST = re.compile(rf"\b(?:Create|Build|Make)\s+{_FILLER}`?\Z")
 _MENDS = re.compile(rf"\b(?:fix|correct|rewrite)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _LISTS = re.compile(rf"(?:,|\band)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _HEADS = re.compile(r"(?:\A|\n|\. )[-*\s]*`?\Z")
@@ -32,6 +32,8 @@ class Mention:
     asked_for: bool
     from_nothing: bool
     """Asked for anew, and not to be mended."""
+    as_code: bool
+    """By a word like "write". One like "produce" or "into" may only say what a function does."""
     in_backticks: bool
 
 
@@ -46,13 +48,16 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
             continue
         before, after = plain[max(0, word.start() - 80) : word.start()], plain[word.end() :]
         same_sentence = not re.search(r"[.!?]\s", plain[last_end : word.start()])
-        asked_for = bool(
-            _ASKS.search(before)
-            or (_HEADS.search(before) and _DEFINED_BY.match(after))
-            or (found and found[-1].asked_for and same_sentence and _LISTS.search(before))
-        )
+        listed = bool(found and found[-1].asked_for and same_sentence and _LISTS.search(before))
+        heads = _HEADS.search(before) and _DEFINED_BY.match(after)
+        asked_for = bool(_ASKS.search(before) or heads or listed)
         anew = asked_for and not _MENDS.search(before)
-        found.append(Mention(word[0], asked_for, anew, word.start() in quoted))
+        as_code = bool(
+            _ASKS_FOR_CODE.search(before)
+            or (_OPENS_REQUEST.search(before) and after.startswith("("))
+            or (listed and found[-1].as_code)
+        )
+        found.append(Mention(word[0], asked_for, anew, as_code, word.start() in quoted))
         last_end = word.end()
     return found
 

@@ -4,16 +4,19 @@ import ast
 import builtins
 import dis
 import importlib.util
+import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import FunctionType, ModuleType
 from typing import Any
 
 from reflexnb.api.reading import prose as words
-from reflexnb.api.reading.checks import Script
 from reflexnb.api.reading.describe import is_table
 from reflexnb.api.reading.layout import Layout
+from reflexnb.api.reading.script import Script, directly_called
+from reflexnb.api.reading.source import DEFINITIONS, IMPORTS
 from reflexnb.core.errors import BrokenCheck, TaskError, did_you_mean
 from reflexnb.sandbox.names import dotted_names
 
@@ -21,6 +24,7 @@ ALIASES = {
     "np": "numpy", "pd": "pandas", "pl": "polars", "plt": "matplotlib.pyplot", "sns": "seaborn",
     "nx": "networkx", "xr": "xarray", "tf": "tensorflow", "dt": "datetime", "alt": "altair",
 }  # fmt: skip
+_JUDGES = re.compile(r"assert.*|raises|warns|fail|approx|isclose|allclose|array_equal")
 
 
 @dataclass(frozen=True)
@@ -29,36 +33,94 @@ class Names:
     inputs: tuple[str, ...]
 
 
-def assign_names(
-    layout: Layout,
-    script: Script,
-    variables: Mapping[str, Any],
-    chosen: Sequence[str] = (),
-    made_before: Collection[str] = (),
-) -> Names:
-    """`chosen` is --target. `made_before` are names that this same task has bound earlier."""
-    data = {name: v for name, v in variables.items() if not isinstance(v, ModuleType)}
-    read = _read_by_checks(script, variables)
-    undefined = [name for name in read if name not in variables and not hasattr(builtins, name)]
-    mentioned = words.mentions(layout.prose, {*data, *read, *chosen} - (set(variables) - set(data)))
-    asked = {m.name for m in mentioned if m.asked_for and _may_ask(m.name, layout)}
-    stubs = [name for stub in layout.stubs for name in stub.binds]
-    braced = {name for name, _ in words.braced(layout.prose, variables).values()}
-    _require_imports(script, [name for name in undefined if name not in {*asked, *stubs, *chosen}])
+@dataclass
+class Cell:
+    """What a cell's prose and Python say about each name."""
 
-    again = [name for name in read if name in asked or name in made_before]
-    targets = list(chosen) or [*stubs, *undefined, *again]
-    if not targets and script.checks:
-        targets = _only_candidate([name for name in read if name in data], mentioned, braced, data)
-    targets = targets or words.requested_functions(layout.prose)
-    spoken_of = {*(mention.name for mention in mentioned), *stubs, *chosen}
-    _require_no_typos(script, undefined, targets, spoken_of, variables)
+    layout: Layout
+    script: Script
+    variables: Mapping[str, Any]
 
-    handed = [m for m in mentioned if m.name in data and (m.in_backticks or is_table(data[m.name]))]
-    inputs = [*sorted(braced), *(m.name for m in handed if m.name not in targets)]
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return {name: v for name, v in self.variables.items() if not isinstance(v, ModuleType)}
+
+    @cached_property
+    def read(self) -> list[str]:
+        return _read_by_checks(self.script, self.variables)
+
+    @cached_property
+    def undefined(self) -> list[str]:
+        defined = {*self.variables, *vars(builtins), "display"}
+        return [name for name in self.read if name not in defined]
+
+    @cached_property
+    def own(self) -> dict[str, ast.stmt]:
+        """What the cell itself defines, imports or assigns for other lines to use."""
+        statements = self.script.statements
+        used = {name for each in statements for name in each.reads - each.binds}
+        return {name: each.node for each in statements for name in sorted(each.binds & used)}
+
+    @cached_property
+    def called(self) -> set[str]:
+        return {name for each in self.script.statements for name in directly_called(each.node)}
+
+    @cached_property
+    def stubs(self) -> list[str]:
+        return [name for stub in self.layout.stubs for name in stub.binds]
+
+    @cached_property
+    def mentions(self) -> list[words.Mention]:
+        modules = set(self.variables) - set(self.data)
+        return words.mentions(self.layout.prose, {*self.data, *self.read, *self.own} - modules)
+
+    @cached_property
+    def asked(self) -> set[str]:
+        return {m.name for m in self.mentions if m.asked_for and _may_ask(m.name, self.layout)}
+
+    @cached_property
+    def braced(self) -> set[str]:
+        return {name for name, _ in words.braced(self.layout.prose, self.variables).values()}
+
+    def is_function(self, name: str) -> bool:
+        if name in self.own:
+            node = self.own[name]
+            return isinstance(node, DEFINITIONS) or (
+                isinstance(node, IMPORTS) and name in self.called
+            )
+        return name in self.called or callable(self.data.get(name))
+
+    def stated_targets(self) -> list[str]:
+        """Those that take no guessing: stubs, undefined names, and what the prose asks for."""
+        new = [*self.stubs, *self.undefined]
+        again = [n for n in (*self.read, *self.own) if n in self.asked and n not in new]
+        requests = [m for m in self.mentions if m.name in again and m.asked_for]
+        as_code = {m.name for m in requests if m.as_code and self.is_function(m.name)}
+        leading = new or [m.name for m in requests[:1]]
+        if self.stubs or as_code or any(map(self.is_function, leading)):
+            # In "split lines into records", records is what is expected, and not to be made.
+            return new + [name for name in again if name in as_code or name in leading]
+        values = [name for name in again if name not in self.own and not self.is_function(name)]
+        return new + values or leading
+
+
+def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
+    """`chosen` is --target."""
+    meant = {*cell.asked, *cell.stubs, *chosen}
+    _require_imports(cell.script, [name for name in cell.undefined if name not in meant])
+    targets = list(chosen) or cell.stated_targets()
+    if not targets and cell.script.checks:
+        targets = _only_candidate(cell)
+    targets = targets or words.requested_functions(cell.layout.prose)
+    _require_defined(cell, [name for name in cell.undefined if name not in chosen], targets)
+
+    data = cell.data
+    tables = {m.name for m in cell.mentions if is_table(data.get(m.name))}
+    handed = [m for m in cell.mentions if m.name in tables or (m.in_backticks and m.name in data)]
+    inputs = [*sorted(cell.braced), *(m.name for m in handed if m.name not in targets)]
     # "Clean df" works from df. "Make `grid`" does not, even if an older grid exists.
-    worked_on = {m.name for m in handed if is_table(data[m.name]) and not m.from_nothing}
-    sources = braced | (set() if inputs else worked_on - {*made_before, *stubs})
+    worked_on = {m.name for m in handed if m.name in tables and not m.from_nothing}
+    sources = cell.braced | (set() if inputs else worked_on - set(cell.stubs))
     for name in sorted(sources & set(targets)):
         raise TaskError(
             f"`{name}` is both an input and the name to be made, so every run would start "
@@ -106,13 +168,14 @@ def _starred(script: Script) -> set[str]:
     return names
 
 
-def _only_candidate(
-    read: list[str], mentioned: list[words.Mention], braced: set[str], data: Mapping[str, Any]
-) -> list[str]:
-    """The target when everything exists already, as when a cell is edited and run again."""
-    named = [mention.name for mention in mentioned if mention.name in read]
-    functions = [name for name in named if callable(data[name])]
-    likely = list(dict.fromkeys(functions or named or [n for n in read if n in braced] or read))
+def _only_candidate(cell: Cell) -> list[str]:
+    """The target when everything exists already, as in "Speed up fib"."""
+    read = [name for name in cell.read if name in cell.data]
+    pasted = [name for name, node in cell.own.items() if isinstance(node, DEFINITIONS)]
+    named = [mention.name for mention in cell.mentions if mention.name in read + pasted]
+    functions = [name for name in named if cell.is_function(name)]
+    braced = [name for name in read if name in cell.braced]
+    likely = list(dict.fromkeys(functions or named or braced or read + pasted))
     if len(likely) == 1:
         return likely
     raise TaskError(
@@ -142,21 +205,28 @@ def _is_module(name: str) -> bool:
     return bool(spec and spec.origin)  # Any folder counts as a namespace package.
 
 
-def _require_no_typos(
-    script: Script,
-    undefined: list[str],
-    targets: list[str],
-    spoken_of: set[str],
-    variables: Mapping[str, Any],
-) -> None:
-    """Taken for a target, a mistyped `expcted` would let the candidate choose its own answer."""
+def _require_defined(cell: Cell, undefined: list[str], targets: list[str]) -> None:
+    """Taken for a target, a forgotten `expected` would let the candidate choose its own answer."""
+    named = {*cell.stubs, *(mention.name for mention in cell.mentions)} & set(targets)
+    has_others = len(set(targets)) > 1
     for name in undefined:
-        others = [n for n in (*variables, *(spoken_of & set(targets))) if n != name]
-        hint = did_you_mean(name, others, cutoff=0.8)
-        if name not in targets or (name not in spoken_of and hint and len(set(targets)) > 1):
-            line = next((each.line for each in script.statements if name in each.reads), None)
+        readers = [each for each in cell.script.statements if name in each.reads]
+        hint = did_you_mean(name, [n for n in (*cell.variables, *named) if n != name], cutoff=0.8)
+        if name not in targets:
+            forgotten = True
+        elif _JUDGES.fullmatch(name):
+            forgotten = name not in {*cell.asked, *cell.stubs}
+        elif name in named:
+            forgotten = False
+        elif readers and all(each.hidden for each in readers):
+            forgotten = has_others or not all(check.hidden for check in cell.script.checks)
+        else:
+            is_value = bool(readers) and name not in cell.called
+            forgotten = has_others and bool(hint or (named and is_value))
+        if forgotten:
+            line = readers and readers[0].line
             where = f"The check on line {line}" if line else "A function that the checks call"
             raise BrokenCheck(
-                f"{where} is broken: `{name}` is not defined.{hint} Define it, or if it is to be "
-                f"made, pass --target {name}."
+                f"{where} is broken: `{name}` is not defined.{hint} Define or import it, or if it "
+                f"is to be made, pass --target {name}."
             )

@@ -11,7 +11,14 @@ from functools import cached_property
 
 from reflexnb.sandbox.names import bound_names, free_names, parse
 
-HIDDEN = re.compile(r"#\s*hidden(\s+(test|check|case)s?)?\s*($|[:,;(.#-])", re.IGNORECASE)
+HIDDEN = re.compile(
+    r"#.*(?<!not )\bhidden\b(?![ -](layer|size|state|unit|dim|markov|file|folder|dir))",
+    re.IGNORECASE,
+)
+VISIBLE = re.compile(r"#+\s*(visible|not hidden)\b", re.IGNORECASE)
+
+IMPORTS = (ast.Import, ast.ImportFrom)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 _COMPOUND = re.compile(r"@|(async\s+)?(def|class|for|while|with|if|try|match)\b")
 _CONTINUES = re.compile(r"(else|elif|except|finally)\b")
@@ -95,7 +102,7 @@ def _ends_output(line: str, so_far: list[str]) -> bool:
         line.strip()
     ):
         return True
-    if so_far and re.match(r"\s*[A-Za-z]+,? [A-Za-z`]", line):
+    if so_far and re.match(r"\s*[A-Za-z]+[,:]? [A-Za-z`]", line):
         with contextlib.suppress(ValueError, SyntaxError, TypeError):
             ast.literal_eval("\n".join(so_far).strip())
             return True  # A whole value, and then a sentence.

@@ -2,25 +2,30 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
+from reflexnb.actors.extraction import GIVEN_CLASS
 from reflexnb.api.reading import prose as words
-from reflexnb.api.reading.checks import DEFINITIONS, IMPORTS, Script, sort_out, to_check
+from reflexnb.api.reading.checks import sort_out
 from reflexnb.api.reading.describe import describe
 from reflexnb.api.reading.files import named_files
 from reflexnb.api.reading.layout import Layout, lay_out
-from reflexnb.api.reading.roles import Names, assign_names
-from reflexnb.api.reading.source import Statement
+from reflexnb.api.reading.roles import Cell, Names, assign_names
+from reflexnb.api.reading.script import Script, to_check
+from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
 from reflexnb.core.records import Task, Variable
 from reflexnb.core.secrets import Secrets, is_named_secret
 from reflexnb.evaluators.checks import Suite
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
-from reflexnb.sandbox.names import dotted_names
+from reflexnb.sandbox.names import called_name, dotted_names
+
+_MAKES_TABLE = re.compile(r"DataFrame|Series|(as)?array|tensor|read_\w+|arange|linspace|zeros|ones")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +54,19 @@ def read_task(
     files: Mapping[str, str] | None = None,
     first_line: int = 1,
 ) -> Reading:
-    layout = lay_out(secrets.scrub(text), secrets.scrub(checks), first_line)
-    script = _without_formulas(layout, sort_out(layout.statements, variables), variables)
+    """`made_before` is what this same cell bound earlier, which a fresh kernel would not have."""
+    variables = {name: value for name, value in variables.items() if name not in made_before}
+    secrets.learn_from(f"{text}\n{checks}")
+    sources = secrets.scrub((text, checks))
+    cell = read_cell(lay_out(*sources, first_line), variables)
+    names = assign_names(cell, targets)
+    if any(each.binds & set(names.targets) for each in cell.script.setup):
+        # The checks would test the cell's own version, so read that as part of the task.
+        cell = read_cell(lay_out(*sources, first_line, names.targets), variables)
+    layout, script = cell.layout, cell.script
+    _require_left_to_solution(script, names.targets)
     if not layout.task:
         raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
-    names = assign_names(layout, script, variables, targets, made_before)
     known = {name: value for name, value in variables.items() if name not in names.targets}
     given = _given(layout, script, names)
     shown = [each for each in script.statements if not each.hidden]
@@ -113,10 +126,27 @@ def read_task(
         visible=visible,
         hidden=suite(hidden_checks, script.statements if hidden_checks else shown),
         inputs=inputs,
-        imports=_import_lines(shown, known),
+        imports=_import_lines(shown, known) | _given_classes(given, inputs),
         stub=layout.stubs[-1].source if layout.stubs else "",
         notes=tuple(notes),
     )
+
+
+def read_cell(layout: Layout, variables: Mapping[str, Any]) -> Cell:
+    script = _without_formulas(layout, sort_out(layout.statements, variables), variables)
+    for each in script.statements:
+        if each.hidden:
+            layout.drop_comments_above(each)
+    return Cell(layout, script, variables)
+
+
+def _require_left_to_solution(script: Script, targets: Sequence[str]) -> None:
+    for each in script.statements:
+        for name in sorted(each.binds & set(targets)):
+            raise TaskError(
+                f"Line {each.line} sets `{name}`, which is the name to be made, so the checks "
+                "would not see the solution's. Use another name there."
+            )
 
 
 def _reads(statements: Sequence[Statement]) -> list[str]:
@@ -153,7 +183,9 @@ def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
     """Set-up that belongs to the task: what stands above a stub, classes, and what prose names."""
     last_stub = max((stub.line for stub in layout.stubs), default=0)
     defined = {name for each in script.setup for name in each.binds}
-    named = {m.name for m in words.mentions(layout.prose, defined) if m.in_backticks}
+    tables = {name for each in script.setup if _makes_table(each) for name in each.binds}
+    mentions = words.mentions(layout.prose, defined)
+    named = {m.name for m in mentions if m.in_backticks or m.name in tables}
     named |= {name for name in defined if f"{{{name}}}" in layout.prose}
     usable = [
         each
@@ -168,6 +200,18 @@ def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
     while more := {e for e in usable if e.binds & set(_reads(list(given)))} - given:
         given |= more
     return [each for each in usable if each in given]
+
+
+def _makes_table(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Assign) and any(
+        _MAKES_TABLE.fullmatch(called_name(node)) for node in ast.walk(statement.node)
+    )
+
+
+def _given_classes(given: list[Statement], inputs: Mapping[str, Any]) -> dict[str, str]:
+    names = [each.node.name for each in given if isinstance(each.node, ast.ClassDef)]
+    names += [name for name, value in inputs.items() if isinstance(value, type)]
+    return dict.fromkeys(names, GIVEN_CLASS)
 
 
 def refuse_secrets(used: Mapping[str, Any]) -> None:
