@@ -8,6 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from reflexnb.api.engine import Engine
 from reflexnb.api.option_line import parse_line, with_model
 from reflexnb.api.order import Order, with_objects
+from reflexnb.api.reading.edits import Bindings
 from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
 from reflexnb.api.runner import Runner
@@ -16,8 +17,7 @@ from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.notebook.binding import bind
 from reflexnb.notebook.screen import Screen, person_present
 
-# What each cell's text has made in this kernel: on a rerun they exist, and are targets still.
-_targets_of: dict[str, tuple[str, ...]] = {}
+_bindings = Bindings()
 
 
 def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Mapping[str, Any]) -> None:
@@ -29,7 +29,7 @@ def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Mapping[st
         names=typed,
         defaults=with_objects(defaults, variables),
         variables=variables,
-        made_before=_targets_of.get(body, ()),
+        made_before=_bindings.made_by(body, _cell_id(shell), variables),
         first_line=2,
     )
     carry_out(shell, order)
@@ -71,9 +71,16 @@ def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None
         shell.set_next_input(run.answer)  # Offered as a new cell, and not run.
     elif run.solved and targets and options.lang == "python" and not options.no_bind:
         shell.user_ns.update(bind(run.answer or "", runner.reading, run.id))
-        _targets_of[order.text] = targets
+        _bindings.record(order.text, _cell_id(shell), {n: shell.user_ns[n] for n in targets})
     elif not run.solved and not options.keep_going:
         raise _unsolved(run, targets)
+
+
+def _cell_id(shell: InteractiveShell) -> str:
+    """The front end's id for this cell. Under `%run`, many cells would share one."""
+    request = getattr(shell, "parent_header", None) or {}
+    is_ours = request.get("content", {}).get("code", "").lstrip().startswith("%%reflexion")
+    return str(request.get("metadata", {}).get("cellId", "")) if is_ours else ""
 
 
 def _unsolved(run: Run, targets: tuple[str, ...]) -> Unsolved:
