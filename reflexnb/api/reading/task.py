@@ -59,14 +59,14 @@ def read_task(
     secrets.learn_from(f"{text}\n{checks}")
     sources = secrets.scrub((text, checks))
     cell = read_cell(lay_out(*sources, first_line), variables)
+    if not cell.layout.task:
+        raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
     names = assign_names(cell, targets)
     if any(each.binds & set(names.targets) for each in cell.script.setup):
         # The checks would test the cell's own version, so read that as part of the task.
         cell = read_cell(lay_out(*sources, first_line, names.targets), variables)
     layout, script = cell.layout, cell.script
     _require_left_to_solution(script, names.targets)
-    if not layout.task:
-        raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
     known = {name: value for name, value in variables.items() if name not in names.targets}
     given = _given(layout, script, names)
     shown = [each for each in script.statements if not each.hidden]
