@@ -11,6 +11,7 @@ from tests.support.worlds import Door
 
 NEEDS_RUST = pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not on PATH")
 HIDDEN = "assert double(4242) == 8484  # hidden"
+HIDDEN_IN_RUST = "assert_eq!(double(4242), 8484); // hidden"
 FAIL, PASS = "Reason: No.\nScore: 2\nVerdict: fail", "Reason: Yes.\nScore: 9\nVerdict: pass"
 
 
@@ -24,7 +25,7 @@ KINDS = {
     "code": ({"task": f"{CELL}\n{HIDDEN}"}, [WRONG], [RIGHT]),
     "written tests": ({"task": f"{TASK}\n{HIDDEN}"}, ["assert double(3) == 6", WRONG], [RIGHT]),
     "rust": (
-        {"task": f"{TASK}\nassert_eq!(double(3), 6);\nassert_eq!(double(4242), 8484); // hidden", "lang": "rust"},
+        {"task": f"{TASK}\nassert_eq!(double(3), 6);\n{HIDDEN_IN_RUST}", "lang": "rust"},
         ["fn double(x: i32) -> i32 { x }"],
         ["```rust\nfn double(x: i32) -> i32 { x * 2 }\n```"],
     ),

@@ -209,7 +209,8 @@ def test_steps_show_live_and_the_person_gives_the_verdict(notebook, provider):
         "A lesson.",
         "Answer: 412",
     ]
-    tool = "import sqlite3\ndb = sqlite3.connect('')\ndef stock(item):\n    return db.execute('select 412').fetchone()"
+    tool = "import sqlite3\ndb = sqlite3.connect('')\n"
+    tool += "def stock(item):\n    return db.execute('select 412').fetchone()"
     nb = notebook(tool, "%%reflexion --tools stock --evaluator human\nHow many bolts?")
     nb.run_all()
     expect(nb.view.get_by_role("listitem")).to_have_text("stock[bolts](412,)")

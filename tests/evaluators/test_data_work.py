@@ -7,7 +7,9 @@ import pytest
 from reflexnb import ReflexionError
 from tests.support.scripts import attempt, fenced, solve
 
-CELL = "Compute `total` from {db}.\nassert total == 7\nassert db.execute('select count(*) from sales').fetchone()[0] == 2"
+CELL = """Compute `total` from {db}.
+assert total == 7
+assert db.execute('select count(*) from sales').fetchone()[0] == 2"""
 CODE = (
     "total = db.execute('select sum(n) from sales').fetchone()[0]\ndb.execute('drop table sales')"
 )
