@@ -38,7 +38,7 @@ def extract_code(reply: Reply, targets: tuple[str, ...], stub: str = "") -> str:
 def extract_cell(reply: Reply) -> str:
     """A whole cell, asserts and all."""
     blocks = _code_blocks(reply, "python", parse, lambda text: _is_bare_code(text, ""))
-    return textwrap.dedent(max(reversed(blocks), key=len)).strip()
+    return _dedented(max(reversed(blocks), key=len)).strip()
 
 
 def extract_rust(reply: Reply, targets: tuple[str, ...], uses: Iterable[str]) -> str:
@@ -118,8 +118,13 @@ def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
         yield opening["tag"].lower(), "\n".join(body), closed
 
 
+def _dedented(code: str) -> str:
+    """`dedent` also empties blank lines, in strings too, so only code that needs it gets it."""
+    return textwrap.dedent(code) if re.match(r"([ \t]*\n)*[ \t]+\S", code) else code
+
+
 def _is_bare_code(text: str, stub: str) -> bool:
-    tree = parse(textwrap.dedent(text))
+    tree = parse(_dedented(text))
     if not tree:
         return bool(re.match(r"\s*(def|class|import|from) \w+.*[(:\n]", text)) and "`" not in text
     is_body = bool(stub) and any(isinstance(node, ast.Return) for node in ast.walk(tree))
@@ -127,7 +132,7 @@ def _is_bare_code(text: str, stub: str) -> bool:
 
 
 def _defines(code: str, targets: tuple[str, ...]) -> set[str]:
-    if tree := parse(textwrap.dedent(code)):
+    if tree := parse(_dedented(code)):
         return bound_names(tree) & set(targets) if targets else bound_names(tree)
     return {name for name in targets if re.search(rf"(def|class) {name}\b|^{name} =", code, re.M)}
 
@@ -136,9 +141,9 @@ def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
     """The last block to define a target, with the definitions that it needs from other blocks."""
     defining = [block for block in blocks if _defines(block, targets)]
     if not defining and stub and blocks[0].lstrip("\n").startswith((" ", "\t")):
-        return f"{stub}\n{textwrap.indent(textwrap.dedent(blocks[0]), '    ')}"  # A body alone.
-    chosen = [textwrap.dedent(defining[-1] if defining else blocks[0])]
-    for block in map(textwrap.dedent, reversed(blocks)):
+        return f"{stub}\n{textwrap.indent(_dedented(blocks[0]), '    ')}"  # A body alone.
+    chosen = [_dedented(defining[-1] if defining else blocks[0])]
+    for block in map(_dedented, reversed(blocks)):
         so_far, other = parse("\n".join(chosen)), parse(block)
         if so_far and other:
             wanted = (free_names(so_far) | set(targets)) - bound_names(so_far)

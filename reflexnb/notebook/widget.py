@@ -17,8 +17,8 @@ _SECONDS_BETWEEN_UPDATES = 0.03
 
 
 class RunWidget(anywidget.AnyWidget):
-    _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
-    _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
+    _esm = (_STATIC / "run.js").read_text(encoding="utf-8")
+    _css = (_STATIC / "run.css").read_text(encoding="utf-8")
 
     def __init__(self, tap: ShellTap, obey: Callable[[commands.Command], None]) -> None:
         super().__init__()

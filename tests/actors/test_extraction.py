@@ -70,3 +70,8 @@ def test_a_body_alone_completes_the_stub():
 )
 def test_a_reflection_is_trimmed_to_its_lesson(text, stop, lesson):
     assert lesson_in(Reply(text=text, stop=stop)) == lesson
+
+
+def test_spaces_on_a_blank_line_of_a_string_are_kept():
+    code = 'def pad():\n    return """a\n   \nb"""'
+    assert extract_code(Reply(text=f"```python\n{code}\n```"), ("pad",)) == code

@@ -1,0 +1,23 @@
+/** Joins the view to a kernel through anywidget. */
+
+import type { RenderProps } from "@anywidget/types";
+import type { RunEvent, Send } from "../view/events";
+import { mountRun } from "../view/mount";
+import "../view/view.css";
+
+function render({ model, el }: RenderProps): () => void {
+  // Only custom messages reach a kernel that is busy; synced state would wait for the cell to end.
+  const send: Send = (command) => model.send(command);
+  const view = mountRun(el, { send });
+  const receive = (update: { first: number; events: RunEvent[] }) =>
+    view.take(update.events, update.first);
+
+  model.on("msg:custom", receive);
+  send({ type: "hello" });
+  return () => {
+    model.off("msg:custom", receive);
+    view.close();
+  };
+}
+
+export default { render };
