@@ -1,6 +1,7 @@
 import pytest
 
 from reflexnb import Reply
+from reflexnb.actors.extraction import extract_code
 from reflexnb.reflectors.verbal import lesson_in
 from tests.support.scripts import CHECKS, RIGHT, WRONG, fenced, solve
 
