@@ -13,7 +13,7 @@ const hash = createHash("sha256");
 for (const path of [...sources.sort(), "build.js", "package-lock.json"]) {
   hash.update(readFileSync(path, "utf8").replaceAll("\r\n", "\n"));
 }
-const stamp = `/* Built from labextension/ ${hash.digest("hex").slice(0, 16)}. Includes Preact (MIT) and jsdiff (BSD-3-Clause). */`;
+const stamp = `/* Built from labextension/ ${hash.digest("hex").slice(0, 16)}. Includes Preact, lowlight, Valibot (MIT), highlight.js and jsdiff (BSD-3-Clause). */`;
 
 if (process.argv.includes("--check")) {
   for (const name of widgets.flatMap((file) =>
