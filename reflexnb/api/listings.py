@@ -57,7 +57,7 @@ def _meaning(option: Option) -> str:
     return option.meaning if default in ("", "off") else f"{option.meaning} (default: {default})"
 
 
-def models_text(configured: object = None) -> str:
+def models_text(configured: object = None, why: str = "from %config") -> str:
     def state(variable: str) -> str:
         return f"{variable} is {'set' if os.environ.get(variable, '').strip() else 'not set'}"
 
@@ -84,7 +84,7 @@ def models_text(configured: object = None) -> str:
         ("local:HUB_REPO, local:FILE.gguf", "another GGUF model"),
         ("NAME", "a variable that holds a model"),
     ]
-    name, reason = (configured, "from %config") if configured else choice.default_model()
+    name, reason = (configured, why) if configured else choice.default_model()
     return f"Default: {name} ({reason})\n\n{_columns(rows)}"
 
 

@@ -32,7 +32,8 @@ class Order:
     names: Mapping[str, Any] = field(default_factory=dict)
     """The names that were typed for those objects."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """From %config."""
+    """From %config, or from JupyterLab's settings."""
+    default_model_reason: str = "from %config"
     variables: Mapping[str, Any]
     made_before: Collection[str] = ()
     first_line: int = 1

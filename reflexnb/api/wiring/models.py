@@ -13,7 +13,8 @@ def choose_models(order: Order) -> tuple[dict[Role, Model], str]:
     """The models, and why the actor's was chosen."""
     options = order.options
     if options.model:
-        actor, reason = options.model, "you named it" if "model" in order.typed else "from %config"
+        actor = options.model
+        reason = "you named it" if "model" in order.typed else order.default_model_reason
     else:
         actor, reason = choice.default_model()
     wanted = [actor, options.reflector_model, options.judge_model]
