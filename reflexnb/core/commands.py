@@ -19,6 +19,15 @@ class Resume:
     passed: bool | None = None
     """The person's verdict, where the pause asks for one."""
     why: str = ""
+    step: bool = False
+    """Pause again when the next role, or the one that is at work, has finished."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReflectAgain:
+    """At a pause, ask for another reflection on the last trial."""
+
+    pause: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +54,17 @@ class Pin:
     pinned: bool
 
 
-Command = Pause | Resume | Stop | Write | Delete | Pin
+@dataclass(frozen=True, kw_only=True)
+class Arrange:
+    """Make memory these entries, in this order: to move one, to restore one, or to undo."""
+
+    entries: tuple[tuple[str, str, bool], ...]
+    """Each an id, a text and whether it is pinned."""
+    dropped: tuple[str, ...] = ()
+    """Any other id stays, since it arrived too late for the person to have seen it."""
+
+
+Command = Pause | Resume | ReflectAgain | Stop | Write | Delete | Pin | Arrange
 
 
 def from_json(message: Mapping[str, Any]) -> Command | None:
@@ -55,6 +74,10 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
             return Pause()
         case {"type": "resume", "pause": int() | None as pause}:
             return Resume(pause=pause, live=message.get("live") is True)
+        case {"type": "step", "pause": int() | None as pause}:
+            return Resume(pause=pause, step=True)
+        case {"type": "reflect_again", "pause": int(pause)}:
+            return ReflectAgain(pause=pause)
         case {"type": "judge", "pause": int(pause), "passed": bool(passed), "why": str(why)}:
             return Resume(pause=pause, passed=passed, why=why)
         case {"type": "stop"}:
@@ -65,4 +88,17 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
             return Delete(id=id_)
         case {"type": "pin", "id": str(id_), "pinned": bool(pinned)}:
             return Pin(id=id_, pinned=pinned)
+        case {"type": "arrange", "entries": list(entries), "dropped": list(dropped)}:
+            return _arrangement(entries, dropped)
     return None
+
+
+def _arrangement(entries: list[Any], dropped: list[Any]) -> Arrange | None:
+    read = []
+    for entry in entries:
+        match entry:
+            case {"id": str(id_), "text": str(text), "pinned": bool(pinned)}:
+                read.append((id_, text, pinned))
+            case _:
+                return None
+    return Arrange(entries=tuple(read), dropped=tuple(map(str, dropped)))

@@ -15,6 +15,7 @@ from reflexnb.core.records import (
     Step,
     ToolSpec,
     Trajectory,
+    Trial,
     Verdict,
     WrittenTest,
 )
@@ -61,6 +62,14 @@ class Continued(Event):
 
     plan: Plan
     reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchLeft(Event):
+    """How the parent went on from where this run forks, so that a fork alone can show the tree."""
+
+    run: str
+    trials: tuple[Trial, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -223,6 +232,9 @@ class WentLive(Passing):
 class Held(Passing):
     """The next trial will wait for Resume."""
 
+    stepping: bool = False
+    """So will the next role."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Paused(Passing):
@@ -233,6 +245,8 @@ class Paused(Passing):
     question: str = ""
     """Something to agree to, with Resume, or to refuse, with Stop."""
     wants_verdict: bool = False
+    before: Literal["", "evaluator", "reflector"] = ""
+    """Inside a trial, the role that comes next."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -136,6 +136,24 @@ def write(memory: Memory, id_: str, text: str) -> None:
         del memory[place]
 
 
+def arrange(
+    memory: Memory, entries: Iterable[tuple[str, str, bool]], dropped: Iterable[str]
+) -> None:
+    """A text that memory has held before comes back as its author's."""
+    known = {(old.id, old.text): old for old in memory.history}
+    trials = {old.id: old.trial for old in memory.history}
+    wanted = {
+        id_: replace(
+            known.get((id_, text), Reflection(id=id_, text=text, trial=trials.get(id_))),
+            pinned=pinned,
+        )
+        for id_, text, pinned in entries
+        if text.strip()
+    }
+    named = {*wanted, *dropped}
+    memory[:] = [*wanted.values(), *(entry for entry in memory if entry.id not in named)]
+
+
 def _as_reflection(value: object) -> Reflection:
     if isinstance(value, Reflection):
         return value

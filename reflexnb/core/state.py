@@ -88,6 +88,11 @@ class RunState:
         return not last or bool(last.reflection or (last.verdict and not self.strategy.reflects))
 
     @property
+    def awaits_reflection(self) -> bool:
+        judged = bool(self.trials and self.trials[-1].verdict)
+        return judged and not self.passed and not self.between_trials
+
+    @property
     def best(self) -> Trial | None:
         """The trial that passed, or else scored highest: the earliest, on a tie."""
         ranked = [

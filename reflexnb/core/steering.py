@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from reflexnb.core import commands as c
 from reflexnb.core import events as e
 from reflexnb.core.log import Log
-from reflexnb.core.memory import Memory, write
+from reflexnb.core.memory import Memory, arrange, write
 from reflexnb.core.records import Reflection
 from reflexnb.core.written import edited_tests, is_test_id
 
@@ -31,10 +31,12 @@ class Steering:
         self.log, self.memory = log, memory
         self.pause_every_trial = False
         self.held = False
+        self.stepping = False
+        self.wants_another_reflection = False
         self.person_present = False
         self.between_trials: Callable[[], Awaitable[None]] | None = None
-        self._pauses = 0
-        self._wants_verdict = False
+        self._paused = e.Paused(number=0)
+        self._stepped_to = (0, "")
         self._typing_in: set[str] = set()
         self._resumed: asyncio.Future[c.Resume] | None = None
         self._halt: Halt | None = None
@@ -42,7 +44,7 @@ class Steering:
 
     @property
     def will_pause(self) -> bool:
-        return self.pause_every_trial or self.held
+        return self.pause_every_trial or self.held or self.stepping
 
     def send(self, command: c.Command) -> None:
         if self.log.state.end:
@@ -52,6 +54,10 @@ class Steering:
                 self._hold()
             case c.Resume():
                 self._resume(command)
+            case c.ReflectAgain(pause=pause) if self._can_reflect_again(pause):
+                self.wants_another_reflection = True
+                self._resume(c.Resume(pause=pause, step=self.stepping))
+                self._hold()
             case c.Stop():
                 self.halt(Halt("person", "You stopped it."))
             case c.Write(id=id_, text=text):
@@ -67,27 +73,42 @@ class Steering:
                 if id_ in ids:
                     self.memory.pin(ids.index(id_), pinned)
                 self.take_edits()
+            case c.Arrange(entries=entries, dropped=dropped):
+                self._hold()
+                self.take_edits()
+                arrange(self.memory, entries, dropped)
+                self.take_edits()
 
     async def pause(
         self,
         offer: tuple[Reflection, ...] | None = None,
         question: str = "",
         wants_verdict: bool = False,
+        before: Literal["", "evaluator", "reflector"] = "",
     ) -> c.Resume:
         """Wait for Resume."""
-        self._pauses += 1
         self._resumed = asyncio.get_running_loop().create_future()
-        self._wants_verdict = wants_verdict
-        paused = e.Paused(
-            number=self._pauses, offer=offer, question=question, wants_verdict=wants_verdict
+        self._paused = e.Paused(
+            number=self._paused.number + 1,
+            offer=offer,
+            question=question,
+            wants_verdict=wants_verdict,
+            before=before,
         )
         try:
             with self.log.clock_stopped():
-                self.log.emit(paused)
+                self.log.emit(self._paused)
                 return await self._resumed
         finally:
             self._resumed = None
             self.take_edits()
+
+    async def step_to(self, role: Literal["evaluator", "reflector"]) -> None:
+        """When stepping, wait before this role of the newest trial: once, however it is reached."""
+        place = (len(self.log.state.trials), role)
+        if self.stepping and place != self._stepped_to:
+            self._stepped_to = place
+            await self.pause(before=role)
 
     def take_edits(self) -> None:
         """Bring typing into memory, and record whatever a person has changed."""
@@ -130,22 +151,33 @@ class Steering:
             self._typing_in.add(id_)
             asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_DRAFTS, record)
 
+    @property
+    def _open_pause(self) -> e.Paused | None:
+        return self._paused if self._resumed and not self._resumed.done() else None
+
+    def _can_reflect_again(self, number: int) -> bool:
+        paused, state = self._open_pause, self.log.state
+        reflected = state.trials and state.trials[-1].reflection and state.strategy.remembers
+        return bool(paused and paused.number == number and not paused.question and reflected)
+
     def _hold(self) -> None:
-        if not self.held and (not self._resumed or self._wants_verdict):
+        if not self.held and (not self._open_pause or self._paused.wants_verdict):
             self.held = True
-            self.log.emit(e.Held())
+            self.log.emit(e.Held(stepping=self.stepping))
 
     def _resume(self, command: c.Resume) -> None:
-        if self._resumed:
-            if command.pause != self._pauses or self._resumed.done():
-                return
-            if self._wants_verdict == (command.passed is None):
+        paused, is_verdict = self._open_pause, command.passed is not None
+        if command.pause != (paused.number if paused else None):
+            return
+        if paused and self._resumed:
+            if paused.wants_verdict != is_verdict:
                 return
             self._resumed.set_result(command)
-        elif command.pause is not None or not self.held:
+        elif not (self.held or self.stepping or command.step):
             return
-        self.held &= command.passed is not None  # A verdict does not release a hold.
+        if not is_verdict:  # A verdict releases nothing.
+            self.held, self.stepping = False, command.step
         self.take_edits()
         self.log.emit(e.Resumed())
-        if self.held:
-            self.log.emit(e.Held())
+        if self.held or self.stepping:
+            self.log.emit(e.Held(stepping=self.stepping))

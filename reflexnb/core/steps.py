@@ -1,7 +1,7 @@
 """The loop's steps. Each is recorded as it ends, and none that has ended is done again."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reflexnb.core import events as e
 from reflexnb.core.memory import new_id, texts, write
@@ -26,6 +26,7 @@ class Steps:
     just_paused: bool = False
     """The person has already had their pause before the next trial."""
     _begun: bool = False
+    _failure: Failure | None = None
 
     @property
     def state(self) -> RunState:
@@ -67,22 +68,32 @@ class Steps:
 
     async def evaluate(self, submission: Submission) -> Verdict:
         if not self.state.trials[-1].verdict:
+            self.just_paused = False
+            await self.steering.step_to("evaluator")
             self.steering.log.emit(e.Judged(verdict=await self.evaluator.evaluate(submission)))
         if self.reconsider:
             await self.reconsider()
+        if self.state.awaits_reflection:
+            self.just_paused = False
+            await self.steering.step_to("reflector")
         verdict = self.state.trials[-1].verdict
         assert verdict
         return verdict
 
     async def reflect(self, failure: Failure) -> None:
+        self._failure = failure
+        if self.state.awaits_reflection:
+            await self._reflect(failure)
+
+    async def _reflect(self, failure: Failure) -> None:
         trial, memory, strategy = self.state.trials[-1], self.steering.memory, self.state.strategy
-        if trial.reflection or not strategy.reflects:
-            return
         text = await self.reflector.reflect(failure)
         reflection = Reflection(id=new_id(), text=text, author="model", trial=trial.number)
         for id_, draft in self.state.drafts.items():
             if draft.strip() and not is_test_id(id_):
                 write(memory, id_, draft)  # Pins it before the window slides.
+        if text and trial.reflection in memory:  # Asked again. One that was edited or pinned stays.
+            memory.remove(trial.reflection)
         if text and strategy.remembers and (strategy.as_published or text not in texts(memory)):
             memory.append(reflection)
         self.steering.log.emit(e.Reflected(reflection=reflection, memory=tuple(memory)))
@@ -96,5 +107,17 @@ class Steps:
             with steering.log.clock_stopped():
                 await steering.between_trials()
         steering.take_edits()
-        while self.reconsider and not await self.reconsider() and paused:
+        while await self._reflect_again() or (
+            self.reconsider and not await self.reconsider() and paused
+        ):
             await steering.pause()
+
+    async def _reflect_again(self) -> bool:
+        """If the person has asked. The reflector is shown the lesson that they turned down."""
+        asked, self.steering.wants_another_reflection = (
+            self.steering.wants_another_reflection,
+            False,
+        )
+        if asked and self._failure and (refused := self.state.trials[-1].reflection):
+            await self._reflect(replace(self._failure, memory=(*self._failure.memory, refused)))
+        return asked

@@ -37,6 +37,7 @@ def fork(stored: Stored, trial: int) -> Stored:
             events.append(replace(event, plan=replace(event.plan, reopened=False)))
         elif not isinstance(event, e.RunEnded | e.HiddenJudged):
             events.append(event)
+    events += left_behind(state, keep, events[-1].at)
     reason = f"Forked from run {state.id} at trial {trial}."
     events.append(e.Noted(message=reason, at=events[-1].at))
     events.append(
@@ -46,6 +47,20 @@ def fork(stored: Stored, trial: int) -> Stored:
         files.create(path := Store().path_for(start), events).close()
         return lines.read(path)
     return Stored(events=tuple(events))
+
+
+def left_behind(parent: RunState, kept: int, at: float = 0.0) -> list[e.Event]:
+    """The parent's finished trials that a fork does not share. Figures would only add bulk."""
+    trials = tuple(
+        replace(
+            trial,
+            trajectory=replace(trial.trajectory, figures=()),
+            verdict=replace(trial.verdict, figures=()),
+        )
+        for trial in parent.trials[kept:]
+        if trial.trajectory and trial.verdict
+    )
+    return [e.BranchLeft(run=parent.id, trials=trials, at=at)] if trials else []
 
 
 def earlier_fork(state: RunState, trial: int, hints: Iterable[str]) -> Stored | None:

@@ -11,6 +11,7 @@ from reflexnb.core.log import Log
 from reflexnb.core.memory import new_id
 from reflexnb.core.records import Plan
 from reflexnb.journal import files, lines
+from reflexnb.journal.branches import left_behind
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store, now
 
@@ -46,9 +47,11 @@ class Recorder:
         parent, start = self._log.state.id, self._log.state.start
         forked = replace(start, id=new_id(), created=now(), parent=parent)
         self._log.events[0] = self._log.state.start = forked
-        self._following = None
+        source, self._following = self._following, None
         self._create()
         self._go_live(forked.id, f"Forked from run {parent}: {reason}")
+        for event in left_behind(source.state, self._finished) if source else ():
+            self._log.emit(event)
 
     def close(self) -> None:
         if self._file:
@@ -56,6 +59,10 @@ class Recorder:
                 self._size = self._file.tell()
                 self._file.close()
             self._file = None
+
+    @property
+    def _finished(self) -> int:
+        return sum(1 for trial in self._log.state.trials if trial.verdict)
 
     def _record(self, event: e.Event) -> None:
         if self._following:
@@ -81,7 +88,7 @@ class Recorder:
         if not self._file:
             return self.fork("its journal is in use or cannot be added to.")
         self._following, self._path = None, source.path
-        finished = sum(1 for trial in self._log.state.trials if trial.verdict)
+        finished = self._finished
         return self._go_live(
             self._log.state.id, f"Picked up with {finished} stored trial{'s' * (finished != 1)}."
         )

@@ -3,7 +3,8 @@
 The loop then starts from wherever this stopped, and skips the steps that are already there.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reflexnb.core import events as e
@@ -13,6 +14,8 @@ from reflexnb.core.steering import Steering
 from reflexnb.journal.recorder import Recorder
 
 Recheck = Callable[[str], Awaitable[Verdict]]
+
+_EDITED = "you edited it."
 
 
 @dataclass(kw_only=True)
@@ -40,6 +43,9 @@ class Replay:
                 ):
                     self.edited = True
                     return False
+            if not await self._step():
+                self.edited = True
+                return False
             if difference := await self._difference(event):
                 self.recorder.fork(difference)
                 return False
@@ -57,22 +63,48 @@ class Replay:
 
     async def _pause(self, recorded: tuple[Reflection, ...]) -> bool:
         """Whether the person lets the recording go on."""
+        steering, kept = self.steering, texts(recorded)
+        with self._keeping_edits(kept) as is_new:
+            resume = await steering.pause(
+                offer=recorded if kept != texts(steering.memory) else None
+            )
+        if steering.wants_another_reflection:
+            self.recorder.fork("you asked for another reflection.")
+        elif is_new() or (resume.live and texts(steering.memory) != kept):
+            self.recorder.fork(_EDITED)
+        else:
+            return True
+        return False
+
+    async def _step(self) -> bool:
+        """The same, inside a trial that is being stepped through."""
+        state = self.steering.log.state
+        if not self.steering.stepping or not state.trials:
+            return True
+        with self._keeping_edits(None) as is_new:
+            if state.trials[-1].trajectory and not state.trials[-1].verdict:
+                await self.steering.step_to("evaluator")
+            elif state.awaits_reflection:
+                await self.steering.step_to("reflector")
+        if is_new():
+            self.recorder.fork(_EDITED)
+        return not is_new()
+
+    @contextmanager
+    def _keeping_edits(self, recorded: list[str] | None) -> Iterator[Callable[[], bool]]:
+        """Gives a test of whether there is a new edit. If the run is stopped, that is kept."""
         state, memory = self.steering.log.state, self.steering.memory
-        shown, kept, tests = texts(memory), texts(recorded), state.tests
+        shown, tests = texts(memory), state.tests
 
         def is_new() -> bool:
-            return texts(memory) not in (shown, kept) or state.tests != tests
+            return texts(memory) not in (shown, recorded) or state.tests != tests
 
         try:
-            resume = await self.steering.pause(offer=recorded if kept != shown else None)
+            yield is_new
         except BaseException:
             if is_new():
-                self.recorder.fork("you edited it.")  # Stopped, but the edit is kept.
+                self.recorder.fork(_EDITED)
             raise
-        if not is_new() and (texts(memory) == kept or not resume.live):
-            return True
-        self.recorder.fork("you edited it.")
-        return False
 
     async def _difference(self, event: e.Event) -> str:
         state = self.steering.log.state

@@ -156,7 +156,7 @@ def test_a_headless_notebook_stops_at_an_unsolved_cell_and_its_export_tells_the_
 def test_rerunning_does_not_grow_the_output(kernel):
     kernel.script(WRONG, "a", RIGHT)
     sizes = [len(json.dumps(kernel.run(f"%%reflexion m\n{CELL}").displays)) for _ in range(20)]
-    assert len(set(sizes[1:])) == 1
+    assert max(sizes[1:]) - min(sizes[1:]) < 20  # Only the digits of a time may differ.
     assert sizes[-1] < sizes[0] * 1.1
 
 

@@ -1,24 +1,39 @@
-/** What the actor did, what changed since the trial before, and what it was asked. */
+/** What the actor did. */
 
-import { diffLines } from "diff";
-import type { Asked } from "./events";
-import type { Trial } from "./state";
+import { Code } from "./Code";
+import { Scroller } from "./Scroller";
+import { Prose } from "./Text";
+import type { Trial } from "./trial";
 
-export function Attempt({ trial, isCode }: { trial?: Trial; isCode: boolean }) {
-  const hasSteps = Boolean(trial && (trial.opening ?? trial.begun ?? trial.steps.length));
+interface Props {
+  trial?: Trial;
+  /** Given if the answer is code. */
+  language?: string;
+  growing: boolean;
+}
+
+export function Attempt({ trial, language, growing }: Props) {
+  const hasSteps = Boolean(trial?.opening) || Boolean(trial?.begun ?? trial?.steps.length);
   const acted = trial?.acted;
   // For a question the working is part of the story; for code and for steps, only the answer is.
-  const done = isCode || hasSteps ? acted?.answer : acted?.reply;
-  const text = acted ? done || acted.answer || acted.reply : unfenced(trial?.said.actor);
+  const done = language || hasSteps ? acted?.answer : acted?.reply;
+  const soFar = language ? unfenced(trial?.said.actor) : (trial?.said.actor ?? "");
+  const text = acted ? done || acted.answer || acted.reply : soFar;
   const printed = [acted?.output, trial?.verdict?.output].filter(Boolean).join("\n");
   return (
     <>
-      {trial && hasSteps && <Episode trial={trial} />}
-      {(!hasSteps || (text && !trial?.begun)) && <pre class="rx-code">{text}</pre>}
+      {trial && hasSteps && <Episode trial={trial} growing={growing} />}
+      {(!hasSteps || (text && !trial?.begun)) && (
+        <Scroller look="rx-code" label="Attempt" growing={growing}>
+          {language && !acted?.fault ? <Code {...{ text, language }} /> : <Prose text={text} />}
+        </Scroller>
+      )}
       {printed && (
         <details>
           <summary>It printed</summary>
-          <pre class="rx-code">{printed}</pre>
+          <Scroller look="rx-code" label="Output">
+            <pre>{printed}</pre>
+          </Scroller>
         </details>
       )}
       {trial?.figures?.map((png) => (
@@ -28,48 +43,28 @@ export function Attempt({ trial, isCode }: { trial?: Trial; isCode: boolean }) {
   );
 }
 
-function Episode({ trial }: { trial: Trial }) {
+function Episode({ trial, growing }: { trial: Trial; growing: boolean }) {
   const running = trial.begun ? [{ thought: "", action: trial.begun, observation: "…" }] : [];
   return (
-    <div class="rx-episode" tabIndex={0} role="group" aria-label="Steps">
-      <div>
-        <div class="rx-prose rx-quiet">{trial.opening}</div>
-        <ol>
-          {[...trial.steps, ...running].map(({ thought, action, observation }) => (
-            <li>
-              <div class="rx-prose">{thought}</div>
-              <pre>
-                <b>{action}</b>
-              </pre>
-              <div class="rx-prose rx-quiet">{observation}</div>
-            </li>
-          ))}
-        </ol>
-      </div>
-    </div>
+    <Scroller look="rx-episode" label="Actions" growing={growing}>
+      <Prose text={trial.opening} quiet />
+      <ol>
+        {[...trial.steps, ...running].map(({ thought, action, observation }) => (
+          <li>
+            <dl>
+              {thought && [<dt>Thought</dt>, <dd>{thought}</dd>]}
+              <dt>Action</dt>
+              <dd class="rx-action">{action}</dd>
+              <dt>Observation</dt>
+              <dd>{observation}</dd>
+            </dl>
+          </li>
+        ))}
+      </ol>
+    </Scroller>
   );
 }
 
 export function unfenced(reply = ""): string {
   return reply.replace(/^\s*`{1,3}\w*\n?/, "").replace(/\n`{1,3}\s*$/, "");
-}
-
-export function Changes({ before, after }: { before: string; after: string }) {
-  if (before === after) return <div class="rx-prose">The same as in the trial before.</div>;
-  return (
-    <pre class="rx-code">
-      {diffLines(`${before}\n`, `${after}\n`).map(({ added, removed, value }) => (
-        <div class={added ? "rx-added" : removed ? "rx-removed" : ""}>
-          {value.slice(0, -1).replace(/^/gm, added ? "+ " : removed ? "- " : "  ")}
-        </div>
-      ))}
-    </pre>
-  );
-}
-
-export function Prompt({ asked }: { asked?: Asked }) {
-  const turns = asked ? [{ role: "system", content: asked.system }, ...asked.messages] : [];
-  return (
-    <pre class="rx-code">{turns.map((turn) => `[${turn.role}]\n${turn.content}`).join("\n\n")}</pre>
-  );
 }

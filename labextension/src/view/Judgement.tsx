@@ -1,63 +1,63 @@
 /** A verdict, or the form in which the person gives one. */
 
 import { useState } from "preact/hooks";
-import type { Send, Verdict } from "./events";
+import { Code } from "./Code";
+import { Button } from "./Controls";
+import type { Editor } from "./editor";
+import { checkWord, joined } from "./phrases";
+import type { Verdict } from "./records";
+import type { RunState } from "./state";
+import { Badge, Prose } from "./Text";
 
-export function Judgement({ verdict }: { verdict: Verdict }) {
-  const graded = !verdict.checks.length && verdict.score > 0 && verdict.score < 1;
+export function Judgement({ verdict, language }: { verdict: Verdict; language: string }) {
   return (
-    <>
-      {verdict.checks.map(({ check, passed, detail, author, disputed }) => (
+    <div>
+      {verdict.checks.map((result) => (
         <Check
-          word={disputed ? "disputed" : passed ? "passed" : "failed"}
-          check={check}
-          detail={[author === "model" && "model-written", detail].filter(Boolean).join(" · ")}
+          word={checkWord(result)}
+          check={result.check}
+          detail={joined(result.author === "model" && "model-written", result.detail)}
+          language={language}
         />
       ))}
-      {verdict.checks.every((check) => check.passed) && (
-        <div class="rx-prose">
-          {graded && `Score ${verdict.score.toFixed(2)}. `}
-          {verdict.feedback}
-        </div>
-      )}
-    </>
+      {verdict.checks.every((check) => check.passed) && <Prose text={verdict.feedback} />}
+    </div>
   );
 }
 
-export function Check({ word, check, detail }: { word: string; check: string; detail?: string }) {
+export function Check(props: { word: string; check: string; detail?: string; language?: string }) {
+  const { word, check, detail, language } = props;
   return (
     <div class="rx-check">
-      <span class="rx-badge" data-word={word}>
-        {word}
-      </span>
+      <Badge tone={word}>{word}</Badge>
       <div>
-        <pre>{check}</pre>
+        <Code text={check} language={language} />
         {detail && <pre class="rx-quiet">{detail}</pre>}
       </div>
     </div>
   );
 }
 
-export function YourVerdict({ pause, send }: { pause: number; send: Send }) {
+export function YourVerdict(props: { pause: number; run: RunState; editor: Editor }) {
+  const { pause, run, editor } = props;
   const [why, setWhy] = useState("");
-  const give = (passed: boolean) => (click: MouseEvent) => {
-    if (click.detail <= 1) send({ type: "judge", pause, passed, why });
-  };
+  const give = (passed: boolean) => () => editor.send({ type: "judge", pause, passed, why });
   return (
     <div class="rx-offer">
+      <b>Does trial {run.trials.length} pass?</b>
       <textarea
         aria-label="Why"
         placeholder="Why? The reflector reads this."
         value={why}
         onInput={(event) => setWhy(event.currentTarget.value)}
       />
-      <div class="rx-controls">
-        <button class="rx-button rx-main" onClick={give(true)}>
+      <div class="rx-cluster">
+        <Button look="rx-button rx-main" once onPress={give(true)}>
           Pass
-        </button>
-        <button class="rx-button" onClick={give(false)}>
+        </Button>
+        <Button once onPress={give(false)}>
           Fail
-        </button>
+        </Button>
       </div>
     </div>
   );

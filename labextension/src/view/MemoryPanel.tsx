@@ -1,86 +1,82 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Reflection, Send } from "./events";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Button } from "./Controls";
+import { type Editor, newId } from "./editor";
+import { MemoryEntry } from "./MemoryEntry";
 import { byline } from "./phrases";
-import type { RunState } from "./state";
-import { isTestId, newId, type Typing } from "./typing";
+import type { Reflection } from "./records";
+import { isSame, type RunState } from "./state";
+import { Prose } from "./Text";
 
-interface Props {
-  run: RunState;
-  typing: Typing;
-  send: Send;
-  redraw: () => void;
-}
+export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor }) {
+  const panel = useRef<HTMLElement>(null);
+  const wantsFocus = useRef<() => Element | null | undefined>(undefined);
+  const boxes = editor?.boxes ?? run.memory;
+  const gone = run.history.filter((old) => !boxes.some((box) => isSame(box, old)));
+  const { pause, plan } = run;
+  const canAskAgain =
+    pause && !pause.question && run.trials.at(-1)?.reflection && plan?.strategy !== "self-refine";
 
-export function MemoryPanel({ run, typing, send, redraw }: Props) {
-  const [added, setAdded] = useState<string>();
-  const boxes = boxesOf(run, typing);
-  const offer = run.pause?.offer;
-
+  // An element that moves or goes loses the focus, which would strand someone on a keyboard.
+  useLayoutEffect(() => {
+    const wanted = wantsFocus.current?.();
+    wantsFocus.current = undefined;
+    if (wanted instanceof HTMLElement) wanted.focus({ preventScroll: true });
+  });
+  const keepingFocus = (edit: () => void) => {
+    const focused = document.activeElement;
+    wantsFocus.current = () =>
+      focused?.isConnected ? focused : panel.current?.querySelector(".rx-tools button");
+    edit();
+  };
   const add = () => {
-    const id = newId();
-    typing.texts.set(id, "");
-    send({ type: "pause" });
-    setAdded(id);
-  };
-  const remove = (id: string) => {
-    typing.texts.delete(id);
-    send({ type: "delete", id });
-    redraw();
-  };
-  const takeOffer = () => {
-    for (const { id } of boxes) if (!offer?.some((entry) => entry.id === id)) remove(id);
-    for (const { id, text } of offer ?? []) typing.type(id, text);
-    redraw();
+    wantsFocus.current = () => [...(panel.current?.querySelectorAll("textarea") ?? [])].at(-1);
+    editor?.type(newId(), "");
   };
 
   return (
-    <section class="rx-panel" aria-label="Memory">
-      <div class="rx-heading">Memory: what trial {run.trials.length + 1} will read</div>
+    <section ref={panel} class="rx-panel" aria-label="Memory">
+      <b>
+        {editor ? `Memory: what trial ${run.trials.length + 1} will read` : "Memory at the end"}
+      </b>
       {!boxes.length && (
-        <div class="rx-quiet">Nothing yet. Reflections on failed trials land here.</div>
-      )}
-      {boxes.map((box, place) => (
-        <Box
-          key={box.id}
-          box={box}
-          number={place + 1}
-          isNew={box.id === added}
-          onType={(text) => {
-            typing.type(box.id, text);
-            redraw();
-          }}
-          onPin={() => {
-            typing.texts.delete(box.id);
-            send({ type: "pin", id: box.id, pinned: !box.pinned });
-          }}
-          onDelete={() => remove(box.id)}
-        />
-      ))}
-      <button class="rx-button" onClick={add}>
-        Add reflection
-      </button>
-      {offer && (
-        <div class="rx-offer">
-          <b>The recorded run went on with this edit</b>
-          {offer.map(({ text }) => (
-            <div class="rx-prose">• {text}</div>
-          ))}
-          {!offer.length && <div>(an empty memory)</div>}
-          <div class="rx-quiet">Left as they are, the boxes above take it when you resume.</div>
-          <button class="rx-button" onClick={takeOffer}>
-            Use this edit
-          </button>{" "}
-          <button class="rx-button" onClick={() => typing.resume(run.pause?.number ?? null, true)}>
-            Go live without it
-          </button>
+        <div class="rx-quiet">
+          {editor ? "Nothing yet. Reflections on failed trials land here." : "Empty."}
         </div>
       )}
-      {run.history.length > 0 && (
+      {boxes.map((box, place) => (
+        <MemoryEntry key={box.id} {...{ run, editor, box, place, keepingFocus }} />
+      ))}
+      {editor && (
+        <div class="rx-cluster rx-tools">
+          <Button onPress={add}>Add reflection</Button>
+          <Button
+            title="Ask the reflector for another lesson from the last trial"
+            off={!canAskAgain}
+            once
+            onPress={() => pause && editor.reflectAgain(pause.number)}
+          >
+            Reflect again
+          </Button>
+          <Button off={!editor.canUndo} onPress={() => editor.undo()}>
+            Undo
+          </Button>
+        </div>
+      )}
+      {editor && pause?.offer && <Offer offer={pause.offer} editor={editor} />}
+      {gone.length > 0 && (
         <details>
-          <summary>History</summary>
-          {run.history.map((entry) => (
-            <div class="rx-prose">
-              <span class="rx-quiet">{byline(entry)}:</span> {entry.text}
+          <summary>History: {gone.length} no longer in memory</summary>
+          {gone.map((entry) => (
+            <div class="rx-entry" role="group" aria-label={`Earlier: ${byline(entry)}`}>
+              <div class="rx-row">
+                <span class="rx-quiet">{byline(entry)}</span>
+                {editor && (
+                  <Button look="rx-link" onPress={() => keepingFocus(() => editor.restore(entry))}>
+                    restore
+                  </Button>
+                )}
+              </div>
+              <Prose text={entry.text} />
             </div>
           ))}
         </details>
@@ -89,53 +85,19 @@ export function MemoryPanel({ run, typing, send, redraw }: Props) {
   );
 }
 
-/** Memory as it will be once the typing is taken in. */
-function boxesOf(run: RunState, typing: Typing): Reflection[] {
-  const boxes = new Map(run.memory.map((entry) => [entry.id, entry]));
-  for (const [id, text] of new Map([...run.drafts, ...typing.texts])) {
-    const old = boxes.get(id);
-    if (old?.text !== text && !isTestId(id)) {
-      boxes.set(id, { id, text, author: "person", pinned: true, trial: old?.trial ?? null });
-    }
-  }
-  return [...boxes.values()];
-}
-
-function Box(props: {
-  box: Reflection;
-  number: number;
-  isNew: boolean;
-  onType: (text: string) => void;
-  onPin: () => void;
-  onDelete: () => void;
-}) {
-  const { box, number, isNew } = props;
-  const area = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => {
-    if (isNew) area.current?.focus();
-  }, [isNew]);
+function Offer({ offer, editor }: { offer: Reflection[]; editor: Editor }) {
   return (
-    <div class="rx-box">
-      <div class="rx-row">
-        <span>
-          <b>{number}</b> <span class="rx-quiet">{byline(box)}</span>
-        </span>
-        <span>
-          <button class="rx-link" aria-pressed={box.pinned} onClick={props.onPin}>
-            {box.pinned ? "pinned" : "pin"}
-          </button>
-          <button class="rx-link" onClick={props.onDelete}>
-            delete
-          </button>
-        </span>
+    <div class="rx-offer">
+      <b>The recorded run went on with this edit</b>
+      {offer.map(({ text }) => (
+        <Prose text={`• ${text}`} />
+      ))}
+      {!offer.length && <div>(an empty memory)</div>}
+      <div class="rx-quiet">Left as they are, the boxes above take it when you resume.</div>
+      <div class="rx-cluster">
+        <Button onPress={() => editor.arrange(offer)}>Use this edit</Button>
+        <Button onPress={() => editor.resume("live")}>Go live without it</Button>
       </div>
-      <textarea
-        ref={area}
-        aria-label={`Reflection ${number}`}
-        rows={3}
-        value={box.text}
-        onInput={(event) => props.onType(event.currentTarget.value)}
-      />
     </div>
   );
 }

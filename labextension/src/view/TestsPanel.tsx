@@ -1,35 +1,27 @@
 /** The tests that the model wrote. One that the person edits or adds becomes theirs. */
 
 import { unfenced } from "./Attempt";
+import { Code } from "./Code";
+import { Button } from "./Controls";
+import { type Editor, newId } from "./editor";
 import type { RunState } from "./state";
-import { isTestId, newId, type Typing } from "./typing";
 
-export function TestsPanel(props: { run: RunState; typing: Typing; redraw: () => void }) {
-  const { run, typing, redraw } = props;
-  const tests = new Map(run.tests?.map((test) => [test.id, test]));
-  for (const [id, source] of new Map([...run.drafts, ...typing.texts])) {
-    if (isTestId(id) && tests.get(id)?.source !== source) {
-      tests.set(id, { id, source, author: "person" });
-    }
-  }
-  const type = (id: string, source: string) => {
-    typing.type(id, source);
-    redraw();
-  };
-
+export function TestsPanel(props: { run: RunState; editor: Editor; language: string }) {
+  const { run, editor, language } = props;
+  const opening = language === "rust" ? "assert!(" : "assert ";
   return (
     <section class="rx-panel" aria-label="Tests">
-      <div class="rx-heading">Tests</div>
-      {!run.tests && <pre class="rx-code">{unfenced(run.testsSoFar)}</pre>}
-      {[...tests.values()].map(({ id, source, author }, place) => (
+      <b>Tests</b>
+      {!run.tests && <Code text={unfenced(run.testsSoFar)} language={language} />}
+      {editor.tests.map(({ id, source, author }, place) => (
         <div key={id}>
           <div class="rx-row">
             <span class="rx-quiet">
               {!source ? "dropped" : author === "model" ? "model-written" : "yours"}
             </span>
-            <button class="rx-link" disabled={!source} onClick={() => type(id, "")}>
+            <Button look="rx-link" off={!source} onPress={() => editor.type(id, "")}>
               drop
-            </button>
+            </Button>
           </div>
           <textarea
             class="rx-test"
@@ -37,14 +29,14 @@ export function TestsPanel(props: { run: RunState; typing: Typing; redraw: () =>
             rows={1}
             spellcheck={false}
             value={source}
-            onInput={(event) => type(id, event.currentTarget.value)}
+            onInput={(event) => editor.type(id, event.currentTarget.value)}
           />
         </div>
       ))}
       {run.tests && (
-        <button class="rx-button" onClick={() => type(`test-${newId()}`, "assert ")}>
-          Add test
-        </button>
+        <div>
+          <Button onPress={() => editor.type(`test-${newId()}`, opening)}>Add test</Button>
+        </div>
       )}
     </section>
   );

@@ -1,115 +1,88 @@
-/** The events of reflexnb/core/events.py and the commands of commands.py, as far as the view uses them. */
+/** The events of reflexnb/core/events.py and the commands of commands.py. */
 
-export type Role = "actor" | "reflector" | "judge" | "tester";
+import * as v from "valibot";
+import * as r from "./records";
+import { amount, flag, list, place, text } from "./records";
 
-export interface Reflection {
-  id: string;
-  text: string;
-  author: "model" | "person";
-  pinned: boolean;
-  trial: number | null;
+const event = <const Type extends string, Fields extends v.ObjectEntries>(
+  type: Type,
+  fields: Fields,
+) => v.object({ type: v.literal(type), at: amount, ...fields });
+
+const memory = list(r.Reflection);
+
+const Asked = event("model_asked", {
+  role: r.Role,
+  model: text,
+  system: text,
+  messages: list(r.Message),
+  repeats: amount,
+  tools: list(r.Tool),
+  settings: v.optional(v.record(v.string(), v.unknown()), {}),
+});
+
+const Pause = event("paused", {
+  number: v.number(),
+  offer: v.nullish(v.array(r.Reflection)),
+  question: text,
+  wants_verdict: flag,
+  before: text,
+});
+
+const End = event("run_ended", { status: v.string(), reason: text, cause: text });
+
+const KNOWN = [
+  event("run_started", { id: text, plan: r.Plan, memory }),
+  event("continued", { plan: r.Plan, reason: text }),
+  event("branch_left", { run: text, trials: list(r.FinishedTrial) }),
+  event("trial_started", { number: v.number(), parent: place, memory }),
+  Asked,
+  event("text_streamed", { text }),
+  event("call_retried", { message: text }),
+  event("noted", { message: text }),
+  event("model_replied", { role: r.Role, reply: v.object({ text, usage: r.Usage }) }),
+  event("tests_written", { tests: list(r.WrittenTest) }),
+  event("tests_edited", { tests: list(r.WrittenTest) }),
+  event("world_opened", { opening: text }),
+  event("action_begun", { action: text }),
+  event("observed", { step: r.Step }),
+  event("acted", { trajectory: r.Trajectory }),
+  event("judged", { verdict: r.Verdict }),
+  event("rejudged", { number: v.number(), verdict: r.Verdict }),
+  event("hidden_judged", { verdict: r.Verdict }),
+  event("reflected", { reflection: r.Reflection, memory }),
+  event("typed", { id: v.string(), text }),
+  event("memory_edited", { memory }),
+  event("waiting", { message: text, fraction: v.nullish(v.number(), null) }),
+  event("replaying", { live_model: text }),
+  event("went_live", { id: text }),
+  event("held", { stepping: flag }),
+  event("resumed", {}),
+  Pause,
+  End,
+];
+
+export type RunEvent = v.InferOutput<(typeof KNOWN)[number]>;
+export type Asked = v.InferOutput<typeof Asked>;
+export type Pause = v.InferOutput<typeof Pause>;
+export type End = v.InferOutput<typeof End>;
+
+/** A saved run may come from anyone, or from a later version, so no event is taken on trust. */
+export function readEvent(data: unknown): RunEvent | "unknown" | "damaged" {
+  if (!v.is(v.object({ type: v.string() }), data)) return "damaged";
+  const schema = KNOWN.find((kind) => kind.entries.type.literal === data.type);
+  if (!schema) return "unknown";
+  const read = v.safeParse(schema, data);
+  return read.success ? read.output : "damaged";
 }
-
-export interface Usage {
-  calls: number;
-  input_tokens: number;
-  output_tokens: number;
-  cost: number | null;
-}
-
-export interface Step {
-  thought: string;
-  action: string;
-  observation: string;
-}
-
-export interface WrittenTest {
-  id: string;
-  source: string;
-  author: "model" | "person";
-}
-
-export interface CheckResult {
-  check: string;
-  passed: boolean;
-  detail: string;
-  author: "model" | "person";
-  disputed: boolean;
-}
-
-export interface Verdict {
-  passed: boolean;
-  score: number;
-  feedback: string;
-  source: string;
-  checks: CheckResult[];
-  figures: string[];
-  output: string;
-}
-
-export interface Plan {
-  task: {
-    text: string;
-    kind: "code" | "text" | "world";
-    checks: string[];
-    targets: string[];
-    inputs: { name: string; description: string }[];
-  };
-  model: string;
-  model_reason: string;
-  trials: number;
-  judge: string;
-  strategy: string;
-  sandbox: string;
-  hidden_checks: number;
-  notes: string[];
-}
-
-export interface Asked {
-  role: Role;
-  model: string;
-  system: string;
-  messages: { role: string; content: string }[];
-  repeats: number;
-}
-
-export interface Pause {
-  number: number;
-  offer: Reflection[] | null;
-  question: string;
-  wants_verdict: boolean;
-}
-
-export type RunEvent =
-  | { type: "run_started"; plan: Plan; memory: Reflection[] }
-  | { type: "continued"; plan: Plan; reason: string }
-  | { type: "trial_started"; number: number; parent: number | null; memory: Reflection[] }
-  | ({ type: "model_asked" } & Asked)
-  | { type: "text_streamed"; text: string }
-  | { type: "call_retried" | "noted"; message: string }
-  | { type: "model_replied"; role: Role; reply: { text: string; usage: Usage } }
-  | { type: "tests_written" | "tests_edited"; tests: WrittenTest[] }
-  | { type: "world_opened"; opening: string }
-  | { type: "action_begun"; action: string }
-  | { type: "observed"; step: Step }
-  | { type: "acted"; trajectory: { answer: string; reply: string; output: string } }
-  | { type: "rejudged"; number: number; verdict: Verdict }
-  | { type: "judged" | "hidden_judged"; verdict: Verdict }
-  | { type: "reflected"; reflection: Reflection; memory: Reflection[] }
-  | { type: "typed"; id: string; text: string }
-  | { type: "memory_edited"; memory: Reflection[] }
-  | { type: "waiting"; message: string; fraction: number | null }
-  | { type: "replaying"; live_model: string }
-  | { type: "went_live" | "held" | "resumed" }
-  | ({ type: "paused" } & Pause)
-  | { type: "run_ended"; status: string };
 
 export type Command =
   | { type: "hello" | "pause" | "stop" }
   | { type: "resume"; pause: number | null; live: boolean }
+  | { type: "step"; pause: number | null }
+  | { type: "reflect_again"; pause: number }
   | { type: "judge"; pause: number; passed: boolean; why: string }
   | { type: "write"; id: string; text: string }
-  | { type: "delete"; id: string }
-  | { type: "pin"; id: string; pinned: boolean };
+  | { type: "arrange"; entries: r.Reflection[]; dropped: string[] };
 
 export type Send = (command: Command) => void;

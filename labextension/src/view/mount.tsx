@@ -1,10 +1,10 @@
 /** The one way in to the view, for the widget, the saved-run renderer and the side panel alike. */
 
 import { render } from "preact";
-import type { RunEvent, Send } from "./events";
+import { Editor } from "./editor";
+import type { Send } from "./events";
 import { RunView } from "./RunView";
 import { RunState } from "./state";
-import { Typing } from "./typing";
 
 /** What the place that shows a run can do for it. */
 export interface Host {
@@ -20,25 +20,27 @@ export interface Host {
 
 export interface Mounted {
   /** `first` is the place of these events among all of the run's. Those already seen are skipped. */
-  take(events: RunEvent[], first?: number): void;
+  take(events: readonly unknown[], first?: number): void;
   close(): void;
 }
 
 export function mountRun(element: HTMLElement, host: Host): Mounted {
-  const send: Send = host.send ?? (() => undefined);
   const run = new RunState();
-  const typing = new Typing(send);
+  const editor = host.send && new Editor(run, host.send, redraw);
   let seen = 0;
 
-  const redraw = () => {
-    if (run.plan) render(<RunView {...{ run, plan: run.plan, typing, send, redraw }} />, element);
-  };
+  function redraw() {
+    const { plan } = run;
+    const view = plan && <RunView {...{ run, plan, host }} editor={run.end ? undefined : editor} />;
+    render(view ?? (seen > 0 && "This run cannot be shown: its first event is damaged."), element);
+  }
   return {
     take(events, first = seen) {
       if (first > seen) return; // The answer to our hello, with everything, is still on its way.
-      for (const event of events.slice(seen - first)) {
-        run.apply(event);
-        if (event.type === "resumed") typing.settle();
+      for (const data of events.slice(seen - first)) {
+        const reflected = run.trials.at(-1)?.reflection;
+        const event = run.apply(data);
+        if (event) editor?.hear(event, reflected);
       }
       seen = Math.max(seen, first + events.length);
       redraw();

@@ -1,7 +1,15 @@
 /** Short phrases, worded as in reflexnb/views/summary.py. */
 
-import type { Reflection, Usage } from "./events";
-import type { RunState, Trial } from "./state";
+import type { CheckResult, Plan, Reflection, Usage, Verdict } from "./records";
+import type { RunState } from "./state";
+import type { Trial } from "./trial";
+
+const DOING = { actor: "acting", evaluator: "checking", reflector: "reflecting" };
+
+export const joined = (...parts: (string | false | undefined)[]) =>
+  parts.filter(Boolean).join(" · ");
+
+export const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -10,19 +18,47 @@ export function count(number: number, noun: string): string {
 export function spent(calls: Usage[]): string {
   const sum = (part: (usage: Usage) => number) => calls.reduce((all, one) => all + part(one), 0);
   const cost = sum((usage) => usage.cost ?? NaN);
+  const tokens = sum((usage) => usage.input_tokens + usage.output_tokens);
+  const asked = sum((usage) => usage.calls);
   const dollars = cost ? `$${cost.toFixed(cost >= 1 ? 2 : 4)}` : "$0";
-  const tokens = count(
-    sum((usage) => usage.input_tokens + usage.output_tokens),
-    "token",
+  const price = isNaN(cost) ? "price unknown" : dollars;
+  return joined(count(asked, "call"), count(tokens, "token"), price);
+}
+
+export function title({ task }: Plan): string {
+  const line = task.targets.join(", ") || (task.text.trim().split("\n")[0] ?? "");
+  return line.length > 70 ? `${line.slice(0, 69)}…` : line;
+}
+
+export function found({ task, hidden_checks: hidden, strategy }: Plan): string {
+  const inputs = task.inputs.map((input) => input.name).join(", ");
+  return joined(
+    strategy !== "reflexion" && `strategy ${strategy}`,
+    task.checks.length > 0 && count(task.checks.length, "check"),
+    hidden > 0 && `${hidden} hidden`,
+    inputs && `inputs: ${inputs}`,
   );
-  return `${count(calls.length, "call")} · ${tokens} · ${isNaN(cost) ? "price unknown" : dollars}`;
+}
+
+export const verdictWord = (verdict?: Verdict) =>
+  !verdict ? "unfinished" : verdict.passed ? "passed" : "failed";
+
+export const checkWord = ({ disputed, passed }: CheckResult) =>
+  disputed ? "disputed" : passed ? "passed" : "failed";
+
+export function tally({ checks, score }: Verdict): string {
+  if (!checks.length) return String(Number(score.toFixed(2)));
+  return `${checks.filter((check) => check.passed).length}/${checks.length}`;
 }
 
 export function mark({ verdict }: Trial): string {
-  if (!verdict) return "…";
-  const passed = verdict.checks.filter((check) => check.passed).length;
-  const tally = verdict.checks.length ? ` ${passed}/${verdict.checks.length}` : "";
-  return (verdict.passed ? "passed" : "failed") + tally;
+  const word = verdictWord(verdict);
+  if (verdict?.checks.length) return `${word} ${tally(verdict)}`;
+  return verdict && verdict.score % 1 ? `${word}, score ${verdict.score.toFixed(2)}` : word;
+}
+
+export function nameOf({ number, otherRun }: Trial): string {
+  return otherRun === undefined ? `Trial ${number}` : `Trial ${number} of run ${otherRun}`;
 }
 
 export function byline({ author, trial }: Reflection): string {
@@ -30,14 +66,21 @@ export function byline({ author, trial }: Reflection): string {
   return trial ? "you, edited" : "you";
 }
 
+export function outcome(run: RunState): string {
+  if (run.ended === "solved" && run.best) return `Solved in trial ${run.best.number}`;
+  const judged = run.trials.filter((trial) => trial.verdict).length;
+  return `${capitalised(run.ended ?? "unfinished")} after ${count(judged, "trial")}`;
+}
+
 export function status(run: RunState): string {
-  const trial = run.trials.at(-1);
-  if (run.ended) return `Ended: ${run.ended}`;
-  if (run.pause?.wants_verdict) return "Waiting for your verdict";
+  const [trial, pause, stage] = [run.trials.at(-1), run.pause, run.stage];
+  if (run.end) return outcome(run);
+  if (pause?.wants_verdict) return "Waiting for your verdict";
   if (run.speaking === "tester") return "Writing tests";
-  if (!trial) return run.pause ? "Paused before trial 1" : "Starting";
+  if (!trial) return pause ? "Paused before trial 1" : "Starting";
   const where = `${trial.number} of ${Math.max(trial.number, run.plan?.trials ?? 0)}`;
-  if (run.pause) return `Paused ${trial.verdict ? "after" : "in"} trial ${where}`;
-  const doing = trial.verdict ? "reflecting" : trial.acted ? "checking" : "acting";
-  return `Trial ${where}: ${trial.verdict?.passed ? "passed" : doing}${run.held ? ", then pausing" : ""}`;
+  if (pause?.before) return `Paused in trial ${where}: the ${pause.before} is next`;
+  if (pause) return `Paused ${trial.verdict ? "after" : "in"} trial ${where}`;
+  const doing = stage ? DOING[stage] : verdictWord(trial.verdict);
+  return `Trial ${where}: ${doing}${run.held ? ", then pausing" : ""}`;
 }

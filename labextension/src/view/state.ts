@@ -1,38 +1,18 @@
 /** A run's state is the fold of its events. */
 
-import type {
-  Asked,
-  Pause,
-  Plan,
-  Reflection,
-  Role,
-  RunEvent,
-  Step,
-  Usage,
-  Verdict,
-  WrittenTest,
-} from "./events";
+import { type End, type Pause, readEvent, type RunEvent } from "./events";
+import type { Plan, Reflection, Role, Usage, Verdict, WrittenTest } from "./records";
+import { applyToTrial, newTrial, type Trial, trialOfOtherRun } from "./trial";
 
-export interface Trial {
-  number: number;
-  parent: number | null;
-  asked: Partial<Record<Role, Asked>>;
-  /** Each role's reply so far. */
-  said: Partial<Record<Role, string>>;
-  opening?: string;
-  steps: Step[];
-  /** An action that is running now. */
-  begun?: string;
-  acted?: { answer: string; reply: string; output: string };
-  figures?: string[];
-  verdict?: Verdict;
-  reflection?: Reflection;
-}
+export type Stage = "actor" | "evaluator" | "reflector";
 
 export class RunState {
+  id = "";
   plan?: Plan;
   model = "";
   trials: Trial[] = [];
+  /** How earlier runs went on from the places where this one forked. */
+  leftBehind: Trial[] = [];
   memory: Reflection[] = [];
   history: Reflection[] = [];
   drafts = new Map<string, string>();
@@ -41,18 +21,60 @@ export class RunState {
   tests?: WrittenTest[];
   /** The tester's reply so far. It comes before any trial. */
   testsSoFar?: string;
+  hidden?: Verdict;
   speaking?: Role;
   waiting?: { message: string; fraction: number | null };
   pause?: Pause;
   held = false;
+  stepping = false;
   /** Set while a stored run is being replayed: the model that going live would use. */
   liveModel?: string;
-  ended?: string;
+  end?: End;
+  damagedEvents = 0;
 
-  apply(event: RunEvent): void {
+  get ended(): string | undefined {
+    return this.end?.status;
+  }
+
+  /** The trial whose answer is the run's, chosen as in reflexnb/core/state.py. */
+  get best(): Trial | undefined {
+    const judged = this.trials.filter((trial) => trial.verdict);
+    const passed = judged.filter((trial) => trial.verdict?.passed);
+    if (!passed.length && this.plan?.strategy === "paper") return judged.at(-1);
+    const score = (trial: Trial) => trial.verdict?.score ?? 0;
+    const faults = (trial: Trial) => (trial.acted?.fault ? 1 : 0);
+    const ranked = passed.length ? passed : judged;
+    return ranked.sort((a, b) => score(b) - score(a) || faults(a) - faults(b))[0];
+  }
+
+  /** The role that is at work now. */
+  get stage(): Stage | undefined {
+    const trial = this.trials.at(-1);
+    if (!trial || this.end || (this.pause && !this.pause.wants_verdict)) return undefined;
+    if (!trial.verdict) return trial.acted ? "evaluator" : "actor";
+    return this.speaking === "reflector" ? "reflector" : undefined;
+  }
+
+  /** Gives the event, if it could be read. */
+  apply(data: unknown): RunEvent | undefined {
+    const event = readEvent(data);
+    if (event === "damaged") this.damagedEvents += 1;
+    if (typeof event === "string") return undefined;
     if (!["noted", "typed", "held", "memory_edited"].includes(event.type)) this.waiting = undefined;
+    const newest = this.trials.at(-1);
+    if (newest) applyToTrial(newest, event);
+    this.applyToRun(event);
+    this.applyToTrials(event);
+    this.applyToCall(event);
+    this.applyToEdits(event);
+    this.applyToSteering(event);
+    return event;
+  }
+
+  private applyToRun(event: RunEvent): void {
     switch (event.type) {
       case "run_started":
+        this.id = event.id;
         this.plan = event.plan;
         this.model = event.plan.model;
         this.notes = [...event.plan.notes];
@@ -61,30 +83,12 @@ export class RunState {
       case "continued":
         this.plan = event.plan;
         this.model = event.plan.model;
+        this.end = undefined;
         this.notes.push(event.reason);
         break;
-      case "trial_started":
-        this.trials.push({
-          number: event.number,
-          parent: event.parent,
-          asked: {},
-          said: {},
-          steps: [],
-        });
-        break;
       case "noted":
+      case "call_retried":
         this.notes.push(event.message);
-        break;
-      case "typed":
-        this.drafts.set(event.id, event.text);
-        break;
-      case "memory_edited":
-        this.remember(event.memory);
-        this.drafts.clear();
-        break;
-      case "tests_written":
-      case "tests_edited":
-        this.tests = event.tests;
         break;
       case "waiting":
         this.waiting = event;
@@ -93,50 +97,100 @@ export class RunState {
         this.liveModel = event.live_model;
         break;
       case "went_live":
+        this.id = event.id;
         this.liveModel = undefined;
         break;
+      case "run_ended":
+        this.end = event;
+        this.pause = this.speaking = undefined;
+        break;
+    }
+  }
+
+  private applyToTrials(event: RunEvent): void {
+    const numbered = (number: number | null, among: Trial[]) =>
+      among.find((trial) => trial.number === number);
+    switch (event.type) {
+      case "trial_started": {
+        const parent = numbered(event.parent, this.trials);
+        this.trials.push({ ...newTrial(event.number, event.memory, event.at), parent });
+        this.hidden = undefined;
+        break;
+      }
+      case "branch_left": {
+        const branch: Trial[] = [];
+        for (const trial of event.trials) {
+          const parent = numbered(trial.parent, [...branch, ...this.trials]);
+          branch.push({ ...trialOfOtherRun(event.run, trial), parent });
+        }
+        this.leftBehind = this.leftBehind.concat(branch);
+        break;
+      }
+      case "rejudged": {
+        const trial = numbered(event.number, this.trials);
+        if (trial) trial.verdict = event.verdict;
+        this.hidden = undefined;
+        break;
+      }
+      case "hidden_judged":
+        this.hidden = event.verdict;
+        break;
+    }
+  }
+
+  private applyToCall(event: RunEvent): void {
+    switch (event.type) {
+      case "model_asked":
+        this.speaking = event.role;
+        this.say(() => "");
+        if (event.role === "actor") this.model = event.model;
+        break;
+      case "text_streamed":
+        this.say((soFar) => soFar + event.text);
+        break;
+      case "call_retried":
+        this.say(() => "");
+        break;
+      case "model_replied":
+        this.say(() => event.reply.text);
+        this.speaking = undefined;
+        this.usage.set(event.role, [...(this.usage.get(event.role) ?? []), event.reply.usage]);
+        break;
+    }
+  }
+
+  private applyToEdits(event: RunEvent): void {
+    switch (event.type) {
+      case "typed":
+        this.drafts.set(event.id, event.text);
+        break;
+      case "reflected":
+        this.remember(event.memory);
+        break;
+      case "memory_edited":
+        this.remember(event.memory);
+        this.drafts.clear();
+        break;
+      case "tests_written":
+      case "tests_edited":
+        this.tests = event.tests;
+        for (const id of this.drafts.keys()) if (isTestId(id)) this.drafts.delete(id);
+        break;
+    }
+  }
+
+  private applyToSteering(event: RunEvent): void {
+    switch (event.type) {
       case "held":
         this.held = true;
+        this.stepping = event.stepping;
         break;
       case "paused":
         this.pause = event;
         break;
       case "resumed":
         this.pause = undefined;
-        this.held = false;
-        break;
-      case "run_ended":
-        this.ended = event.status;
-        break;
-      default:
-        this.applyToCall(event);
-        this.applyToTrial(event);
-    }
-  }
-
-  private applyToCall(event: RunEvent): void {
-    const trial = this.trials.at(-1);
-    switch (event.type) {
-      case "model_asked": {
-        this.speaking = event.role;
-        this.say(() => "");
-        if (event.role === "actor") this.model = event.model;
-        const repeated = trial?.asked[event.role]?.messages.slice(0, event.repeats) ?? [];
-        if (trial)
-          trial.asked[event.role] = { ...event, messages: [...repeated, ...event.messages] };
-        break;
-      }
-      case "text_streamed":
-        this.say((soFar) => soFar + event.text);
-        break;
-      case "call_retried":
-        this.say(() => "");
-        this.notes.push(event.message);
-        break;
-      case "model_replied":
-        this.say(() => event.reply.text);
-        this.speaking = undefined;
-        this.usage.set(event.role, [...(this.usage.get(event.role) ?? []), event.reply.usage]);
+        this.held = this.stepping = false;
         break;
     }
   }
@@ -147,42 +201,14 @@ export class RunState {
     else if (trial && role) trial.said[role] = change(trial.said[role] ?? "");
   }
 
-  private applyToTrial(event: RunEvent): void {
-    const trial = event.type === "rejudged" ? this.trials[event.number - 1] : this.trials.at(-1);
-    if (!trial) return;
-    switch (event.type) {
-      case "world_opened":
-        trial.opening = event.opening;
-        break;
-      case "action_begun":
-        trial.begun = event.action;
-        break;
-      case "observed":
-        trial.steps.push(event.step);
-        trial.begun = undefined;
-        trial.said.actor = "";
-        break;
-      case "acted":
-        trial.acted = event.trajectory;
-        break;
-      case "judged":
-        trial.figures = event.verdict.figures;
-        trial.verdict = event.verdict;
-        break;
-      case "rejudged":
-        trial.verdict = event.verdict;
-        break;
-      case "reflected":
-        trial.reflection = event.reflection;
-        this.remember(event.memory);
-        break;
-    }
-  }
-
   private remember(memory: Reflection[]): void {
     this.memory = memory;
-    const isNew = (entry: Reflection) =>
-      !this.history.some((old) => old.id === entry.id && old.text === entry.text);
-    this.history.push(...memory.filter(isNew));
+    const isNew = (entry: Reflection) => !this.history.some((old) => isSame(old, entry));
+    this.history = this.history.concat(memory.filter(isNew));
   }
 }
+
+export const isSame = (a: Reflection, b: Reflection) => a.id === b.id && a.text === b.text;
+
+/** Written tests and reflections are typed into the same kind of box. Their ids tell them apart. */
+export const isTestId = (id: string) => id.startsWith("test-");

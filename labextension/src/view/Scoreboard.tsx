@@ -1,0 +1,122 @@
+/** The score by trial, above a grid of checks by trials. A column's head opens its trial. */
+
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Button } from "./Controls";
+import { checkWord, mark, nameOf, tally, verdictWord } from "./phrases";
+import type { Reading } from "./reading";
+import type { Plan, Verdict } from "./records";
+import type { RunState } from "./state";
+import type { Trial } from "./trial";
+
+const SIGNS = { passed: "✓", failed: "✗", disputed: "?" };
+const MOST_PLACES_AHEAD = 8;
+
+export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading }) {
+  const { run, plan, reading } = props;
+  const frame = useRef<HTMLDivElement>(null);
+  const places = run.end ? 0 : Math.min(plan.trials, MOST_PLACES_AHEAD);
+  const ahead = Array.from({ length: places }, (_, n) => n + 1).slice(run.trials.length);
+  const results = run.trials.map(({ verdict }) => new Map(keyed(verdict?.checks ?? [])));
+  const planned = keyed(plan.task.checks.map((check) => ({ check })));
+  const checks = new Map([...planned, ...results.flatMap((each) => [...each])]);
+  const isShown = (trial?: Trial) => trial === reading.shown || trial === reading.other;
+
+  useLayoutEffect(() => {
+    // scrollIntoView would move the notebook as well.
+    const [box, head] = [frame.current, frame.current?.querySelector("[aria-pressed=true]")];
+    if (!box || !head) return;
+    const beyond = head.getBoundingClientRect().right - box.getBoundingClientRect().right;
+    if (beyond > 0) box.scrollLeft += beyond + 4;
+  }, [reading.shown]);
+
+  return (
+    <div ref={frame} class="rx-board" tabIndex={0} role="group" aria-label="Checks by trial">
+      <table>
+        <thead>
+          <tr>
+            <th scope="row" class="rx-quiet">
+              Trial
+            </th>
+            {run.trials.map((trial) => (
+              <th scope="col">
+                <Button
+                  look="rx-number"
+                  label={`${nameOf(trial)}, ${mark(trial)}`}
+                  pressed={isShown(trial)}
+                  onPress={() => reading.show(trial)}
+                >
+                  {trial.number}
+                </Button>
+              </th>
+            ))}
+            {ahead.map((number) => (
+              <th scope="col" class="rx-quiet">
+                {number}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          <tr>
+            <th scope="row" class="rx-quiet">
+              Score
+            </th>
+            {run.trials.map(({ verdict }) => (
+              <td>
+                <Score verdict={verdict} />
+              </td>
+            ))}
+            {ahead.map(() => (
+              <td>
+                <Score />
+              </td>
+            ))}
+          </tr>
+          {[...checks].map(([key, { check }]) => (
+            <tr>
+              <th scope="row" title={check}>
+                <code>{check.replace(/^assert /, "")}</code>
+              </th>
+              {results.map((each) => {
+                const result = each.get(key);
+                return <td>{result && <Sign word={checkWord(result)} why={result.detail} />}</td>;
+              })}
+              {ahead.map(() => (
+                <td />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Score({ verdict }: { verdict?: Verdict }) {
+  const height = `${Math.min(Math.max(verdict?.score ?? 0, 0), 1) * 100}%`;
+  return (
+    <span class="rx-score">
+      <span class="rx-bar">
+        <span data-tone={verdictWord(verdict)} style={{ height }} />
+      </span>
+      {verdict && tally(verdict)}
+    </span>
+  );
+}
+
+function Sign({ word, why }: { word: keyof typeof SIGNS; why: string }) {
+  return (
+    <span class="rx-sign" data-tone={word} role="img" aria-label={word} title={why || word}>
+      {SIGNS[word]}
+    </span>
+  );
+}
+
+/** Two checks can have the same text and different results, so each is told by its count too. */
+function keyed<Check extends { check: string }>(checks: Check[]): [string, Check][] {
+  const seen = new Map<string, number>();
+  return checks.map((each) => {
+    seen.set(each.check, (seen.get(each.check) ?? 0) + 1);
+    return [`${seen.get(each.check) ?? 0} ${each.check}`, each];
+  });
+}
