@@ -233,6 +233,8 @@ class Options:
     judge_model: str | Model | None = _option(
         None, MODELS, "MODEL", _MODEL, "The model that judges and writes tests", "the actor's",
         identifies=True)
+    escalate: str | Model | None = _option(
+        None, MODELS, "MODEL", _MODEL, "Takes over when the actor is stuck", identifies=True)
     base_url: str | None = _option(
         None, MODELS, "URL", _TEXT, "The server of a compatible or ollama model",
         "REFLEXNB_BASE_URL", identifies=True)

@@ -15,9 +15,9 @@ from reflexnb.models.choice import name_of as model_name
 
 _NAMING = (
     "model", "reflector_model", "judge_model", "evaluator", "tools", "docs", "env", "actor",
-    "reflector", "prompts", "start_from", "memory",
+    "reflector", "prompts", "start_from", "memory", "escalate",
 )  # fmt: skip
-_ALSO_PLAIN_TEXT = ("model", "reflector_model", "judge_model", "docs", "env")
+_ALSO_PLAIN_TEXT = ("model", "reflector_model", "judge_model", "escalate", "docs", "env")
 _NOT_CARRIED_OVER = ("remember", "memory", "trials")
 
 

@@ -51,7 +51,7 @@ async def catch_up(
 ) -> bool:
     """Replay it. Gives whether that ended with the person leaving a pause with a new edit."""
     stored, checks, written = source.state, wiring.judges.checks, wiring.judges.written
-    for model in wiring.models.values() if steering.will_pause else ():
+    for model in wiring.cast.usual.values() if steering.will_pause else ():
         if isinstance(model, LocalModel):
             with contextlib.suppress(ReflexionError):  # It may never be needed.
                 model.warm_up()

@@ -137,6 +137,7 @@ class Runner:
             reflector=wiring.reflector,
             steering=self.steering,
             trials=self.plan.trials,
+            means=wiring.cast.means,
             reconsider=written.reconsider if written else None,
             just_paused=await self._replay(),
         )

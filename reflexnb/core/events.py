@@ -9,6 +9,7 @@ from reflexnb.core.records import (
     Message,
     Plan,
     Reflection,
+    Remedy,
     Reply,
     Role,
     Status,
@@ -77,6 +78,7 @@ class TrialStarted(Event):
     number: int
     parent: int | None
     memory: tuple[Reflection, ...]
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,10 @@ from reflexnb.core.records import (
     Verdict,
 )
 
+NEW_APPROACH = (
+    "Earlier attempts kept failing in the same way. Start again, with a different approach."
+)
+
 
 class Clip(IntEnum):
     """The order in which parts give way."""
@@ -129,6 +133,8 @@ def memory_parts(title: str, memory: Iterable[Reflection]) -> tuple[Part, ...]:
 def retry_parts(assignment: Assignment) -> tuple[Part, ...]:
     """The last attempt, then memory: last of all, where a small model heeds it most."""
     last, parts = assignment.previous, memory_parts("Follow these lessons:", assignment.memory)
+    if assignment.remedy and assignment.remedy.new_approach:
+        parts = (Part("", NEW_APPROACH, slot="feedback"), *parts)
     if last and last.trajectory and last.verdict:
         return (*failure_parts(assignment.task, last.trajectory, last.verdict), *parts)
     return parts

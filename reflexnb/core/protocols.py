@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from reflexnb.core.records import Reflection, Reply, Request, Task, Trajectory, Trial, Verdict
+from reflexnb.core.records import (
+    Reflection,
+    Remedy,
+    Reply,
+    Request,
+    Task,
+    Trajectory,
+    Trial,
+    Verdict,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +23,8 @@ class Assignment:
     """The last attempt, under a strategy that shows it."""
     conversation: tuple[Trial, ...] = ()
     """Under self-refine, every earlier attempt with its critique."""
+    remedy: Remedy | None = None
+    """What to do differently, if the run is stuck."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -212,6 +212,18 @@ class Reply:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Remedy:
+    """What a trial does differently because the run is, or was, stuck."""
+
+    symptom: str = ""
+    without_attempt: bool = False
+    new_approach: bool = False
+    temperature: float | None = None
+    model: str = ""
+    """The stronger model, if it has taken over."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Trial:
     """One attempt. Steps that have not finished are None."""
 
@@ -219,6 +231,7 @@ class Trial:
     parent: int | None = None
     memory: tuple[Reflection, ...] = ()
     """What the actor was given."""
+    remedy: Remedy | None = None
     trajectory: Trajectory | None = None
     verdict: Verdict | None = None
     reflection: Reflection | None = None

@@ -145,8 +145,10 @@ class RunState:
 
     def _apply_to_trial(self, event: e.Event) -> None:
         match event:
-            case e.TrialStarted(number=number, parent=parent, memory=memory):
-                self.trials.append(Trial(number=number, parent=parent, memory=memory))
+            case e.TrialStarted(number=number, parent=parent, memory=memory, remedy=remedy):
+                self.trials.append(
+                    Trial(number=number, parent=parent, memory=memory, remedy=remedy)
+                )
                 self.hidden, self.episode = None, Episode()
                 self.drafts.clear()
             case e.WorldOpened(opening=opening):

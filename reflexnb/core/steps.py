@@ -1,12 +1,13 @@
 """The loop's steps. Each is recorded as it ends, and none that has ended is done again."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reflexnb.core import events as e
+from reflexnb.core import stuck
 from reflexnb.core.memory import new_id, texts, write
 from reflexnb.core.protocols import Actor, Assignment, Evaluator, Failure, Reflector, Submission
-from reflexnb.core.records import Reflection, Task, Trajectory, Trial, Verdict
+from reflexnb.core.records import Reflection, Remedy, Task, Trajectory, Trial, Verdict
 from reflexnb.core.state import RunState
 from reflexnb.core.steering import Steering
 from reflexnb.core.written import is_test_id
@@ -21,6 +22,7 @@ class Steps:
     reflector: Reflector
     steering: Steering
     trials: int
+    means: stuck.Means = field(default_factory=stuck.Means)
     reconsider: Callable[[], Awaitable[bool]] | None = None
     """Brings earlier verdicts up to date with the written tests; False if one needs mending."""
     just_paused: bool = False
@@ -42,19 +44,26 @@ class Steps:
         if self.state.passed:
             return None
         started = e.TrialStarted(
-            number=len(trials) + 1, parent=len(trials) or None, memory=tuple(steering.memory)
+            number=len(trials) + 1,
+            parent=len(trials) or None,
+            memory=tuple(steering.memory),
+            remedy=self._remedy(),
         )
         steering.log.emit(started)
         return trials[-1]
 
     def assignment(self, task: Task, memory: tuple[Reflection, ...]) -> Assignment:
         """What the strategy lets the actor see besides memory, which it always gets."""
-        strategy, earlier = self.state.strategy, self.state.trials[:-1]
+        strategy, (*earlier, trial) = self.state.strategy, self.state.trials
+        shows = strategy.shows_attempt_at(task) and not (
+            trial.remedy and trial.remedy.without_attempt
+        )
         return Assignment(
             task=task,
             memory=memory,
-            previous=earlier[-1] if earlier and strategy.shows_attempt_at(task) else None,
+            previous=earlier[-1] if earlier and shows else None,
             conversation=tuple(earlier) if strategy.converses else (),
+            remedy=trial.remedy,
         )
 
     def is_over(self) -> bool:
@@ -74,6 +83,7 @@ class Steps:
         if self.reconsider:
             await self.reconsider()
         if self.state.awaits_reflection:
+            self._advise_if_stuck()
             self.just_paused = False
             await self.steering.step_to("reflector")
         verdict = self.state.trials[-1].verdict
@@ -92,11 +102,28 @@ class Steps:
         for id_, draft in self.state.drafts.items():
             if draft.strip() and not is_test_id(id_):
                 write(memory, id_, draft)  # Pins it before the window slides.
-        if text and trial.reflection in memory:  # Asked again. One that was edited or pinned stays.
-            memory.remove(trial.reflection)
+        if text and trial.reflection and trial.reflection in memory:
+            memory.remove(trial.reflection)  # Asked again. One that was edited or pinned stays.
         if text and strategy.remembers and (strategy.as_published or text not in texts(memory)):
             memory.append(reflection)
         self.steering.log.emit(e.Reflected(reflection=reflection, memory=tuple(memory)))
+        self._advise_if_stuck()
+
+    def _remedy(self) -> Remedy | None:
+        state = self.state
+        if not state.strategy.gets_unstuck or not state.trials:
+            return None
+        read = texts(state.trials[-1].memory)
+        hints = [x for x in self.steering.memory if x.author == "person" and x.text not in read]
+        return stuck.remedy(state.trials, state.plan.task, self.means, has_hint=bool(hints))
+
+    def _advise_if_stuck(self) -> None:
+        """Unless a stronger model has yet to have its turn."""
+        trials = self.state.trials
+        escalated = trials[-1].remedy and trials[-1].remedy.model
+        no_model_left = escalated or not self.means.stronger_model
+        if self.state.strategy.gets_unstuck and no_model_left and stuck.symptom(trials):
+            self.steering.log.note(stuck.ADVICE)
 
     async def _hand_over(self) -> None:
         steering, trials = self.steering, self.state.trials

@@ -9,6 +9,7 @@ from reflexnb.core.records import Task
 class Strategy:
     reflects: bool
     shows_attempt: bool
+    gets_unstuck: bool = False
     converses: bool = False
     """Critiques go into one growing conversation, and not into memory."""
     as_published: bool = False
@@ -26,7 +27,7 @@ class Strategy:
 
 
 STRATEGIES = {
-    "reflexion": Strategy(reflects=True, shows_attempt=True),
+    "reflexion": Strategy(reflects=True, shows_attempt=True, gets_unstuck=True),
     "paper": Strategy(reflects=True, shows_attempt=True, as_published=True),
     "retry": Strategy(reflects=False, shows_attempt=False),
     "last-attempt": Strategy(reflects=False, shows_attempt=True),

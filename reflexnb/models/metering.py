@@ -12,7 +12,7 @@ from reflexnb.core.fitting import estimate_tokens, fit
 from reflexnb.core.log import Log
 from reflexnb.core.prompts import Prompt
 from reflexnb.core.protocols import Model
-from reflexnb.core.records import Progress, Reply, Request, Role, Usage
+from reflexnb.core.records import Progress, Remedy, Reply, Request, Role, Usage
 from reflexnb.models.budget import Budget
 from reflexnb.models.choice import name_of
 from reflexnb.models.prices import Price, cost_of
@@ -41,6 +41,8 @@ class LoggedProgress(Progress):
 @dataclass(kw_only=True)
 class Meter:
     model: Model
+    stronger: Model | None = None
+    """Takes over from `model` when a trial's remedy says so."""
     role: Role
     log: Log
     budget: Budget = field(default_factory=Budget)
@@ -49,9 +51,21 @@ class Meter:
     before_call: Callable[[Model], Awaitable[None]] | None = None
     _room: int | None = None
 
+    @property
+    def _remedy(self) -> Remedy:
+        trials = self.log.state.trials
+        return (trials[-1].remedy if trials else None) or Remedy()
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        hotter = self._remedy.temperature if self.role == "actor" else None
+        return {**self.settings, "temperature": hotter} if hotter else self.settings
+
     async def ask(self, prompt: Prompt) -> Reply:
         if paid_for := self.log.state.unused_replies.get(self.role):
             return paid_for
+        if self.stronger and self._remedy.model:
+            self.model, self.stronger, self._room = self.stronger, None, None
         self.budget.allow_call(self.log, self._likely_cost(prompt))
         if self.before_call:
             await self.before_call(self.model)
@@ -82,7 +96,7 @@ class Meter:
                 "the model's context. The cuts are marked in it."
             )
         request = self.log.secrets.scrub(request)
-        return replace(request, role=self.role, progress=progress, **self.settings)
+        return replace(request, role=self.role, progress=progress, **self._settings)
 
     async def _call(self, request: Request) -> Reply:
         name, last = name_of(self.model), self.log.state.last_request(self.role)
@@ -95,7 +109,7 @@ class Meter:
             messages=request.messages[repeats:],
             repeats=repeats,
             tools=request.tools,
-            settings=self.settings,
+            settings=self._settings,
         )
         self.log.emit(asked)
         try:

@@ -49,7 +49,10 @@ def render(state: RunState) -> str:
 
 
 def _trial(trial: Trial, state: RunState, is_open: bool) -> str:
-    steps = [_step("Memory that it read", _memory(trial.memory))]
+    steps = [
+        _prose(summary.remedy(trial.remedy)),
+        _step("Memory that it read", _memory(trial.memory)),
+    ]
     if trial.trajectory:
         steps.append(_step("Actor", _trajectory(trial.trajectory, state.plan.task)))
     if trial.verdict:

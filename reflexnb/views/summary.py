@@ -2,7 +2,16 @@
 
 import textwrap
 
-from reflexnb.core.records import CheckResult, Reflection, Step, Task, Trajectory, Trial, Usage
+from reflexnb.core.records import (
+    CheckResult,
+    Reflection,
+    Remedy,
+    Step,
+    Task,
+    Trajectory,
+    Trial,
+    Usage,
+)
 from reflexnb.core.state import RunState
 
 
@@ -67,6 +76,19 @@ def mark(trial: Trial) -> str:
     if verdict.checks:
         return f"{word} {sum(check.passed for check in verdict.checks)}/{len(verdict.checks)}"
     return word if verdict.score in (0, 1) else f"{word}, score {verdict.score:.2f}"
+
+
+def remedy(remedy: Remedy | None) -> str:
+    if not remedy or not remedy.symptom:
+        return ""
+    changes = [
+        f"was made by {remedy.model}" if remedy.model else "",
+        "was not shown the failed code" * remedy.without_attempt,
+        "was asked for a different approach" * remedy.new_approach,
+        f"had a temperature of {remedy.temperature:g}" if remedy.temperature else "",
+    ]
+    done = ", and ".join(filter(None, changes))
+    return f"{remedy.symptom}, so this one {done}." if done else f"{remedy.symptom}."
 
 
 def check_word(check: CheckResult) -> str:

@@ -57,6 +57,7 @@ def memory_lines(memory: Iterable[Reflection]) -> list[str]:
 
 def _trial(trial: Trial, task: Task) -> list[str]:
     lines = [f"Trial {trial.number}: {summary.mark(trial)}"]
+    lines += filter(None, [summary.remedy(trial.remedy)])
     if trial.memory:
         lines += ["Memory that it read", *memory_lines(trial.memory)]
     if trial.trajectory:

@@ -110,7 +110,7 @@ def test_add_delete_pin_and_a_double_click_on_resume(notebook, provider):
     nb.button("Resume").dblclick(delay=150)
     expect(nb.view).to_contain_text("Paused after trial 2")
     nb.button("changes").click()
-    expect(nb.view.locator(".rx-added")).to_contain_text("return x + 2")
+    expect(nb.view.locator(".rx-code ins")).to_contain_text("return x + 2")
     nb.button("delete").nth(1).click()
     expect(nb.box(2)).to_have_count(0)
     nb.button("Add reflection").click()
@@ -213,7 +213,7 @@ def test_steps_show_live_and_the_person_gives_the_verdict(notebook, provider):
     tool += "def stock(item):\n    return db.execute('select 412').fetchone()"
     nb = notebook(tool, "%%reflexion --tools stock --evaluator human\nHow many bolts?")
     nb.run_all()
-    expect(nb.view.get_by_role("listitem")).to_have_text("stock[bolts](412,)")
+    expect(nb.view.get_by_role("listitem")).to_have_text("Actionstock[bolts]Observation(412,)")
     gate.set()
     nb.view.get_by_role("textbox", name="Why").fill("Give the number.")
     nb.button("Fail").click()

@@ -4,7 +4,7 @@ import { Attempt } from "./Attempt";
 import { Changes, inBrief } from "./Changes";
 import { Button, NextCell } from "./Controls";
 import { Check, Judgement, YourVerdict } from "./Judgement";
-import { capitalised, joined, mark, nameOf, spent, verdictWord } from "./phrases";
+import { capitalised, joined, mark, nameOf, remedied, spent, verdictWord } from "./phrases";
 import { Prompt } from "./Prompt";
 import type { Reading } from "./reading";
 import type { Role } from "./records";
@@ -53,6 +53,7 @@ export function TrialPanel(props: Props) {
         </span>
       </div>
       {trial && before && <div class="rx-since">{inBrief(before, trial)}</div>}
+      {trial?.remedy?.symptom && <div class="rx-since">{remedied(trial.remedy)}</div>}
       <Actor {...props} before={before} active={stage === "actor"} />
       <Asking stage="evaluator" role="judge" {...{ trial }} active={stage === "evaluator"}>
         <span class="rx-quiet">{trial?.verdict?.source ?? plan.judge}</span>

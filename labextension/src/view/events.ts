@@ -35,7 +35,12 @@ const KNOWN = [
   event("run_started", { id: text, plan: r.Plan, memory }),
   event("continued", { plan: r.Plan, reason: text }),
   event("branch_left", { run: text, trials: list(r.FinishedTrial) }),
-  event("trial_started", { number: v.number(), parent: place, memory }),
+  event("trial_started", {
+    number: v.number(),
+    parent: place,
+    memory,
+    remedy: v.nullish(r.Remedy),
+  }),
   Asked,
   event("text_streamed", { text }),
   event("call_retried", { message: text }),

@@ -1,6 +1,6 @@
 /** Short phrases, worded as in reflexnb/views/summary.py. */
 
-import type { CheckResult, Plan, Reflection, Usage, Verdict } from "./records";
+import type { CheckResult, Plan, Reflection, Remedy, Usage, Verdict } from "./records";
 import type { RunState } from "./state";
 import type { Trial } from "./trial";
 
@@ -64,6 +64,16 @@ export function nameOf({ number, otherRun }: Trial): string {
 export function byline({ author, trial }: Reflection): string {
   if (author === "model") return `model, trial ${trial ?? "?"}`;
   return trial ? "you, edited" : "you";
+}
+
+export function remedied(remedy: Remedy): string {
+  const done = [
+    remedy.model && `was made by ${remedy.model}`,
+    remedy.without_attempt && "was not shown the failed code",
+    remedy.new_approach && "was asked for a different approach",
+    remedy.temperature && `had a temperature of ${remedy.temperature}`,
+  ].filter(Boolean);
+  return remedy.symptom + (done.length ? `, so this one ${done.join(", and ")}.` : ".");
 }
 
 export function outcome(run: RunState): string {

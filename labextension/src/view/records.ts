@@ -58,6 +58,14 @@ export const Trajectory = v.object({
   steps: list(Step),
 });
 
+export const Remedy = v.object({
+  symptom: text,
+  without_attempt: flag,
+  new_approach: flag,
+  temperature: v.nullish(v.number()),
+  model: text,
+});
+
 export const FinishedTrial = v.object({
   number: v.number(),
   parent: place,
@@ -104,4 +112,5 @@ export type CheckResult = v.InferOutput<typeof CheckResult>;
 export type Verdict = v.InferOutput<typeof Verdict>;
 export type Trajectory = v.InferOutput<typeof Trajectory>;
 export type FinishedTrial = v.InferOutput<typeof FinishedTrial>;
+export type Remedy = v.InferOutput<typeof Remedy>;
 export type Plan = v.InferOutput<typeof Plan>;

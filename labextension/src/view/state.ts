@@ -113,7 +113,11 @@ export class RunState {
     switch (event.type) {
       case "trial_started": {
         const parent = numbered(event.parent, this.trials);
-        this.trials.push({ ...newTrial(event.number, event.memory, event.at), parent });
+        this.trials.push({
+          ...newTrial(event.number, event.memory, event.at),
+          parent,
+          remedy: event.remedy,
+        });
         this.hidden = undefined;
         break;
       }

@@ -1,7 +1,16 @@
 /** One trial, as the fold of the events that belong to it. */
 
 import type { Asked, RunEvent } from "./events";
-import type { FinishedTrial, Reflection, Role, Step, Trajectory, Usage, Verdict } from "./records";
+import type {
+  FinishedTrial,
+  Reflection,
+  Remedy,
+  Role,
+  Step,
+  Trajectory,
+  Usage,
+  Verdict,
+} from "./records";
 
 export interface Trial {
   number: number;
@@ -10,6 +19,7 @@ export interface Trial {
   otherRun?: string;
   /** What the actor was given. */
   memory: Reflection[];
+  remedy?: Remedy | null;
   /** Each role's newest request, with all of its messages. */
   asked: Partial<Record<Role, Asked>>;
   /** Each role's reply so far. */

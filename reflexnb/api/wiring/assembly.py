@@ -1,6 +1,6 @@
 """Reads an order's task, and puts its models and roles together."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from reflexnb.api.reading.task import Reading
 from reflexnb.api.wiring.acting import choose_actor
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.api.wiring.judging import Judges, choose_judges, sandbox_in_words
-from reflexnb.api.wiring.models import choose_models
+from reflexnb.api.wiring.models import Cast, choose_models
 from reflexnb.api.wiring.templates import own_prompts
 from reflexnb.core.prompts import Ask
 from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
@@ -36,7 +36,7 @@ class Wiring:
     evaluator: Evaluator
     reflector: Reflector
     judges: Judges
-    models: Mapping[Role, Model]
+    cast: Cast
     budget: Budget
     closing: ExitStack
 
@@ -49,7 +49,7 @@ def wire(
 ) -> Wiring:
     options = order.options
     reading = read_order(order, steering.log.secrets)
-    models, reason = choose_models(order)
+    cast = choose_models(order)
     prompts = own_prompts(options.prompts or {})
     documents = None if options.docs is None else load_documents(options.docs)
     budget = Budget(
@@ -58,7 +58,8 @@ def wire(
 
     def ask(role: Role) -> Ask:
         meter = Meter(
-            model=models[role],
+            model=cast.usual[role],
+            stronger=cast.stronger.get(role),
             role=role,
             log=steering.log,
             budget=budget,
@@ -86,8 +87,8 @@ def wire(
     return Wiring(
         plan=Plan(
             task=reading.task,
-            model=name_of(models["actor"]),
-            model_reason=reason,
+            model=name_of(cast.usual["actor"]),
+            model_reason=cast.reason,
             trials=options.trials,
             judge=" and ".join(judges.by_name),
             strategy=options.strategy,
@@ -97,11 +98,11 @@ def wire(
         ),
         reading=reading,
         documents=documents,
-        actor=choose_actor(bench, documents, getattr(models["actor"], "native_tools", False)),
+        actor=choose_actor(bench, documents, cast.native_tools),
         evaluator=Panel(tuple(judges.by_name.values())),
         reflector=own_reflector or VerbalReflector(ask("reflector")),
         judges=judges,
-        models=models,
+        cast=cast,
         budget=budget,
         closing=bench.closing,
     )

@@ -1,23 +1,46 @@
 """Which model serves each role."""
 
+from dataclasses import dataclass
+
+from reflexnb.api.options import Options
 from reflexnb.api.order import Order
 from reflexnb.core.errors import OptionError, did_you_mean
-from reflexnb.core.protocols import Model
+from reflexnb.core.protocols import Actor, Model
 from reflexnb.core.records import Role, Usage
+from reflexnb.core.strategies import STRATEGIES
+from reflexnb.core.stuck import Means
 from reflexnb.models import choice
+from reflexnb.models.chat_completions import CompatibleModel
+from reflexnb.models.local.model import LocalModel
 from reflexnb.models.prices import cost_of
 from reflexnb.models.scripted import ScriptedModel
 
+_HOTTEST = 1.0
 
-def choose_models(order: Order) -> tuple[dict[Role, Model], str]:
-    """The models, and why the actor's was chosen."""
+
+@dataclass(frozen=True, kw_only=True)
+class Cast:
+    usual: dict[Role, Model]
+    stronger: dict[Role, Model]
+    """Those that take over when the run is stuck."""
+    reason: str
+    """Why the actor's was chosen."""
+    means: Means
+
+    @property
+    def native_tools(self) -> bool:
+        actors = (models.get("actor") for models in (self.usual, self.stronger))
+        return all(getattr(model, "native_tools", False) for model in actors if model)
+
+
+def choose_models(order: Order) -> Cast:
     options = order.options
     if options.model:
         actor = options.model
         reason = "you named it" if "model" in order.typed else order.default_model_reason
     else:
         actor, reason = choice.default_model()
-    wanted = [actor, options.reflector_model, options.judge_model]
+    wanted = [actor, options.reflector_model, options.judge_model, options.escalate]
     served = [each for each in wanted if isinstance(each, str) and choice.takes_url(each)]
     # A URL that was typed for models that cannot use it is an error; a default is not.
     misplaced_url = not served and "base_url" in order.typed
@@ -33,17 +56,49 @@ def choose_models(order: Order) -> tuple[dict[Role, Model], str]:
         )
 
     acting = build(actor)
-    reflecting, judging = (build(each) if each else acting for each in wanted[1:])
+    reflecting, judging = (build(each) if each else acting for each in wanted[1:3])
     models: dict[Role, Model] = {
         "actor": acting,
         "reflector": reflecting,
         "judge": judging,
         "tester": judging,
     }
-    for name in map(choice.name_of, models.values() if options.max_cost else ()):
+    stronger: dict[Role, Model] = {}
+    if options.escalate:
+        stronger["actor"] = build(options.escalate)
+        stronger |= {} if options.reflector_model else {"reflector": stronger["actor"]}
+    _check(options, [*models.values(), *stronger.values()])
+    return Cast(
+        usual=models,
+        stronger=stronger,
+        reason="replies written in advance" if isinstance(acting, ScriptedModel) else reason,
+        means=Means(
+            temperature=None if isinstance(options.actor, Actor) else _hotter(acting, options),
+            stronger_model=choice.name_of(stronger["actor"]) if stronger else "",
+        ),
+    )
+
+
+def _check(options: Options, models: list[Model]) -> None:
+    if options.escalate and not STRATEGIES[options.strategy].gets_unstuck:
+        raise OptionError(
+            f"--escalate does nothing under --strategy {options.strategy}, which never looks for "
+            "signs of being stuck. Remove one of them."
+        )
+    for name in map(choice.name_of, models if options.max_cost else ()):
         if cost_of(name, Usage(), options.price) is None:
             raise OptionError(
                 f"--max-cost cannot be kept, because the price of {name} is unknown. Give it, in "
                 "dollars per million tokens, with --price IN,OUT."
             )
-    return models, "replies written in advance" if isinstance(acting, ScriptedModel) else reason
+
+
+def _hotter(model: Model, options: Options) -> float | None:
+    """Anthropic's models have no temperature, and OpenAI's current ones mostly refuse one."""
+    if not isinstance(model, LocalModel | CompatibleModel):
+        return None
+    usual = options.temperature
+    usual = getattr(model, "temperature", None) if usual is None else usual
+    if usual is None:
+        return _HOTTEST
+    return round(min(usual + 0.5, _HOTTEST), 2) if usual < _HOTTEST else None

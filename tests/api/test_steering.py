@@ -1,0 +1,105 @@
+"""Stepping, arranging memory and asking the reflector again, live and in a replay."""
+
+import asyncio
+
+import reflexnb
+from reflexnb import ScriptedModel
+from reflexnb.api.engine import call_directly
+from reflexnb.api.order import Order
+from reflexnb.api.runner import Runner
+from reflexnb.core import commands
+from reflexnb.core import events as e
+from reflexnb.core.memory import texts
+from tests.support.scripts import CELL, RIGHT, WRONG, solve
+
+STEP, RESUME, AGAIN = {"type": "step"}, {"type": "resume"}, {"type": "reflect_again"}
+
+
+def steer(replies, *turns, **options):
+    """At each pause, sends the next turn's messages as the view does. Gives where it paused."""
+    model, turns, paused_at = ScriptedModel(replies), list(turns), []
+    order = Order(
+        text=CELL, given={"pause": True, **options}, defaults={"model": model}, variables={}
+    )
+    runner = Runner(order, call_directly, replay=True, person_present=True)
+
+    def answer(pause):
+        paused_at.append((len(runner.log.state.trials), pause.before))
+        turn = turns.pop(0) if turns else {"type": "stop"}
+        turn = turn(runner.memory) if callable(turn) else turn
+        for message in turn if isinstance(turn, list) else [turn]:
+            runner.steering.send(commands.from_json({"pause": pause.number, **message}))
+
+    def listen(event):
+        if isinstance(event, e.Paused):
+            asyncio.get_running_loop().call_soon(answer, event)
+
+    runner.log.listeners.append(listen)
+    asyncio.run(runner.run())
+    return runner.log.state, model.requests, paused_at
+
+
+def arrange(*entries, dropped=()):
+    listed = [{"id": id_, "text": text, "pinned": False} for id_, text in entries]
+    return {"type": "arrange", "entries": listed, "dropped": list(dropped)}
+
+
+def test_a_replay_is_stepped_through_with_no_model_call():
+    steer([WRONG, "a", WRONG, "b", RIGHT], RESUME, RESUME)
+    state, requests, paused_at = steer([], STEP, STEP, STEP, STEP, STEP)
+    assert paused_at == [(1, ""), (2, "evaluator"), (2, "reflector"), (2, ""), (3, "evaluator")]
+    assert (state.status, state.replayed, requests) == ("solved", True, [])
+
+
+def test_an_edit_inside_a_replayed_trial_goes_live_and_is_kept():
+    steer([WRONG, "a", WRONG, "b", RIGHT], RESUME, RESUME)
+    edit = [{"type": "write", "id": "mine", "text": "MINE"}, STEP]
+    state, requests, paused_at = steer(["c", RIGHT], STEP, edit, STEP, RESUME)
+    assert paused_at == [(1, ""), (2, "evaluator"), (2, "reflector"), (2, "")]
+    assert texts(state.trials[2].memory) == ["a", "MINE", "c"]
+    assert (state.status, len(requests)) == ("solved", 2)
+
+
+def test_asking_again_replaces_the_lesson_and_a_replay_keeps_the_new_one():
+    state, requests, _ = steer([WRONG, "VAGUE", "CLEAR", RIGHT], AGAIN, RESUME)
+    assert "VAGUE" in requests[2].messages[-1].content
+    assert texts(state.trials[1].memory) == ["CLEAR"]
+    replayed, requests, _ = steer([], RESUME)
+    assert (texts(replayed.trials[1].memory), requests) == (["CLEAR"], [])
+
+
+def test_asking_again_keeps_what_the_person_made_of_the_lesson():
+    def edit(memory):
+        return [{"type": "write", "id": memory[0].id, "text": "MINE"}, AGAIN]
+
+    state, _, _ = steer([WRONG, "VAGUE", "CLEAR", RIGHT], edit, RESUME)
+    assert texts(state.trials[1].memory) == ["MINE", "CLEAR"]
+
+
+def test_asking_again_in_a_replay_forks_and_pauses_again():
+    first, _, _ = steer([WRONG, "VAGUE", RIGHT], RESUME)
+    state, _, paused_at = steer(["CLEAR", RIGHT], AGAIN, RESUME)
+    assert (state.start.parent, paused_at) == (first.id, [(1, ""), (1, "")])
+    assert texts(state.trials[1].memory) == ["CLEAR"]
+
+
+def test_an_arrangement_keeps_authors_and_what_the_view_had_not_seen():
+    def rearrange(memory):
+        one, two, _unseen = memory
+        edit = {"type": "write", "id": two.id, "text": "edited"}
+        return [edit, arrange(("new", "MINE"), (two.id, "two"), dropped=[one.id]), RESUME]
+
+    replies = [WRONG, "one", WRONG, "two", WRONG, "three", RIGHT]
+    state, _, _ = steer(replies, RESUME, RESUME, rearrange)
+    read = [(entry.text, entry.author) for entry in state.trials[3].memory]
+    assert read == [("MINE", "person"), ("two", "model"), ("three", "model")]
+
+
+def test_a_malformed_arrangement_is_no_command():
+    assert commands.from_json({"type": "arrange", "entries": [{"id": 1}], "dropped": []}) is None
+
+
+def test_a_fork_records_the_trials_that_it_left():
+    run, _ = solve(WRONG, "a", WRONG, "b", RIGHT)
+    [left] = [x for x in reflexnb.load(run.fork(1).id)._events if isinstance(x, e.BranchLeft)]
+    assert (left.run, left.trials) == (run.id, run.trials[1:])
