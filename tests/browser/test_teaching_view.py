@@ -186,7 +186,7 @@ def test_a_stream_leaves_the_readers_scrolling_and_selection_alone(notebook, pro
     expect(code).to_contain_text("name_60")
     assert code.evaluate("box => box.scrollHeight - box.scrollTop - box.clientHeight") < 2
     code.evaluate("box => { box.scrollTop = 40 }")
-    code.get_by_text("name_5 =").dblclick(position={"x": 4, "y": 6})
+    code.dblclick(position={"x": 20, "y": 60})
     selected = nb.page.evaluate("String(getSelection())")
     gate.set()
     until(lambda: len(provider.requests) == 3)
