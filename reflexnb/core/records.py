@@ -197,6 +197,8 @@ class Request:
     temperature: float | None = None
     effort: str | None = None
     max_tokens: int | None = None
+    seed: int | None = None
+    """For sampling, where an experiment has a seed."""
     stable_prefix: int = 0
     """How many characters of the last message are the same in every trial."""
     progress: Progress = field(default=Progress(), compare=False, repr=False)

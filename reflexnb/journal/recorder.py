@@ -18,10 +18,15 @@ from reflexnb.journal.store import Store, now
 
 class Recorder:
     def __init__(
-        self, log: Log, plan: Plan, source: Stored | None, warn: Callable[[str], None]
+        self,
+        log: Log,
+        plan: Plan,
+        source: Stored | None,
+        warn: Callable[[str], None],
+        store: Store | None = None,
     ) -> None:
         self._log, self._plan, self._warn = log, plan, warn
-        self._store = Store()
+        self._store = store or Store()
         self._following = source
         self._caught_up = False
         self._file: IO[bytes] | None = None

@@ -26,9 +26,9 @@ def id_of(path: Path) -> str:
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         home = Path(os.environ.get("REFLEXNB_HOME") or ".reflexnb").expanduser()
-        self.folder = home.absolute() / "runs"
+        self.folder = folder or home.absolute() / "runs"
 
     def path_for(self, start: RunStarted) -> Path:
         key, id_ = (re.sub(r"\W", "", part) for part in (start.key, start.id))
