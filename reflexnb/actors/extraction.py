@@ -139,7 +139,7 @@ def _defines(code: str, targets: tuple[str, ...]) -> set[str]:
 
 def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
     """The last block to define a target, with the definitions that it needs from other blocks."""
-    defining = [block for block in blocks if _defines(block, targets)]
+    defining = [b for b in blocks if _defines(b, targets) and not (stub and _returns(b))]
     if not defining and stub and blocks[0].lstrip("\n").startswith((" ", "\t")):
         return f"{stub}\n{textwrap.indent(_dedented(blocks[0]), '    ')}"  # A body alone.
     chosen = [_dedented(defining[-1] if defining else blocks[0])]
@@ -150,6 +150,12 @@ def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
             if wanted & bound_names(other):
                 chosen.insert(0, block)
     return "\n\n".join(chosen)
+
+
+def _returns(block: str) -> bool:
+    """Then it is a body, even if one of its variables has the function's name."""
+    tree = parse(_dedented(block))
+    return any(isinstance(node, ast.Return) for node in (tree.body if tree else ()))
 
 
 def _without_asserts(code: str) -> str:
