@@ -41,8 +41,12 @@ class Engine:
         work: Coroutine[Any, Any, None],
         interrupt: Callable[[], object],
         tick: Callable[[], None] = lambda: None,
+        winds_down: bool = False,
     ) -> None:
-        """On KeyboardInterrupt, call `interrupt` on the loop, wait for the end, and raise it."""
+        """On KeyboardInterrupt, call `interrupt` on the loop, wait for the end, and raise it.
+
+        Work that `winds_down` is served until then, or until a second interrupt.
+        """
         self._loop = loop = asyncio.new_event_loop()
         outcome: Future[None] = Future()
 
@@ -60,15 +64,23 @@ class Engine:
         thread = threading.Thread(target=context.run, args=(drive,), name="reflexnb", daemon=True)
         try:
             thread.start()
-            while self._serve_one(tick):
-                pass
-        except BaseException:
+            self._serve(tick)
+        except BaseException as error:
             self.soon(interrupt)
+            if winds_down and isinstance(error, KeyboardInterrupt):
+                try:
+                    self._serve(tick, until=outcome.done)
+                finally:
+                    self.soon(interrupt)
             raise
         finally:
             if thread.ident:
                 thread.join()
         outcome.result()
+
+    def _serve(self, tick: Callable[[], None], until: Callable[[], bool] = lambda: False) -> None:
+        while not until() and self._serve_one(tick):
+            pass
 
     def _serve_one(self, tick: Callable[[], None]) -> bool:
         try:

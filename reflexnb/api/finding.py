@@ -4,6 +4,7 @@ from typing import Any
 
 from reflexnb.api.identity import cell_key
 from reflexnb.api.order import Order
+from reflexnb.api.venue import Venue
 from reflexnb.api.wiring.assembly import Wiring
 from reflexnb.core.secrets import Secrets
 from reflexnb.journal import branches
@@ -18,18 +19,19 @@ _began_as: dict[str, str] = {}
 
 
 class Finder:
-    def __init__(self, order: Order, wiring: Wiring, secrets: Secrets) -> None:
+    def __init__(self, order: Order, wiring: Wiring, secrets: Secrets, venue: Venue | None) -> None:
         self._order, self._wiring, self._secrets = order, wiring, secrets
-        key = self._key_now()
+        self.store = venue.store if venue else Store()
+        key = venue.key if venue else self._key_now()
         self.key = _began_as.get(key, key)
 
     def stored_run(self, replay: bool) -> Stored | None:
         """With none to replay, a named memory is cleared of this cell's own earlier lessons."""
         named = self._order.options.memory
-        if replay and (found := branches.run_to_replay(Store().runs_of(self.key), named)):
+        if replay and (found := branches.run_to_replay(self.store.runs_of(self.key), named)):
             return found
         if named is not None:
-            foreign = branches.without_own(named, Store().runs_of(self.key, skip_damaged=True))
+            foreign = branches.without_own(named, self.store.runs_of(self.key, skip_damaged=True))
             named[:] = [entry for entry in named if entry in foreign or entry.pinned]
         return None
 

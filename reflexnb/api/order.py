@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from reflexnb.api.options import OPTIONS, Options, checked
@@ -38,7 +39,7 @@ class Order:
     made_before: Collection[str] = ()
     first_line: int = 1
 
-    @property
+    @cached_property
     def options(self) -> Options:
         return checked({**self.defaults, **self.typed})
 

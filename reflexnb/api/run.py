@@ -14,6 +14,7 @@ from reflexnb.journal.store import Store
 from reflexnb.views import bundle, summary
 
 if TYPE_CHECKING:
+    import altair
     import pandas
 
     from reflexnb.api.order import Order
@@ -100,6 +101,12 @@ class Run:
         return pandas.DataFrame(
             [_row(trial) for trial in self.trials], columns=list(_row(Trial(number=0)))
         )
+
+    def chart(self) -> "altair.LayerChart":
+        """The score in each trial."""
+        from reflexnb.views import charts
+
+        return charts.scores(self._state)
 
     def resume(
         self,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from reflexnb.api.finding import Finder
 from reflexnb.api.order import Order
 from reflexnb.api.reopening import Reopening, catch_up, trials_allowed
+from reflexnb.api.venue import Venue
 from reflexnb.api.wiring.assembly import wire
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError, ReflexionError
@@ -39,6 +40,7 @@ class Runner:
         reopening: Reopening | None = None,
         person_present: bool = False,
         warn: Callable[[str], None] | None = None,
+        venue: Venue | None = None,
     ) -> None:
         self.order, self.options, self.reopening = order, order.options, reopening
         self.log = Log(Secrets(os.environ, order.variables))
@@ -46,15 +48,17 @@ class Runner:
         self.steering = Steering(self.log, self.memory)
         self.steering.person_present = person_present
         self.steering.pause_every_trial = person_present and (self.options.pause or bool(reopening))
-        self.wiring = wire(order, self.steering, on_caller, self._agree_to_download)
+        self.wiring = wire(order, self.steering, on_caller, self._agree_to_download, venue)
         self.reading = self.wiring.reading
-        self.finder = Finder(order, self.wiring, self.log.secrets)
+        self.finder = Finder(order, self.wiring, self.log.secrets, venue)
         self.source = reopening.stored if reopening else self.finder.stored_run(replay)
         if self.options.evaluator == "human" and not person_present and not self.source:
             raise OptionError(NOBODY_THERE)
         trials = trials_allowed(order, reopening, person_present)
         self.plan = replace(self.wiring.plan, trials=trials, reopened=bool(reopening))
-        self.recorder = Recorder(self.log, self.plan, self.source, warn or self.log.note)
+        self.recorder = Recorder(
+            self.log, self.plan, self.source, warn or self.log.note, self.finder.store
+        )
         self.error: ReflexionError | None = None
         # A named memory that has been through the stored run may have moved on since.
         moved_on = self.source and branches.has_been_through(self.memory, self.source.state)

@@ -1,6 +1,7 @@
 """The person's checks as the judge."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,6 +16,7 @@ from reflexnb.sandbox import visible
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.jobs import Check, Job, Report, SandboxError
 from reflexnb.sandbox.packing import Parcel, pack
+from reflexnb.sandbox.pool import SharedSandboxes
 from reflexnb.sandbox.unconfined import run_here
 
 SOURCE = "your checks"
@@ -33,6 +35,13 @@ class Suite:
     variables: Mapping[str, Any] = field(default_factory=dict)
     modules: frozenset[str] = frozenset()
 
+    @property
+    def stands_alone(self) -> bool:
+        """It needs nothing of the person's, so any sandbox will do, on any machine."""
+        files = [path for path in self.job.files if not self.job.compiler.startswith(path)]
+        installed = all(name.partition(".")[0] in sys.stdlib_module_names for name in self.modules)
+        return installed and not files and not self.variables
+
 
 @dataclass(kw_only=True)
 class CheckEvaluator:
@@ -42,12 +51,15 @@ class CheckEvaluator:
     timeout: float | None
     on_caller: OnCaller
     in_process: bool = False
+    shared: SharedSandboxes | None = None
     _sandbox: Sandbox | None = None
     _parcels: dict[str, Parcel] = field(default_factory=dict)
 
     async def open(self) -> None:
         """Copy the variables in and try the checks out, before anything is paid for."""
-        if not self.in_process:
+        if self.in_process or not (self.visible.stands_alone and self.hidden.stands_alone):
+            self.shared = None
+        if not self.in_process and not self.shared:
             await self.on_caller(self._pack)  # A connection can be read on its own thread only.
             for note in (note for parcel in self._parcels.values() for note in parcel.notes):
                 self.log.note(note)
@@ -109,6 +121,8 @@ class CheckEvaluator:
         )
         if not checks:
             return Report(outcomes=())
+        if self.shared:
+            return await self.shared.run(job, suite.modules, hidden=suite is self.hidden)
         if self._sandbox:
             return await asyncio.to_thread(self._sandbox.run, job)
         report: Report = await self.on_caller(lambda: run_here(job, suite.variables))

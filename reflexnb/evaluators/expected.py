@@ -14,6 +14,7 @@ SOURCE = "your expected answer"
 _NUMBER = re.compile(
     r"([-+]?)[$€£]?((?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?(?:e[-+]?\d{1,3})?|\d+/\d+)%?\.?", re.I
 )
+_CODE = re.compile(r"0\d+")  # Such as 007, whose zeros are part of the answer.
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -31,6 +32,8 @@ class Expected:
 
 
 def matches(answer: str, expected: str) -> bool:
+    if _CODE.fullmatch(expected.strip()):
+        return _words(answer) == _words(expected)
     if (number := _number(expected)) is not None and (given := _number(answer)) is not None:
         return given == number
     if not _words(expected):  # "A", or "+": normalising would leave nothing to compare.

@@ -15,6 +15,10 @@ from reflexnb.evaluators.checks import CheckEvaluator
 from reflexnb.sandbox.jobs import Outcome
 
 
+class NoUsableTest(BrokenCheck):
+    pass
+
+
 @dataclass(frozen=True, kw_only=True)
 class WrittenTests:
     checks: CheckEvaluator
@@ -35,7 +39,7 @@ class WrittenTests:
         ]
         if not usable and not self.task.checks:
             self.log.emit(e.ReplyDiscarded(role="tester"))
-            raise BrokenCheck(
+            raise NoUsableTest(
                 f"The model wrote no usable test: {clip(reply.text, 120)!r}. Add a check of your "
                 "own, or run the cell again."
             )

@@ -41,6 +41,7 @@ class CompatibleModel(HostedModel):
                 max_tokens=request.max_tokens,
                 temperature=request.temperature,
                 reasoning_effort=request.effort,
+                seed=request.seed,
             ),
         )
         pieces: list[str] = []

@@ -14,7 +14,14 @@ from reflexnb.core.errors import ModelError, PromptTooLong
 from reflexnb.core.records import Message, Progress, Reply, Request, Usage
 from reflexnb.core.secrets import MASK, Secrets
 from reflexnb.models.prices import cost_of
-from reflexnb.models.retries import Transient, asked_wait, retried
+from reflexnb.models.retries import (
+    ModelUnavailable,
+    RateLimited,
+    Transient,
+    Unreachable,
+    asked_wait,
+    retried,
+)
 
 SILENCE_SECONDS = 300.0
 
@@ -22,6 +29,7 @@ _OUT_OF_MONEY = re.compile(r"insufficient_quota|spend_limit|billing_error|credit
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size)|prompt is too long|too many tokens|exceed_context", re.I
 )
+_TOO_MANY = re.compile(r"rate_limit|overloaded")
 _CALLERS_FAULT = re.compile(r"invalid_|authentication|permission|not_found|_policy")
 
 
@@ -55,13 +63,15 @@ class HostedModel(ABC):
     def _key(self) -> str:
         key = os.environ.get(self.key_variable, "").strip()
         if not key.isascii() or not key.isprintable():
-            raise ModelError(f"{self.key_variable} holds characters that no key has. Set it again.")
+            raise ModelUnavailable(
+                f"{self.key_variable} holds characters that no key has. Set it again."
+            )
         return key
 
     def _required_key(self) -> str:
         if key := self._key():
             return key
-        raise ModelError(
+        raise ModelUnavailable(
             f"{self.name} needs a key. Set {self.key_variable} in the environment, or use the "
             "model `local`, which needs none."
         )
@@ -104,7 +114,7 @@ class HostedModel(ABC):
         except sdk.APIConnectionError:
             host = urlsplit(str(client.base_url)).netloc.rpartition("@")[2]
             advice = f"Check that {host} is running and can be reached."
-            raise Transient("the connection failed", advice) from None
+            raise Unreachable("the connection failed", advice) from None
         except json.JSONDecodeError:
             raise Transient("the stream was garbled") from None
         except sdk.APIError as error:
@@ -119,21 +129,27 @@ class HostedModel(ABC):
         what = f"{said.rstrip('. ')} (HTTP {status})" if status != 200 else said.rstrip(". ")
         if status in (401, 403):
             # Providers quote the key back, in part or whole, so their words are left out.
-            return ModelError(
+            return ModelUnavailable(
                 f"{self.name} refused access (HTTP {status}). Check that {self.key_variable} "
                 "holds a valid key that may use this model."
             )
         if status == 402 or _OUT_OF_MONEY.search(str(body)):
-            return ModelError(f"{self.name}: {what}. Add credit or raise the account's limit.")
+            return ModelUnavailable(
+                f"{self.name}: {what}. Add credit or raise the account's limit."
+            )
         if status == 413 or (status in (200, 400) and _TOO_LONG.search(str(body))):
             return PromptTooLong(f"{self.name}: {what}. Shorten the task or your reflections.")
         if status == 404:
-            return ModelError(f"{self.name}: {what}. Check the model's id and the base URL.")
+            return ModelUnavailable(f"{self.name}: {what}. Check the model's id and the base URL.")
         passing = status in (408, 409, 429) or status >= 500
         passing = passing or (status == 200 and not _CALLERS_FAULT.search(str(body)))
         if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-            return Transient(what, wait=asked_wait(headers))
+            too_many = status in (429, 529) or _TOO_MANY.search(str(body))
+            return (RateLimited if too_many else Transient)(what, wait=asked_wait(headers))
         return ModelError(f"{self.name} rejected the request: {what}. Check the model's options.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_clients": {}}  # A copy on another machine connects for itself.
 
     def __repr__(self) -> str:
         return f"reflexnb.model({self.name!r})"

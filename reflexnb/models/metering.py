@@ -1,13 +1,12 @@
 """Stands between a role and its model: fits the prompt, keeps the budget, records the call."""
 
-import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
 from reflexnb.core import events as e
-from reflexnb.core.errors import ModelError, PromptTooLong, ReflexionError
+from reflexnb.core.errors import PromptTooLong
 from reflexnb.core.fitting import estimate_tokens, fit
 from reflexnb.core.log import Log
 from reflexnb.core.prompts import Prompt
@@ -15,6 +14,7 @@ from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Remedy, Reply, Request, Role, Usage
 from reflexnb.models.budget import Budget
 from reflexnb.models.choice import name_of
+from reflexnb.models.line import Call, Line
 from reflexnb.models.prices import Price, cost_of
 
 _UNKNOWN_CONTEXT = 128_000
@@ -49,6 +49,7 @@ class Meter:
     price: Price | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     before_call: Callable[[Model], Awaitable[None]] | None = None
+    line: Line = field(default_factory=Line)
     _room: int | None = None
 
     @property
@@ -70,8 +71,7 @@ class Meter:
         if self.before_call:
             await self.before_call(self.model)
         progress = LoggedProgress(self.log)
-        if prepare := getattr(self.model, "prepare", None):
-            await prepare(progress)
+        await self.line.prepare(self.model, progress)
         for shrinks_left in reversed(range(_SHRINKS)):
             request = self._request(prompt, progress)
             try:
@@ -81,8 +81,6 @@ class Meter:
                 if not shrinks_left:
                     raise
                 self._room = _tokens_in(request) * 2 // 3
-        usage = self._priced(reply, request)
-        reply = self.log.secrets.scrub(replace(reply, usage=usage))
         self.log.emit(e.ModelReplied(role=self.role, reply=reply))
         return reply
 
@@ -112,16 +110,18 @@ class Meter:
             settings=self._settings,
         )
         self.log.emit(asked)
-        try:
-            pending: object = self.model.complete(request)
-            reply = await pending if inspect.isawaitable(pending) else pending
-        except ReflexionError:
-            raise
-        except Exception as error:
-            raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
-        if not isinstance(reply, Reply):
-            raise ModelError(f"{name} gave {type(reply).__name__}. Return reflexnb.Reply(text=…).")
-        return reply
+
+        def settle(reply: Reply) -> Reply:
+            return self.log.secrets.scrub(replace(reply, usage=self._priced(reply, request)))
+
+        def cost_with(output_tokens: int) -> float:
+            usage = Usage(input_tokens=_tokens_in(request), output_tokens=output_tokens)
+            return cost_of(name, usage, self.price) or 0.0
+
+        trial = len(self.log.state.trials)
+        return await self.line.send(
+            Call(model=self.model, request=request, trial=trial, settle=settle, cost_with=cost_with)
+        )
 
     def _priced(self, reply: Reply, request: Request) -> Usage:
         usage = replace(reply.usage, calls=1)

@@ -5,6 +5,7 @@ import email.utils
 import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
 
 from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Progress, Reply
@@ -14,6 +15,13 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 60.0
 CALL_DEADLINE = 1800.0
 
+paced = ContextVar("paced", default=False)
+"""Set by a caller of many calls, who slows them all down and so must hear of rate limits."""
+
+
+class ModelUnavailable(ModelError):
+    """The model would serve no other request either: its key, its server or its name is wrong."""
+
 
 class Transient(Exception):
     """A failure that another try may not meet."""
@@ -21,6 +29,14 @@ class Transient(Exception):
     def __init__(self, reason: str, advice: str = "", wait: float | None = None) -> None:
         super().__init__(reason)
         self.advice, self.wait = advice, wait
+
+
+class RateLimited(Transient):
+    pass
+
+
+class Unreachable(Transient):
+    pass
 
 
 def cut_short() -> Transient:
@@ -49,11 +65,14 @@ async def retried(name: str, call: Callable[[], Awaitable[Reply]], progress: Pro
                 f"{name} did not finish in {CALL_DEADLINE:g} s. Lower --max-tokens or --effort."
             ) from None
         except Transient as failure:
+            if isinstance(failure, RateLimited) and paced.get():
+                raise
             advice = failure.advice or "Run it again later; finished steps are kept."
             backoff = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.25)
             wait = backoff if failure.wait is None else failure.wait
             if attempt == ATTEMPTS:
-                raise ModelError(f"{name} failed {attempt} times: {failure}. {advice}") from None
+                kind = ModelUnavailable if isinstance(failure, Unreachable) else ModelError
+                raise kind(f"{name} failed {attempt} times: {failure}. {advice}") from None
             if wait > LONGEST_WAIT:
                 raise ModelError(f"{name}: {failure}. It asks for {wait:.0f} s. {advice}") from None
             attempt += 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from reflexnb.api.order import Order
 from reflexnb.api.reading.kinds import read_order
 from reflexnb.api.reading.task import Reading
+from reflexnb.api.venue import Venue
 from reflexnb.api.wiring.acting import choose_actor
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.api.wiring.judging import Judges, choose_judges, sandbox_in_words
@@ -22,6 +23,7 @@ from reflexnb.evaluators.panel import Panel
 from reflexnb.models.budget import Budget
 from reflexnb.models.choice import name_of
 from reflexnb.models.hosted import given
+from reflexnb.models.line import Line
 from reflexnb.models.metering import Meter
 from reflexnb.reflectors.own import OwnReflector
 from reflexnb.reflectors.verbal import VerbalReflector
@@ -46,9 +48,10 @@ def wire(
     steering: Steering,
     on_caller: OnCaller,
     before_call: Callable[[Model], Awaitable[None]],
+    venue: Venue | None = None,
 ) -> Wiring:
     options = order.options
-    reading = read_order(order, steering.log.secrets)
+    reading = (venue and venue.reading) or read_order(order, steering.log.secrets)
     cast = choose_models(order)
     prompts = own_prompts(options.prompts or {})
     documents = None if options.docs is None else load_documents(options.docs)
@@ -70,6 +73,7 @@ def wire(
                 max_tokens=options.max_tokens,
             ),
             before_call=before_call,
+            line=venue.line if venue else Line(),
         )
         return prompts[role].around(meter.ask) if role in prompts else meter.ask
 
@@ -80,6 +84,7 @@ def wire(
         on_caller=on_caller,
         ask=ask,
         closing=ExitStack(),
+        sandboxes=venue.sandboxes if venue else None,
     )
     judges = choose_judges(bench)
     sandbox, warnings = sandbox_in_words(options) if judges.checks else ("", ())

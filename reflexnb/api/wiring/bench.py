@@ -10,6 +10,7 @@ from reflexnb.core.prompts import Ask
 from reflexnb.core.records import Role
 from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
+from reflexnb.sandbox.pool import SharedSandboxes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,3 +22,4 @@ class Bench:
     ask: Callable[[Role], Ask]
     closing: ExitStack
     """Closed when the run ends."""
+    sandboxes: SharedSandboxes | None

@@ -45,6 +45,7 @@ def choose_judges(bench: Bench) -> Judges:
         timeout=options.check_timeout,
         on_caller=bench.on_caller,
         in_process=options.sandbox == "off",
+        shared=bench.sandboxes,
     )
     bench.closing.callback(runner.close)
     if not count:

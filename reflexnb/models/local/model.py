@@ -6,15 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.models.chat_completions import CompatibleModel
 from reflexnb.models.local import catalog
 from reflexnb.models.local.process import ServerProcess, server_for
+from reflexnb.models.retries import ModelUnavailable
 
 # Small models ramble, and each token takes a noticeable time.
 _MAX_TOKENS = {"actor": 768, "reflector": 120, "judge": 150, "tester": 300}
-_TEMPERATURE = 0.3
 
 
 class _Connection(CompatibleModel):
@@ -32,9 +31,11 @@ class _Connection(CompatibleModel):
 
 
 class LocalModel:
+    temperature = 0.3
+
     def __init__(self, model_id: str = "", extra_body: Mapping[str, Any] | None = None) -> None:
         self._sources = catalog.sources(model_id)
-        self._extra_body = extra_body
+        self.extra_body = extra_body
         self._connection: _Connection | None = None
         self.name = f"local:{self._sources[0].label}"
         self.context_tokens = self._sources[0].context_tokens
@@ -65,7 +66,7 @@ class LocalModel:
             if self.download:
                 server.stop()  # Stop means stop downloading too.
             raise
-        self._connection = _Connection(server, self._extra_body)
+        self._connection = _Connection(server, self.extra_body)
         self.name, self.context_tokens = self._connection.name, server.news["context"]
 
     async def complete(self, request: Request) -> Reply:
@@ -77,9 +78,12 @@ class LocalModel:
             request,
             effort=None,
             max_tokens=request.max_tokens or _MAX_TOKENS[request.role],
-            temperature=_TEMPERATURE if request.temperature is None else request.temperature,
+            temperature=self.temperature if request.temperature is None else request.temperature,
         )
         return await self._connection.complete(tuned)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_connection": None}  # A copy elsewhere starts a server of its own.
 
     def __repr__(self) -> str:
         return f"reflexnb.model({self.name!r})"
@@ -92,7 +96,7 @@ async def _until_ready(server: ServerProcess, progress: Progress) -> None:
         if "note" in news:
             progress.note(news["note"])
         if "error" in news:
-            raise ModelError(news["error"])
+            raise ModelUnavailable(news["error"])
         if "url" in news:
             return
         if news is not shown:

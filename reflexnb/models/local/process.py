@@ -11,8 +11,8 @@ import threading
 from dataclasses import asdict
 from typing import Any
 
-from reflexnb.core.errors import ModelError
 from reflexnb.models.local.catalog import Source
+from reflexnb.models.retries import ModelUnavailable
 
 _NEEDED = ("xllamacpp", "huggingface_hub", "gguf", "psutil")
 _running: dict[tuple[Source, ...], "ServerProcess"] = {}
@@ -59,7 +59,7 @@ class ServerProcess:
 
 def server_for(sources: tuple[Source, ...]) -> ServerProcess:
     if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
-        raise ModelError(
+        raise ModelUnavailable(
             f"The local model needs {', '.join(missing)}. In reflexnb's folder, run "
             "pip install '.[local]'; or set an API key and use a hosted model."
         )

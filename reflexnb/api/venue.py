@@ -1,0 +1,19 @@
+"""What an experiment provides to each of its runs. A lone run has all of it to itself."""
+
+from dataclasses import dataclass
+
+from reflexnb.api.reading.task import Reading
+from reflexnb.journal.store import Store
+from reflexnb.models.line import Line
+from reflexnb.sandbox.pool import SharedSandboxes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Venue:
+    store: Store
+    key: str
+    """Stands for the run in its store."""
+    line: Line
+    sandboxes: SharedSandboxes
+    reading: Reading | None = None
+    """For a benchmark's task, which is taken as published and not read as a cell."""

@@ -1,0 +1,50 @@
+"""The way from a meter to its model. An experiment puts its own in, to pace and share calls."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reflexnb.core.errors import ModelError, ReflexionError
+from reflexnb.core.protocols import Model
+from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.models.choice import name_of
+from reflexnb.models.retries import RateLimited
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    model: Model
+    request: Request
+    trial: int
+    """0 before the first."""
+    settle: Callable[[Reply], Reply]
+    """Prices a model's reply and takes secrets out of it."""
+    cost_with: Callable[[int], float]
+    """The call's likely cost with a reply of so many tokens."""
+
+
+class Line:
+    """This one goes straight to the model."""
+
+    async def prepare(self, model: Model, progress: Progress) -> None:
+        if prepare := getattr(model, "prepare", None):
+            await prepare(progress)
+
+    async def send(self, call: Call) -> Reply:
+        return call.settle(await complete(call.model, call.request))
+
+
+async def complete(model: Model, request: Request) -> Reply:
+    """Whatever goes wrong in a model of the person's own becomes an error that names it."""
+    try:
+        pending: object = model.complete(request)
+        reply = await pending if inspect.isawaitable(pending) else pending
+    except (ReflexionError, RateLimited):
+        raise
+    except Exception as error:
+        raise ModelError(f"{name_of(model)} raised {type(error).__name__}: {error}") from error
+    if not isinstance(reply, Reply):
+        raise ModelError(
+            f"{name_of(model)} gave {type(reply).__name__}. Return reflexnb.Reply(text=…)."
+        )
+    return reply
