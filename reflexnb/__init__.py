@@ -3,6 +3,7 @@
 All outside `__all__` is private. Names load on first use, to keep importing fast.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +14,16 @@ if TYPE_CHECKING:
     from reflexnb.core.memory import Memory
     from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
     from reflexnb.core.records import Reply, Request, Trajectory, Usage, Verdict
+    from reflexnb.experiments.result import Experiment
+    from reflexnb.experiments.start import experiment
     from reflexnb.journal.memory_file import load_memory, save_memory
     from reflexnb.models.choice import model
     from reflexnb.models.scripted import ScriptedModel
 
 __all__ = [
-    "Actor", "Evaluator", "Memory", "Model", "Reflector", "ReflexionError", "Reply", "Request",
-    "Run", "ScriptedModel", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve", "load",
-    "load_memory", "model", "save_memory", "solve",
+    "Actor", "Evaluator", "Experiment", "Memory", "Model", "Reflector", "ReflexionError", "Reply",
+    "Request", "Run", "ScriptedModel", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve",
+    "experiment", "load", "load_memory", "model", "save_memory", "solve",
 ]  # fmt: skip
 
 _HOMES = {
@@ -30,6 +33,8 @@ _HOMES = {
     "core.memory": ("Memory",),
     "core.protocols": ("Actor", "Evaluator", "Model", "Reflector"),
     "core.records": ("Reply", "Request", "Trajectory", "Usage", "Verdict"),
+    "experiments.result": ("Experiment",),
+    "experiments.start": ("experiment",),
     "journal.memory_file": ("load_memory", "save_memory"),
     "models.choice": ("model",),
     "models.scripted": ("ScriptedModel",),
@@ -45,6 +50,12 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _notebook_display() -> Any:
+    """Under IPython, the module that shows experiments there."""
+    ipython = sys.modules.get("IPython")
+    return ipython and ipython.get_ipython() and import_module(f"{__name__}.notebook.dashboard")
 
 
 def load_ipython_extension(shell: Any) -> None:

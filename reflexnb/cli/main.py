@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reflexnb.api.listings import options_text
+from reflexnb.cli.experiment import add_arguments, run_experiment
 from reflexnb.cli.lab import open_lab
 from reflexnb.cli.show import show
 from reflexnb.cli.solve import solve_file
@@ -37,6 +38,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     solving.add_argument("file", help="a task and its checks, written as a cell is; - for stdin")
     solving.add_argument("options", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    comparing = commands.add_parser(
+        "experiment",
+        help="compare strategies on many tasks",
+        usage="reflexnb experiment FILE_OR_NAME [MODEL] [options]",
+        epilog="The options of `reflexnb solve` apply to every arm, such as --model and --trials. "
+        "But --max-cost, --max-calls and --max-time are for the whole experiment.",
+        allow_abbrev=False,
+    )
+    add_arguments(comparing)
     shown = commands.add_parser("show", help="print a stored run", allow_abbrev=False)
     shown.add_argument("run", nargs="?", help="an id or a journal's path (default: the newest)")
     shown.add_argument("--notebook", type=Path, metavar="FILE", help="write it as a notebook")
@@ -45,6 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if parsed.command == "lab":
             return open_lab(parsed.folder, others)
+        if parsed.command == "experiment":
+            return run_experiment(parsed, others)
         if others:
             parser.error(f"unrecognized arguments: {' '.join(others)}")
         if parsed.command == "solve":

@@ -1,0 +1,87 @@
+"""`reflexnb experiment`: strategies compared on a file or a set of tasks, in a terminal."""
+
+import argparse
+import contextlib
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from reflexnb.api.engine import Engine
+from reflexnb.api.option_line import parse_arguments, parse_line, with_model
+from reflexnb.api.order import with_objects
+from reflexnb.core.errors import OptionError
+
+_SWITCHES = {"--json": "print the findings as JSON", "--fresh": "ignore what is stored"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("tasks", help="a file, or a name such as starter, humaneval or hotpotqa:gold")
+    add("--strategies", metavar="A,B", help="the arms (default: one-attempt,retry,reflexion)")
+    add(
+        "--arm", action="append", default=[], metavar='"NAME OPTIONS"',
+        help='an arm with options of its own, as in "hot --temperature 1"; repeatable',
+    )  # fmt: skip
+    add("--limit", type=int, metavar="N", help="only the first N tasks")
+    add("--repeats", type=int, default=1, metavar="N", help="runs of each task in each arm")
+    add("--seed", type=int, metavar="N", help="for models that take one")
+    add("--concurrency", type=int, metavar="N", help="calls at once (default: 8 if hosted, else 1)")
+    add("--columns", metavar="OURS=YOURS,…", help="as in task=Question,expect=Answer")
+    add("--csv", type=Path, metavar="FILE", help="write one row for each run")
+    for flag, meaning in _SWITCHES.items():
+        add(flag, action="store_true", help=meaning)
+
+
+def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
+    """Progress goes to stderr, and the report to stdout."""
+    from reflexnb.experiments import start
+    from reflexnb.experiments.progress import TextProgress
+    from reflexnb.experiments.result import Experiment
+
+    if asked.csv and Path(asked.tasks).resolve() == asked.csv.resolve():
+        raise OptionError(f"--csv {asked.csv} would overwrite the tasks. Choose another name.")
+    named = [word.strip() for word in (asked.strategies or "").split(",") if word.strip()]
+    engine = Engine()
+    conductor = start.prepare(
+        asked.tasks,
+        engine,
+        client=None,
+        fresh=asked.fresh,
+        strategies=[*named, *map(_arm, asked.arm)] or asked.strategies,
+        limit=asked.limit,
+        repeats=asked.repeats,
+        seed=asked.seed,
+        concurrency=asked.concurrency,
+        columns=_columns(asked.columns),
+        variables=None,
+        holds=False,
+        options=with_objects(with_model(*parse_arguments(others)), {}),
+    )
+    status = 130
+    with contextlib.suppress(KeyboardInterrupt):
+        start.carry_out(conductor, engine, TextProgress(conductor.board, sys.stderr))
+        outcomes = conductor.board.outcomes.values()
+        status = int(conductor.board.status != "finished" or any(o.error for o in outcomes))
+    result = Experiment(conductor.board)
+    if not conductor.error or result.usage.calls:
+        print(json.dumps(result.to_dict()) if asked.json else f"\n{result}")
+        if asked.csv:
+            result.to_csv(asked.csv)
+    if conductor.error:
+        raise conductor.error
+    return status
+
+
+def _arm(text: str) -> dict[str, dict[str, object]]:
+    name, _, line = text.strip().partition(" ")
+    if not name or name.startswith("-"):
+        raise OptionError('--arm begins with a name, as in --arm "hot --temperature 1".')
+    return {name: with_objects(with_model(*parse_line(line)), {})}
+
+
+def _columns(text: str | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in (text or "").split(",") if pair.strip()]
+    if not all(theirs.strip() for _, _, theirs in pairs):
+        raise OptionError(f"--columns takes pairs, as in task=Question,expect=Answer, not {text}.")
+    return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}

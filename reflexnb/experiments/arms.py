@@ -1,0 +1,191 @@
+"""Arms: the named sets of options that an experiment compares."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reflexnb.api.identity import cell_key
+from reflexnb.api.options import OPTIONS, checked
+from reflexnb.api.order import Order
+from reflexnb.api.wiring.models import choose_models
+from reflexnb.core.errors import OptionError, did_you_mean
+from reflexnb.core.memory import DEFAULT_SIZE
+from reflexnb.core.protocols import Model
+from reflexnb.core.records import Role, Usage
+from reflexnb.core.secrets import Secrets
+from reflexnb.core.strategies import STRATEGIES
+from reflexnb.models.choice import name_of
+from reflexnb.models.hosted import HostedModel
+from reflexnb.models.local.model import LocalModel
+from reflexnb.models.prices import Price
+
+ONE_ATTEMPT = "one-attempt"
+USUAL = (ONE_ATTEMPT, "retry", "reflexion")
+BUDGETS = ("max_cost", "max_calls", "max_time")
+
+Strategies = str | Iterable[str | Mapping[str, Any]] | Mapping[str, Any]
+
+_MODELS: dict[str, Role] = {"reflector_model": "reflector", "judge_model": "judge"}
+_REFUSED = {
+    "memory": "One memory for all tasks would make each result depend on their order. Use "
+    "remember= to give every task the same lessons.",
+    "expect": "It belongs to one task. Give the tasks an `expect` column.",
+}
+_WHOLE = ("repeats", "seed", "limit", "concurrency", "max_time")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    name: str
+    given: Mapping[str, Any]
+    """Its options, with the models built."""
+    settings: Mapping[str, Any]
+    """The same as JSON, with the defaults that matter filled in."""
+    trials: int
+    price: Price | None
+    labels: Mapping[str, str]
+    """By option, what tells a model from the experiment's other models."""
+
+    @property
+    def models(self) -> list[Model]:
+        return [self.given[option] for option in self.labels]
+
+    def label_of(self, model: Model) -> str:
+        return next(label for name, label in self.labels.items() if self.given[name] is model)
+
+    def priced(self, usage: Usage) -> Usage:
+        """A price that is given later applies to stored runs too."""
+        price = self.price
+        return replace(usage, cost=price.cost(usage)) if price else usage
+
+    def digest(self) -> str:
+        """What makes its stored runs its own. Trials do not count: more of them carry on."""
+        own = {name: self.given.get(name) for name in BUDGETS}
+        others = {name: value for name, value in self.given.items() if name not in self.labels}
+        return cell_key(self.name, json.dumps(dict(self.labels)), others, own)
+
+
+def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tuple[Arm, ...]:
+    """Budgets among `common` are the whole experiment's. In an arm they are for each run."""
+    built: dict[object, Model] = {}
+    labels: dict[int, str] = {}
+    arms = []
+    for name, own in _named(strategies, common).items():
+        for option in own.keys() & set(_WHOLE):
+            raise OptionError(
+                f"Arm `{name}`: `{option}` is for the whole experiment. Move it out of the arm."
+            )
+        given = {n: v for n, v in common.items() if n not in BUDGETS} | own
+        given = {option: value for option, value in given.items() if value is not None}
+        _refuse_unsuitable(given)
+        if "escalate" not in own and not STRATEGIES[checked(given).strategy].gets_unstuck:
+            given.pop("escalate", None)  # It is for the arms that can use it.
+        models = _models({"max_cost": common.get("max_cost"), **given}, built)
+        given |= models
+        for model in models.values():
+            if id(model) not in labels:
+                label = _label(model)
+                twins = sum(other.partition("\n")[0] == label for other in labels.values())
+                labels[id(model)] = f"{label}\n{twins}"
+        given.pop("base_url", None)
+        options = checked(given)
+        given |= {option: getattr(options, option) for option in given if option != "price"}
+        arms.append(
+            Arm(
+                name=name,
+                given=given,
+                settings=_settings(given),
+                trials=options.trials,
+                price=options.price,
+                labels={option: labels[id(model)] for option, model in models.items()},
+            )
+        )
+    return tuple(arms)
+
+
+def _named(strategies: Strategies | None, common: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    if strategies is None:
+        strategies = [common["strategy"]] if common.get("strategy") else USUAL
+    if isinstance(strategies, str):
+        strategies = [word.strip() for word in strategies.split(",") if word.strip()]
+    if isinstance(strategies, Mapping) or not isinstance(strategies, Iterable):
+        strategies = [strategies]
+    named: dict[str, dict[str, Any]] = {}
+    for item in strategies:
+        for name, own in item.items() if isinstance(item, Mapping) else [(item, item)]:
+            if not isinstance(name, str) or not isinstance(own, str | Mapping):
+                raise OptionError(
+                    "`strategies` holds names, or names with options, as in "
+                    '["retry", {"hot": {"strategy": "retry", "temperature": 1}}].'
+                )
+            if name in named:
+                raise OptionError(f"Two arms are called `{name}`. Keep one, or rename one.")
+            is_known = name in STRATEGIES or name == ONE_ATTEMPT
+            named[name] = (
+                _strategy(own)
+                if isinstance(own, str)
+                else {**(_strategy(name) if is_known else {}), **own}
+            )
+    if not named:
+        raise OptionError(f"There is no strategy to run. Name some, as in {','.join(USUAL)}.")
+    return named
+
+
+def _strategy(name: str) -> dict[str, Any]:
+    if name == ONE_ATTEMPT:
+        return {"strategy": "retry", "trials": 1}
+    if name not in STRATEGIES:
+        known = [ONE_ATTEMPT, *STRATEGIES]
+        raise OptionError(
+            f"`{name}` is no strategy.{did_you_mean(name, known)} Choose from {', '.join(known)}."
+        )
+    return {"strategy": name}
+
+
+def _refuse_unsuitable(given: Mapping[str, Any]) -> None:
+    for name in given:
+        if name in _REFUSED or (name in OPTIONS and OPTIONS[name].cell_only):
+            advice = _REFUSED.get(name, "Leave it out.")
+            raise OptionError(f"`{name}` is not for experiments or their arms. {advice}")
+    if checked(given).evaluator == "human":
+        raise OptionError("An experiment cannot ask you for each verdict. Use checks or a judge.")
+
+
+def _models(given: Mapping[str, Any], built: dict[object, Model]) -> dict[str, Model]:
+    """Arms that name the same model get the same object, and so share its connections."""
+    cast = choose_models(Order(text="", given=given, variables={}))
+    chosen = {"model": cast.usual["actor"]}
+    for option, role in _MODELS.items():
+        chosen |= {option: cast.usual[role]} if option in given else {}
+    chosen |= {"escalate": cast.stronger["actor"]} if cast.stronger else {}
+    models = {}
+    for option, model in chosen.items():
+        is_ours = isinstance(model, HostedModel | LocalModel)
+        models[option] = built.setdefault(_label(model) if is_ours else id(model), model)
+    return models
+
+
+def _label(model: Model) -> str:
+    url = getattr(model, "base_url", None)
+    # A URL from the environment says where a model is today, and not which model it is.
+    url = None if url == os.environ.get("REFLEXNB_BASE_URL") else url
+    extra = getattr(model, "extra_body", None) or None
+    return json.dumps([name_of(model), url, extra], sort_keys=True, default=str)
+
+
+def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    order = Order(text="", given=given, variables={})
+    stored, options = order.stored_options(), order.options
+    strategy = STRATEGIES[options.strategy]
+    settings = {"strategy": options.strategy, "trials": options.trials, "model": stored["model"]}
+    if strategy.remembers:
+        usual = f"1 for code, else {DEFAULT_SIZE}" if strategy.as_published else DEFAULT_SIZE
+        settings["memory_size"] = usual
+    settings["temperature"] = getattr(given["model"], "temperature", "the model's")
+    if extra := getattr(given["model"], "extra_body", None):
+        settings["extra_body"] = extra
+    settings |= stored
+    plain: dict[str, Any] = json.loads(json.dumps(settings, default=str))
+    return Secrets(os.environ).scrub(plain)

@@ -1,0 +1,68 @@
+"""What a reader must know before believing an experiment's numbers."""
+
+from collections.abc import Iterator
+
+from reflexnb.api.options import checked
+from reflexnb.api.wiring.judging import sandbox_in_words
+from reflexnb.experiments.board import Board
+from reflexnb.experiments.design import Design
+from reflexnb.models.anthropic_messages import AnthropicModel
+from reflexnb.models.choice import name_of
+from reflexnb.models.openai_responses import OpenAIModel
+from reflexnb.models.scripted import ScriptedModel
+from reflexnb.views.summary import count
+
+
+def caveats(board: Board) -> list[str]:
+    return list(dict.fromkeys([*_on_scoring(board), *_on_models(board.design), *_on_runs(board)]))
+
+
+def _on_scoring(board: Board) -> Iterator[str]:
+    design = board.design
+    answered = sum("expect" in case.options for case in design.cases)
+    retrying = [arm.name for arm in design.arms if arm.trials > 1]
+    if answered and retrying:
+        yield (
+            f"Oracle: on {count(answered, 'task')} the expected answer decides whether to try "
+            f"again ({', '.join(retrying)}). Those scores mean solved within so many trials, and "
+            "cannot be had where the answer is unknown."
+        )
+    open_book = [t for t in design.traits if t.kind == "code" and not t.has_hidden]
+    if (checked_openly := sum(trait.has_visible for trait in open_book)) and retrying:
+        yield (
+            f"On {count(checked_openly, 'task')} the checks that steer the retries also give the "
+            "score. Add hidden checks to see whether a solution holds beyond them."
+        )
+    by_model = sum(not trait.has_visible for trait in open_book) + sum(
+        trait.kind == "text" and "expect" not in case.options
+        for case, trait in zip(design.cases, design.traits, strict=True)
+    )
+    if by_model and not all(callable(arm.given.get("evaluator")) for arm in design.arms):
+        yield f"On {count(by_model, 'task')} a model gives the score, and it may be wrong."
+    if any(trait.kind == "code" for trait in design.traits):
+        for arm in design.arms:
+            yield from sandbox_in_words(checked(arm.given))[1]
+
+
+def _on_models(design: Design) -> Iterator[str]:
+    for model in (model for arm in design.arms for model in arm.models):
+        if isinstance(model, ScriptedModel):
+            yield "The model is scripted: its replies were written in advance."
+        if design.seed is not None and isinstance(model, AnthropicModel | OpenAIModel):
+            yield f"{name_of(model)} takes no seed, so none was sent."
+
+
+def _on_runs(board: Board) -> Iterator[str]:
+    if edited := sum(outcome.edited for outcome in board.outcomes.values()):
+        yield f"Memory was edited between rounds in {count(edited, 'run')}."
+    charged = sum(outcome.points[-1].usage.calls for outcome in board.outcomes.values())
+    if charged > board.spent.calls:
+        yield (
+            "Arms shared the replies to identical requests. Each is charged what it would cost "
+            "alone, so together they come to more than was spent."
+        )
+    if board.stored:
+        yield (
+            f"{count(board.stored, 'run')} came from an earlier sitting, at no new cost. "
+            "--fresh (fresh=True) starts again."
+        )

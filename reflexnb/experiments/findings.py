@@ -1,0 +1,154 @@
+"""An experiment's numbers, as the JSON that `--json` prints. Every report is made from this."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from reflexnb.core.records import Usage
+from reflexnb.experiments import statistics
+from reflexnb.experiments.arms import Arm
+from reflexnb.experiments.board import Board
+from reflexnb.experiments.caveats import caveats
+from reflexnb.experiments.design import Place
+from reflexnb.experiments.outcomes import Outcome, Point
+
+Findings = dict[str, Any]
+MEASURES = ("calls", "tokens", "cost")
+
+_Scored = Mapping[Place, Outcome]
+_MOST_LIMITS = 8
+
+
+def findings(board: Board) -> Findings:
+    design = board.design
+    outcomes: list[dict[Place, Outcome]] = [{} for _ in design.arms]
+    for place, outcome in sorted(board.outcomes.items()):
+        outcomes[place.arm][place] = outcome
+    scored = [{p: o for p, o in each.items() if not o.error} for each in outcomes]
+    limits = {measure: _limits(design.arms, scored, measure) for measure in MEASURES}
+    strategies = {}
+    for arm, ended, counted in zip(design.arms, outcomes, scored, strict=True):
+        final = _solved(counted, lambda points: points[-1].solved)
+        strategies[arm.name] = {
+            "solved": final["solved"],
+            "unsolved": len(counted) - final["solved"],
+            "errors": len(ended) - len(counted),
+            "unfinished": len(design.cases) * design.repeats - len(ended),
+            **_spent(arm, [outcome.points[-1] for outcome in ended.values()]),
+            "rate": final["rate"],
+            "interval": final["interval"],
+            "oracle": any(design.uses_oracle(place) for place in ended),
+            "edited": sum(outcome.edited for outcome in ended.values()),
+            "settings": dict(arm.settings),
+            "by_trial": _by_trial(arm, counted),
+            **{f"by_{m}": _by_spending(arm, counted, m, limits[m]) for m in MEASURES},
+        }
+    return {
+        "tasks": len(design.cases),
+        "strategies": strategies,
+        "comparisons": _comparisons(design.arms, scored),
+        "repeats": design.repeats,
+        "seed": design.seed,
+        "status": board.status,
+        "reason": board.reason,
+        "spent": {measure: getattr(board.spent, measure) for measure in MEASURES},
+        "notes": caveats(board),
+    }
+
+
+def _solved(scored: _Scored, is_solved: Callable[[Sequence[Point]], bool]) -> Findings:
+    by_task: dict[int, tuple[int, int]] = {}
+    for place, outcome in scored.items():
+        solved, runs = by_task.get(place.task, (0, 0))
+        by_task[place.task] = solved + is_solved(outcome.points), runs + 1
+    if not by_task:
+        return {"solved": 0, "rate": None, "interval": None}
+    rate = statistics.rate(list(by_task.values()))
+    solved = sum(solved for solved, _ in by_task.values())
+    return {"solved": solved, "rate": rate.value, "interval": [rate.low, rate.high]}
+
+
+def _spent(arm: Arm, points: Sequence[Point]) -> Findings:
+    usage = arm.priced(sum((point.usage for point in points), Usage()))
+    return {measure: getattr(usage, measure) for measure in MEASURES}
+
+
+def _by_trial(arm: Arm, scored: _Scored) -> list[Findings]:
+    """What would have come out, and been spent, had only so many trials been allowed."""
+
+    def after(trial: int) -> Findings:
+        solved = _solved(scored, lambda points: points[:trial][-1].solved)
+        last = [outcome.points[:trial][-1] for outcome in scored.values()]
+        return {"trial": trial, **solved, **_spent(arm, last)}
+
+    return [after(trial) for trial in range(1, arm.trials + 1)] if scored else []
+
+
+def _by_spending(arm: Arm, scored: _Scored, measure: str, limits: list[float]) -> list[Findings]:
+    """What would have come out had each run been allowed to spend only so much."""
+
+    def within(limit: float) -> Findings:
+        def is_solved(points: Sequence[Point]) -> bool:
+            afforded = [p for p in points if getattr(arm.priced(p.usage), measure) <= limit]
+            return bool(afforded) and afforded[-1].solved
+
+        return {measure: limit, **_solved(scored, is_solved)}
+
+    return list(map(within, limits)) if scored else []
+
+
+def _limits(arms: Sequence[Arm], scored: Sequence[_Scored], measure: str) -> list[float]:
+    """The same for every arm: evenly spaced up to the most that any run spent."""
+    amounts = {
+        getattr(arm.priced(outcome.points[-1].usage), measure)
+        for arm, outcomes in zip(arms, scored, strict=True)
+        for outcome in outcomes.values()
+    }
+    if None in amounts or not (most := max(amounts, default=0)):
+        return []
+    steps = [most * step / _MOST_LIMITS for step in range(1, _MOST_LIMITS)]
+    return sorted({*(steps if measure == "cost" else filter(None, map(round, steps))), most})
+
+
+def _comparisons(arms: Sequence[Arm], scored: Sequence[_Scored]) -> list[Findings]:
+    """Each arm against each one before it, on the runs that both have finished without error."""
+    found: list[Findings] = []
+    for first, second in itertools.combinations(range(len(arms)), 2):
+        pairs: dict[int, list[tuple[Outcome, Outcome]]] = defaultdict(list)
+        for place, outcome in scored[second].items():
+            if other := scored[first].get(place._replace(arm=first)):
+                pairs[place.task].append((outcome, other))
+        if not pairs:
+            continue
+        by_task = [
+            Fraction(sum(ours.solved - theirs.solved for ours, theirs in runs), len(runs))
+            for runs in pairs.values()
+        ]
+        gap = statistics.difference(by_task)
+        ours, theirs = (
+            _spent(arms[arm], [pair[side].points[-1] for runs in pairs.values() for pair in runs])
+            for side, arm in enumerate((second, first))
+        )
+        found.append(
+            {
+                "strategy": arms[second].name,
+                "against": arms[first].name,
+                "tasks": len(by_task),
+                "better": sum(each > 0 for each in by_task),
+                "worse": sum(each < 0 for each in by_task),
+                "difference": gap.value,
+                "interval": [gap.low, gap.high],
+                "ratios": {
+                    m: ours[m] / theirs[m] if ours[m] is not None and theirs[m] else None
+                    for m in MEASURES
+                },
+                "p": statistics.paired_p(by_task),
+            }
+        )
+    adjusted = statistics.holm([each["p"] for each in found])
+    return [
+        {**each, "p_adjusted": p, "within_noise": p >= statistics.ALPHA}
+        for each, p in zip(found, adjusted, strict=True)
+    ]

@@ -1,0 +1,60 @@
+"""What is kept of a finished run: how it would have scored had it ended after each trial."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from reflexnb.core import events as e
+from reflexnb.core.records import Trial, Usage
+from reflexnb.core.state import RunState
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Point:
+    passed: bool = False
+    """Whether an attempt had passed the evaluator that steers."""
+    solved: bool = False
+    """Whether the answer that would then have been handed in is right."""
+    usage: Usage
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Outcome:
+    points: tuple[Point, ...]
+    """One for each trial, with all that had been spent by its verdict."""
+    over: bool = False
+    """More trials would not be used."""
+    error: str = ""
+    edited: bool = False
+    """A person changed its memory."""
+
+    def within(self, trials: int) -> "Outcome | None":
+        """As it would be with this many trials allowed. None if that takes more work."""
+        if self.error or (len(self.points) < trials and not self.over):
+            return None
+        return self if len(self.points) <= trials else replace(self, points=self.points[:trials])
+
+    @property
+    def solved(self) -> bool:
+        return not self.error and self.points[-1].solved
+
+    @property
+    def status(self) -> str:
+        return "error" if self.error else "solved" if self.solved else "unsolved"
+
+
+async def score(
+    events: Sequence[e.Event], is_right: Callable[[Trial], Awaitable[bool]]
+) -> tuple[Point, ...]:
+    """The run is over before this looks at it, so nothing here can steer it."""
+    start = events[0]
+    assert isinstance(start, e.RunStarted)
+    state, points = RunState.begin(start), list[Point]()
+    for place, event in enumerate(events[1:], 1):
+        state.apply(event)
+        following = events[place + 1] if place + 1 < len(events) else None
+        is_settled = not isinstance(following, e.Rejudged)
+        if isinstance(event, e.Judged | e.Rejudged) and is_settled and state.best:
+            solved = await is_right(state.best)
+            del points[len(state.trials) - 1 :]
+            points.append(Point(passed=state.passed, solved=solved, usage=state.usage))
+    return tuple(points)

@@ -1,0 +1,141 @@
+"""From `experiment`'s arguments to its design. Whatever can be refused is, before any call."""
+
+import asyncio
+import math
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from reflexnb.api.engine import Engine, call_directly
+from reflexnb.api.options import checked, is_world
+from reflexnb.api.reading.kinds import read_order
+from reflexnb.api.runner import Runner
+from reflexnb.core.errors import OptionError, ReflexionError
+from reflexnb.core.events import Waiting
+from reflexnb.core.records import Progress
+from reflexnb.core.secrets import Secrets
+from reflexnb.experiments.arms import Arm, Strategies, build_arms
+from reflexnb.experiments.design import Design, Trait, order_for, own_copy, task_key
+from reflexnb.experiments.tasks.case import Case
+from reflexnb.experiments.tasks.sources import load_tasks
+from reflexnb.models.budget import Budget
+from reflexnb.models.chat_completions import OllamaModel
+from reflexnb.models.hosted import HostedModel
+from reflexnb.models.local.model import LocalModel
+from reflexnb.views.progress import WaitsOnly
+
+USUAL_CONCURRENCY = 8
+
+
+def design_of(
+    tasks: Any,
+    *,
+    strategies: Strategies | None,
+    limit: int | None,
+    repeats: int,
+    seed: int | None,
+    concurrency: int | None,
+    columns: Mapping[str, str] | None,
+    variables: Mapping[str, Any] | None,
+    holds: bool,
+    options: Mapping[str, Any],
+    machines: int = 0,
+) -> Design:
+    """`machines` is the number of Dask's workers, if there are any."""
+    for name, number in {"limit": limit, "repeats": repeats, "concurrency": concurrency}.items():
+        if (number is not None or name == "repeats") and not _is_whole(number, least=1):
+            raise OptionError(f"--{name} takes a whole number, 1 or more, not {number!r}.")
+    if seed is not None and not _is_whole(seed):
+        raise OptionError(f"--seed takes a whole number, not {seed!r}.")
+    if not isinstance(variables := variables or {}, Mapping):
+        raise OptionError('`variables` maps names to values, as in variables={"df": df}.')
+    whole = checked(options)
+    strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
+    arms = build_arms(strategies, options)
+    judged = all(arm.given.keys() & {"judge", "evaluator", "env"} for arm in arms)
+    loaded = load_tasks(tasks, limit, columns, judged)
+    traits = _read_all(loaded.cases, arms, variables)
+    if not machines and _downloaded_any(arms):
+        arms = build_arms(strategies, options)  # Only now is it known which model `local` is.
+    return Design(
+        name=loaded.name,
+        cases=loaded.cases,
+        traits=traits,
+        arms=arms,
+        repeats=int(repeats),
+        seed=None if seed is None else int(seed),
+        concurrency=int(concurrency or _usual_concurrency(arms) * max(machines, 1)),
+        budget=Budget(max_cost=whole.max_cost, max_calls=whole.max_calls, max_time=whole.max_time),
+        variables=variables,
+        holds=holds,
+    )
+
+
+def _read_all(
+    cases: tuple[Case, ...], arms: tuple[Arm, ...], variables: Mapping[str, Any]
+) -> tuple[Trait, ...]:
+    secrets, traits = Secrets(os.environ, variables), []
+    kinds: set[object] = set()
+    copies: dict[str, int] = {}
+    for case in cases:
+        try:
+            order = order_for(case, arms[0], variables)
+            if is_world(order.options.env):
+                own_copy(order.options.env)
+            reading = case.read() if case.read else read_order(order, secrets)
+            kind = reading.task.kind, bool(reading.task.checks), *case.options
+            for arm in () if kind in kinds or case.read else arms:
+                # Building a run finds the options that do not suit this kind of task.
+                Runner(order_for(case, arm, variables), call_directly).wiring.closing.close()
+            kinds.add(kind)
+        except ReflexionError as error:
+            raise type(error)(secrets.mask(f"{case.where}: {error}")) from None
+        used = {**reading.inputs, **reading.visible.variables, **reading.hidden.variables}
+        key = task_key(case, used)
+        copies[key] = copies.get(key, 0) + 1
+        traits.append(
+            Trait(
+                key=f"{key} {copies[key]}",
+                kind=reading.task.kind,
+                has_visible=bool(reading.task.checks) or reading.task.kind != "code",
+                has_hidden=bool(reading.hidden.labels),
+            )
+        )
+    return tuple(traits)
+
+
+def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
+    missing = {m for arm in arms for m in arm.models if isinstance(m, LocalModel) and m.download}
+    for model in missing:
+        _wait_until_ready(model)
+    return bool(missing)
+
+
+def _wait_until_ready(model: LocalModel) -> None:
+    work: list[asyncio.Task[Any] | None] = []
+
+    async def prepare() -> None:
+        work.append(asyncio.current_task())
+        await model.prepare(_Told())
+
+    Engine().run(prepare(), lambda: work[0] and work[0].cancel())
+
+
+class _Told(Progress):
+    def __init__(self) -> None:
+        self._waits = WaitsOnly(sys.stderr)
+
+    def status(self, message: str, fraction: float | None = None) -> None:
+        self._waits(Waiting(message=message, fraction=fraction))
+
+
+def _usual_concurrency(arms: tuple[Arm, ...]) -> int:
+    """A model on this machine, or one of the person's own, may not take calls side by side."""
+    models = [model for arm in arms for model in arm.models]
+    hosted = all(isinstance(m, HostedModel) and not isinstance(m, OllamaModel) for m in models)
+    return USUAL_CONCURRENCY if hosted else 1
+
+
+def _is_whole(number: Any, least: float = -math.inf) -> bool:
+    return hasattr(number, "__index__") and not isinstance(number, bool) and number >= least

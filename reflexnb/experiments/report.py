@@ -1,0 +1,132 @@
+"""An experiment's findings in words and tables, ready to be set as text or as HTML."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reflexnb.experiments.board import Board
+from reflexnb.experiments.findings import Findings
+from reflexnb.views.summary import count, dollars, spent
+
+_ERRORS_TOLD = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    title: str = ""
+    table: tuple[tuple[str, ...], ...] = ()
+    """Its first row is the header."""
+    lines: tuple[str, ...] = ()
+    is_detail: bool = False
+
+
+def headline(board: Board) -> str:
+    design = board.design
+    parts = [
+        count(len(design.cases), "task"),
+        count(design.repeats, "repeat") * (design.repeats > 1),
+        f"seed {design.seed}" * (design.seed is not None),
+    ]
+    return f"{design.name}: {', '.join(filter(None, parts))}"
+
+
+def settings_line(name: str, settings: Mapping[str, Any]) -> str:
+    return f"{name}: " + " · ".join(f"{option} {value}" for option, value in settings.items())
+
+
+def sections(board: Board, found: Findings) -> list[Section]:
+    arms = found["strategies"]
+    stopped = [f"Stopped early. {board.reason}"] if board.status == "stopped" else []
+    parts = [
+        Section(lines=tuple(stopped)),
+        Section(table=_overview(arms), lines=(f"Spent in all: {spent(board.spent)}",)),
+        Section(title="Compared task by task", lines=tuple(map(_compared, found["comparisons"]))),
+        Section(title="Errors, which count as neither", lines=tuple(_errors(board))),
+        Section(title="Notes", lines=tuple(found["notes"])),
+        Section(title="Solved by trial", table=_curve(arms, "trial"), is_detail=True),
+        *(
+            Section(title=f"Solved within so {words}", table=_curve(arms, by), is_detail=True)
+            for by, words in (
+                ("calls", "many calls for a task"),
+                ("tokens", "many tokens for a task"),
+                ("cost", "much money for a task"),
+            )
+        ),
+        Section(
+            title="Settings",
+            lines=tuple(settings_line(name, arm["settings"]) for name, arm in arms.items()),
+        ),
+    ]
+    return [part for part in parts if part.table or part.lines]
+
+
+def _overview(arms: Mapping[str, Findings]) -> tuple[tuple[str, ...], ...]:
+    apart = [name for name in ("errors", "unfinished") if any(a[name] for a in arms.values())]
+    header = "Arm", "Solved", "Rate", "95% interval", *map(str.title, apart)
+    rows = [
+        (
+            label(name, arm),
+            f"{arm['solved']:,} of {arm['solved'] + arm['unsolved']:,}",
+            f"{arm['rate']:.0%}" if arm["interval"] else "",
+            "{:.0%} to {:.0%}".format(*arm["interval"]) if arm["interval"] else "",
+            *(f"{arm[column]:,}" for column in (*apart, "calls", "tokens")),
+            "unknown" if arm["cost"] is None else dollars(arm["cost"]),
+        )
+        for name, arm in arms.items()
+    ]
+    return ((*header, "Calls", "Tokens", "Cost"), *rows)
+
+
+def label(name: str, arm: Findings) -> str:
+    marks = [mark for mark in ("oracle", "edited") if arm[mark]]
+    return f"{name} ({', '.join(marks)})" if marks else name
+
+
+def _curve(arms: Mapping[str, Findings], by: str) -> tuple[tuple[str, ...], ...]:
+    curves = {label(name, arm): arm[f"by_{by}"] for name, arm in arms.items()}
+    longest = max(curves.values(), key=len)
+    rows = [
+        (
+            _limit(point[by]) if by == "cost" else f"{point[by]:,}",
+            *(f"{c[step]['solved']:,}" if step < len(c) else "" for c in curves.values()),
+        )
+        for step, point in enumerate(longest)
+    ]
+    return ((by.title(), *curves), *rows) if len(rows) > 1 else ()
+
+
+def _limit(cost: float) -> str:
+    """Two figures, however little a task costs."""
+    return f"${cost:.{max(2, 1 - math.floor(math.log10(cost)))}f}"
+
+
+def _compared(pair: Findings) -> str:
+    names = f"{pair['strategy']} against {pair['against']}"
+    if pair["within_noise"]:
+        verdict = "the difference is within noise"
+    else:
+        verdict = f"{pair['strategy' if pair['difference'] > 0 else 'against']} solves more"
+    low, high = (round(100 * end) for end in pair["interval"])
+    measure = next((m for m in ("cost", "tokens", "calls") if pair["ratios"][m]), "")
+    price = f", for {pair['ratios'][measure]:.1f} times the {measure}" if measure else ""
+    p = "p < 0.001" if pair["p_adjusted"] < 0.001 else f"p = {pair['p_adjusted']:.2g}"
+    return (
+        f"{names}: {verdict}. Better on {pair['better']:,} and worse on {pair['worse']:,} of "
+        f"{count(pair['tasks'], 'task')}{price} ({round(100 * pair['difference']):+d} points, "
+        f"{low:+d} to {high:+d}; {p})."
+    )
+
+
+def _errors(board: Board) -> Iterator[str]:
+    failed = {place: o.error for place, o in sorted(board.outcomes.items()) if o.error}
+    kinds = Counter(failed.values()).most_common()
+    for message, times in kinds[:_ERRORS_TOLD]:
+        first = next(place for place, error in failed.items() if error == message)
+        where = f"{board.design.cases[first.task].id}, {board.design.arms[first.arm].name}"
+        yield f"{where}{f' and {times - 1:,} more' * (times > 1)}: {message}"
+    if kinds[_ERRORS_TOLD:]:
+        yield f"{count(sum(times for _, times in kinds[_ERRORS_TOLD:]), 'other')}."
+    if failed:
+        yield "Running it again tries only these, and whatever is unfinished."

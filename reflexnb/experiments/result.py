@@ -1,0 +1,132 @@
+"""The public face of an experiment."""
+
+import copy
+import os
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reflexnb.api.run import Run
+from reflexnb.core.errors import OptionError, StorageError, did_you_mean
+from reflexnb.core.records import Usage
+from reflexnb.experiments import export, report, typesetting
+from reflexnb.experiments.board import Board
+from reflexnb.experiments.design import Place
+from reflexnb.experiments.findings import MEASURES, Findings, findings
+from reflexnb.experiments.journals import journal_of
+
+if TYPE_CHECKING:
+    import altair
+    import pandas
+
+
+class Experiment:
+    """What `experiment` gives you. Print it for the report."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._is_on_screen: Callable[[], bool] = lambda: False
+
+    @property
+    def status(self) -> str:
+        """ "finished" or "stopped"."""
+        return self._board.status
+
+    @property
+    def reason(self) -> str:
+        """Why it stopped."""
+        return self._board.reason
+
+    @property
+    def usage(self) -> Usage:
+        """What was paid for, in all sittings. A first attempt that arms share counts once."""
+        return self._board.spent
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every number in the report, as `--json` prints them."""
+        return copy.deepcopy(self._findings)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row for each run: a task, an arm and a repeat."""
+        try:
+            import pandas
+        except ImportError:
+            raise OptionError("to_frame() needs pandas: pip install pandas") from None
+        frame = pandas.DataFrame(export.rows(self._board), columns=list(export.COLUMNS))
+        counts = dict.fromkeys(("trials", "calls", "tokens"), "Int64")
+        return frame.astype({"solved": "boolean", "edited": "boolean", "cost": float, **counts})
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """The same rows, with nothing in them that a spreadsheet would take for a formula."""
+        export.write_csv(self._board, Path(path).expanduser())
+
+    def chart(self, by: str = "trial") -> "altair.LayerChart":
+        """The learning curves or, by "calls", "tokens" or "cost", success against spending."""
+        from reflexnb.views import charts
+
+        known, arms = ("trial", *MEASURES), self._findings["strategies"]
+        if by not in known:
+            hint = did_you_mean(str(by), known)
+            raise OptionError(f"A chart is by {', '.join(known)}, and not by {by!r}.{hint}")
+        if by == "cost" and not all(arm["cost"] is not None for arm in arms.values()):
+            raise OptionError(
+                'A price is unknown. Use chart("tokens"), or run the experiment again with '
+                "price=(IN, OUT), which makes no new call."
+            )
+        return charts.success(
+            {
+                report.label(name, arm): [
+                    {**point, "runs": arm["solved"] + arm["unsolved"]} for point in arm["by_trial"]
+                ]
+                for name, arm in arms.items()
+            },
+            by,
+        )
+
+    def run(self, task: str | int, strategy: str, repeat: int = 1) -> Run:
+        """One run, by its task's id and its arm's name."""
+        design = self._board.design
+        place = Place(
+            task=_place_of("task", str(task), [case.id for case in design.cases]),
+            repeat=_place_of("repeat", str(repeat), [str(n + 1) for n in range(design.repeats)]),
+            arm=_place_of("arm", strategy, [arm.name for arm in design.arms]),
+        )
+        if not (stored := journal_of(design, place)):
+            why = outcome.error if (outcome := self._board.outcomes.get(place)) else ""
+            raise StorageError(f"There is no stored run of {task} under {strategy}. {why}".strip())
+        return Run(stored)
+
+    def dashboard(self) -> None:
+        """In a notebook, show the grid again, in which a cell opens its run."""
+        if not (display := import_module("reflexnb")._notebook_display()):
+            raise OptionError("The dashboard needs a notebook. Here, print the experiment.")
+        display.show_again(self._board)
+
+    @cached_property
+    def _findings(self) -> Findings:
+        return findings(self._board)
+
+    def _set(self, typeset: Callable[[str, list[report.Section]], str]) -> str:
+        return typeset(report.headline(self._board), report.sections(self._board, self._findings))
+
+    def __str__(self) -> str:
+        return self._set(typesetting.as_text)
+
+    def __repr__(self) -> str:
+        arms = self._findings["strategies"].items()
+        scores = (f"{name} {a['solved']}/{a['solved'] + a['unsolved']}" for name, a in arms)
+        return f"<Experiment, {self.status}: {', '.join(scores)}>"
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        if self._is_on_screen():  # As the last line of the cell that has just shown its report.
+            return {"text/plain": repr(self)}
+        return {"text/html": self._set(typesetting.as_html), "text/plain": str(self)}
+
+
+def _place_of(noun: str, name: str, known: list[str]) -> int:
+    if name not in known:
+        listed = ", ".join(known[:8]) + ", …" * (len(known) > 8)
+        raise OptionError(f"There is no {noun} `{name}`.{did_you_mean(name, known)} Try {listed}.")
+    return known.index(name)

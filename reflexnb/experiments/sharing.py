@@ -1,0 +1,65 @@
+"""One run's line to its models.
+
+Where arms make an identical request for a first attempt, it is made once. With a seed, so is any
+later one: the seed is part of it, and asks for the same reply.
+"""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from reflexnb.core.protocols import Model
+from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.experiments.arms import Arm
+from reflexnb.experiments.gate import Gate
+from reflexnb.experiments.ledger import Ledger
+from reflexnb.experiments.workers import Workers
+from reflexnb.models.line import Call, Line
+
+
+@dataclass(kw_only=True)
+class Pairing:
+    """What the arms have in common on one repeat of one task."""
+
+    ledger: Ledger
+    gate: Gate
+    workers: Workers
+    seed: str | None
+    asking: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+
+
+class PairedLine(Line):
+    def __init__(self, pairing: Pairing, arm: Arm, run: str) -> None:
+        self._pairing, self._arm, self._run = pairing, arm, run
+
+    async def prepare(self, model: Model, progress: Progress) -> None:
+        await self._pairing.workers.prepare(model, progress)
+
+    async def send(self, call: Call) -> Reply:
+        pairing, request = self._pairing, call.request
+        is_first = call.trial <= 1 and request.role != "reflector"
+        if pairing.seed is not None:
+            # The arm is left out, so that arms differ by their prompts and not by their luck.
+            place = pairing.seed, call.trial, request.role, len(request.messages)
+            request = replace(request, seed=int(_digest(*place), 16) % 2**31)
+        elif not is_first:
+            # A retry may repeat the first request word for word, and must get a reply of its own.
+            return await self._pay_for(call, request)
+        key = _digest(self._arm.label_of(call.model), call.request if is_first else request)
+        async with pairing.asking[key]:
+            if key not in pairing.ledger.replies:
+                pairing.ledger.share(key, await self._pay_for(call, request))
+        return call.settle(pairing.ledger.replies[key])
+
+    async def _pay_for(self, call: Call, request: Request) -> Reply:
+        pairing = self._pairing
+        reply = await pairing.gate.through(
+            call, lambda: pairing.workers.complete(call.model, request)
+        )
+        pairing.ledger.pay(self._run, reply.usage)
+        return reply
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]

@@ -1,0 +1,163 @@
+"""Runs the arms on one repeat of one task, and scores them."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+
+from reflexnb.api.runner import Runner
+from reflexnb.api.venue import Venue
+from reflexnb.core import events as e
+from reflexnb.core.errors import ReflexionError
+from reflexnb.core.records import Trial, Usage
+from reflexnb.core.secrets import Secrets
+from reflexnb.core.steering import Halt
+from reflexnb.core.tools import OnCaller
+from reflexnb.evaluators.written_tests import NoUsableTest
+from reflexnb.experiments.board import Board
+from reflexnb.experiments.design import Place
+from reflexnb.experiments.ledger import CannotSave
+from reflexnb.experiments.outcomes import Outcome, Point, score
+from reflexnb.experiments.sharing import PairedLine, Pairing
+from reflexnb.journal.store import Store
+from reflexnb.models.retries import ModelUnavailable
+
+
+@dataclass(kw_only=True)
+class Sitting:
+    board: Board
+    pairing: Pairing
+    on_caller: OnCaller
+    secrets: Secrets
+    on_error: Callable[[Place, ReflexionError], None]
+    """Hears of errors that may not be this task's own."""
+    _right: dict[tuple[str, float | None], bool] = field(default_factory=dict)
+
+    async def work(self, places: list[Place]) -> None:
+        if self.board.design.concurrency == 1:
+            for place in places:
+                await self._settle(place)
+        elif len(places) == 1:
+            await self._settle(places[0])
+        else:
+            async with asyncio.TaskGroup() as group:
+                for place in places:
+                    group.create_task(self._settle(place))
+
+    async def _settle(self, place: Place) -> None:
+        """Whatever goes wrong in a run stays in that run."""
+        board, ledger = self.board, self.pairing.ledger
+        key, trials = board.design.run_key(place), board.design.arms[place.arm].trials
+        try:
+            outcome = key in ledger.outcomes and ledger.outcomes[key].within(trials)
+            if not outcome and not self.pairing.gate.closed:
+                outcome = await self._outcome(place)
+                if outcome:
+                    ledger.conclude(key, outcome)
+        except Exception as error:
+            if isinstance(error, ModelUnavailable | CannotSave):
+                self.on_error(place, error)
+            kind = "" if isinstance(error, ReflexionError) else f"{type(error).__name__}: "
+            log = board.live.get(place)
+            spent = Point(usage=log.state.usage if log and log.events else Usage())
+            outcome = Outcome(points=(spent,), error=self.secrets.mask(f"{kind}{error}"))
+        finally:
+            log = board.live.get(place)
+            if log and log.events:
+                board.partial[place] = sum(1 for trial in log.state.trials if trial.verdict)
+            board.live.pop(place, None)
+        if outcome:
+            board.outcomes[place] = (outcome.within(trials)) or outcome
+            board.partial.pop(place, None)
+
+    async def _outcome(self, place: Place) -> Outcome | None:
+        """None if it was stopped or is held."""
+        runner = await self._run(place)
+        if isinstance(runner.error, NoUsableTest) and runner.reading.hidden.labels:
+            # With nothing to steer by, the first attempt is the answer.
+            runner = await self._run(place, hand_in=True)
+        if runner.error:
+            raise runner.error
+        state = runner.log.state
+        assert state.end
+        out_of_budget = state.end.cause == "budget"
+        if state.status == "stopped" and not out_of_budget:
+            return None
+        with contextlib.ExitStack() as closing:
+            points = await score(runner.log.events, self._marker(place, runner, closing))
+        if out_of_budget:
+            solved = bool(points) and points[-1].solved
+            points = (*points[:-1], Point(solved=solved, usage=state.usage))
+        return Outcome(
+            points=points,
+            over=state.passed or out_of_budget,
+            edited=any(isinstance(event, e.MemoryEdited) for event in runner.log.events),
+        )
+
+    async def _run(self, place: Place, hand_in: bool = False) -> Runner:
+        board, design, ledger = self.board, self.board.design, self.pairing.ledger
+        case, key = design.cases[place.task], design.run_key(place)
+        venue = Venue(
+            store=Store(ledger.folder),
+            key=ledger.journals_key(key),
+            line=PairedLine(self.pairing, design.arms[place.arm], key),
+            sandboxes=self.pairing.workers,
+            reading=case.read() if case.read else None,
+        )
+        runner = Runner(
+            design.order(place, hand_in),
+            self.on_caller,
+            replay=True,
+            warn=lambda text: self.on_error(place, CannotSave(text)),
+            venue=venue,
+        )
+
+        async def hold() -> None:
+            if len(runner.log.state.trials) >= board.round:
+                raise Halt("interrupt", f"It is held after round {board.round}.")
+
+        def hear(event: e.Event) -> None:
+            if isinstance(event, e.RunStarted):
+                board.live[place] = runner.log
+
+        runner.steering.between_trials = hold if design.holds else None
+        runner.log.listeners.append(hear)
+        try:
+            await runner.run()
+        finally:
+            runner.log.listeners.clear()
+        return runner
+
+    def _marker(
+        self, place: Place, runner: Runner, closing: contextlib.ExitStack
+    ) -> Callable[[Trial], Awaitable[bool]]:
+        """An answer is right by the person's checks. The model's own tests only steer."""
+        design, state, checks = self.board.design, runner.log.state, runner.wiring.judges.checks
+        trait, timeout = design.traits[place.task], runner.options.check_timeout
+        hidden_alone = design.cases[place.task].published or not trait.has_visible
+        only_checks = len(runner.wiring.judges.by_name) == 1
+        reopened = None
+        if state.hidden and state.best and state.best.trajectory:
+            self._right.setdefault((state.best.trajectory.answer, timeout), state.hidden.passed)
+
+        async def is_right(trial: Trial) -> bool:
+            nonlocal reopened
+            verdict, trajectory = trial.verdict, trial.trajectory
+            assert verdict
+            assert trajectory
+            own = [check.passed for check in verdict.checks if check.author == "person"]
+            passes = all(own) if own and only_checks else verdict.passed
+            if not checks or not trait.has_hidden:
+                return passes
+            if trajectory.fault or not (passes or hidden_alone):
+                return False
+            if (trajectory.answer, timeout) not in self._right:
+                if not reopened:
+                    reopened = replace(checks, _sandbox=None, _parcels={})
+                    closing.callback(reopened.close)
+                    await reopened.open()
+                graded = await reopened.evaluate_hidden(trajectory.answer)
+                self._right.setdefault((trajectory.answer, timeout), graded.passed)
+            return self._right[trajectory.answer, timeout]
+
+        return is_right

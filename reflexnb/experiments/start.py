@@ -1,0 +1,130 @@
+"""`experiment`: several strategies on many tasks, and an honest comparison."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, Protocol
+
+from reflexnb.api.engine import Engine
+from reflexnb.api.run import Run
+from reflexnb.core import events as e
+from reflexnb.core.errors import OptionError
+from reflexnb.experiments.arms import Strategies
+from reflexnb.experiments.conductor import Conductor
+from reflexnb.experiments.journals import add_edits, journal_of
+from reflexnb.experiments.planning import design_of
+from reflexnb.experiments.progress import TextProgress
+from reflexnb.experiments.result import Experiment
+from reflexnb.experiments.workers import Workers
+
+BetweenRounds = Callable[[dict[tuple[str, str, int], Run]], object]
+
+INTERRUPTED = "It was interrupted. Run it again to carry on."
+
+
+class Display(Protocol):
+    def tick(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def experiment(
+    tasks: Any,
+    *,
+    strategies: Strategies | None = None,
+    limit: int | None = None,
+    repeats: int = 1,
+    seed: int | None = None,
+    concurrency: int | None = None,
+    columns: Mapping[str, str] | None = None,
+    variables: Mapping[str, Any] | None = None,
+    pause: bool = False,
+    between_rounds: BetweenRounds | None = None,
+    client: Any = None,
+    fresh: bool = False,
+    **options: Any,
+) -> Experiment:
+    """Run each strategy on each task, and say whether they differ by more than noise.
+
+    `tasks` is a name such as "starter" or "humaneval", a file, a list or a DataFrame.
+    `strategies` holds names, or names with options: ["retry", {"hot": {"temperature": 1}}].
+    `options` are `solve`'s, for every arm; but `max_cost`, `max_calls` and `max_time` are for the
+    whole. Called again, it carries on from what is stored, unless `fresh`. With `pause`, or
+    `between_rounds(runs)`, it holds after each round of trials so that you can edit memories.
+    `client` is a Dask client, whose workers then make the model calls and run the checks.
+    """
+    notebook = import_module("reflexnb")._notebook_display()
+    if pause and (between_rounds or not notebook):
+        raise OptionError("`pause` is for notebooks, and on its own. Use between_rounds= alone.")
+    if between_rounds is not None and not callable(between_rounds):
+        raise OptionError("`between_rounds` takes a function, which is given the unsolved runs.")
+    engine = Engine()
+    conductor = prepare(
+        tasks,
+        engine,
+        client=client,
+        fresh=fresh,
+        strategies=strategies,
+        limit=limit,
+        repeats=repeats,
+        seed=seed,
+        concurrency=concurrency,
+        columns=columns,
+        variables=variables,
+        holds=bool(pause or between_rounds),
+        options=options,
+    )
+    if between_rounds:
+        conductor.between_rounds = lambda: _hand_over(conductor, engine, between_rounds)
+    result = Experiment(conductor.board)
+    display = notebook and notebook.Dashboard(result, conductor, engine, pause)
+    if not display and sys.stderr and sys.stderr.isatty():
+        display = TextProgress(conductor.board, sys.stderr)
+    carry_out(conductor, engine, display)
+    if conductor.error:
+        raise conductor.error
+    return result
+
+
+def prepare(tasks: Any, engine: Engine, *, client: Any, fresh: bool, **design: Any) -> Conductor:
+    if client is None:
+        return Conductor(design_of(tasks, **design), Workers(), engine.on_caller, fresh)
+    from reflexnb.experiments.cluster import ClusterWorkers, size_of
+
+    planned = design_of(tasks, machines=size_of(client), **design)
+    return Conductor(planned, ClusterWorkers(client, planned), engine.on_caller, fresh)
+
+
+def carry_out(conductor: Conductor, engine: Engine, display: Display | None) -> None:
+    """An interrupt lets the replies that are on their way land first. A second one does not."""
+    try:
+        engine.run(
+            conductor.run(),
+            lambda: conductor.stop(INTERRUPTED),
+            display.tick if display else lambda: None,
+            winds_down=True,
+        )
+    finally:
+        if display:
+            display.close()
+
+
+async def _hand_over(conductor: Conductor, engine: Engine, between_rounds: BetweenRounds) -> None:
+    design = conductor.design
+    journals = {place: journal_of(design, place) for place in sorted(conductor.board.partial)}
+    runs = {place: Run(stored) for place, stored in journals.items() if stored}
+    before = {place: tuple(run.memory) for place, run in runs.items()}
+    named = {
+        (design.cases[place.task].id, design.arms[place.arm].name, place.repeat + 1): run
+        for place, run in runs.items()
+    }
+    try:
+        result = await engine.on_caller(lambda: between_rounds(named))
+        if inspect.isawaitable(result):
+            await result
+    finally:
+        for place, run in runs.items():
+            if tuple(run.memory) != before[place]:
+                edit = e.MemoryEdited(memory=tuple(run.memory))
+                add_edits(design, place, [edit], conductor.secrets)

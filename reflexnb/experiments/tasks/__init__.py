@@ -1,0 +1,1 @@
+"""Where an experiment's tasks come from."""

@@ -1,0 +1,32 @@
+"""One task of an experiment, before any arm is applied to it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from reflexnb.api.reading.task import Reading
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    id: str
+    text: str
+    checks: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Those that belong to the task, such as `expect`, `lang` and `env`."""
+    where: str = ""
+    """For errors, as in "tasks.csv, line 4"."""
+    published: bool = False
+    """Its hidden tests alone decide, as they do in the benchmark. Its examples only steer."""
+    read: Callable[[], Reading] | None = None
+    """Takes the place of reading it as a cell."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSet:
+    name: str
+    cases: tuple[Case, ...]
+
+
+def hidden(checks: str) -> str:
+    return f"# hidden\n{checks.strip()}\n"

@@ -1,0 +1,85 @@
+"""Benchmarks by name. Each is fetched once, and kept only if it is whole and reads correctly."""
+
+import http.client
+import shutil
+import sys
+import tempfile
+import urllib.request
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from reflexnb.core.errors import TaskError
+from reflexnb.models.local.catalog import cache_folder
+
+_GITHUB = "https://raw.githubusercontent.com"
+# MultiPL-E's translations, in the files that the Reflexion paper used.
+_REFLEXION = f"{_GITHUB}/noahshinn/reflexion/218cf0e/programming_runs/benchmarks"
+_SILENCE_SECONDS = 60
+_ALFWORLD_SPLIT = "valid_unseen"
+
+
+@dataclass(frozen=True)
+class Download:
+    url: str
+    tasks: int
+
+
+DOWNLOADS = {
+    "humaneval": Download(f"{_GITHUB}/openai/human-eval/master/data/HumanEval.jsonl.gz", 164),
+    "mbpp": Download(
+        f"{_GITHUB}/google-research/google-research/master/mbpp/sanitized-mbpp.json", 427
+    ),
+    "mbpp-py": Download(f"{_REFLEXION}/mbpp-py.jsonl", 397),
+    "mbpp-rs": Download(f"{_REFLEXION}/mbpp-rs.jsonl", 354),
+    "humaneval-rs": Download(f"{_REFLEXION}/humaneval-rs.jsonl", 156),
+    "hotpotqa": Download(
+        "http://curtis.ml.cmu.edu/datasets/hotpot/hotpot_dev_distractor_v1.json", 7405
+    ),
+    "gsm8k": Download(
+        f"{_GITHUB}/openai/grade-school-math/master/grade_school_math/data/test.jsonl", 1319
+    ),
+    "alfworld": Download(
+        "https://github.com/alfworld/alfworld/releases/download/0.4.2/json_2.1.3_tw-pddl.zip", 134
+    ),
+}
+
+
+def fetched(name: str, count_tasks: Callable[[Path], int]) -> Path:
+    """The file or, for an archive, the folder of its games."""
+    wanted = DOWNLOADS[name]
+    file = PurePosixPath(wanted.url).name
+    path = cache_folder().with_name("tasks") / name / file.removesuffix(".zip")
+    if path.exists():
+        return path
+    advice = f"Try again, or download {wanted.url} yourself and pass its path."
+    print(f"Downloading {name} from {wanted.url}", file=sys.stderr, flush=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            arrived = _download(wanted.url, Path(folder, file))
+            if (found := count_tasks(arrived)) != wanted.tasks:
+                raise ValueError(f"it holds {found:,} tasks, and should hold {wanted.tasks:,}")
+            if not path.exists():  # Another process may have been quicker.
+                arrived.replace(path)
+    except TaskError:
+        raise TaskError(f"What came for {name} is not that benchmark. {advice}") from None
+    except (OSError, ValueError, http.client.HTTPException, zipfile.BadZipFile) as error:
+        cause = getattr(error, "reason", None) or error
+        raise TaskError(f"{name} could not be downloaded: {cause}. {advice}") from None
+    return path
+
+
+def _download(url: str, file: Path) -> Path:
+    with urllib.request.urlopen(url, timeout=_SILENCE_SECONDS) as response, file.open("wb") as out:
+        shutil.copyfileobj(response, out)
+        if out.tell() < int(response.headers.get("Content-Length") or 0):
+            raise ValueError("it was cut short")
+    if file.suffix != ".zip":
+        return file
+    with zipfile.ZipFile(file) as archive:
+        games = [name for name in archive.namelist() if _ALFWORLD_SPLIT in name.split("/")]
+        (folder := file.with_suffix("")).mkdir()
+        archive.extractall(folder, games)
+    return folder

@@ -1,0 +1,168 @@
+"""Benchmarks, in their publishers' formats. A file is known by the fields of its records."""
+
+import ast
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reflexnb.core.errors import TaskError, did_you_mean
+from reflexnb.experiments.tasks.case import Case
+from reflexnb.experiments.tasks.programs import Program, with_call
+from reflexnb.experiments.tasks.rows import Row
+from reflexnb.sandbox.names import bound_names, free_names
+
+Record = Mapping[str, Any]
+
+HOTPOT_MODES = ("react", "gold", "no-context")
+GAME = "game.tw-pddl"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    fields: tuple[str, ...]
+    read: Callable[[Record, Row, str], Case]
+    modes: tuple[str, ...] = ()
+
+
+def format_of(record: object) -> Format | None:
+    if not isinstance(record, Mapping):
+        return None
+    found = next((each for each in _FORMATS if all(name in record for name in each.fields)), None)
+    is_lookalike = found and found.name == "GSM8K" and "####" not in str(record["answer"])
+    return None if is_lookalike else found
+
+
+def published_cases(form: Format, rows: Sequence[Row], mode: str) -> list[Case]:
+    if mode and mode not in form.modes:
+        known = f"{did_you_mean(mode, form.modes)} Choose from {', '.join(form.modes)}."
+        raise TaskError(f"{form.name} has no `:{mode}`.{known if form.modes else ' Remove it.'}")
+    cases = []
+    for row in rows:
+        try:
+            cases.append(form.read(row.values, row, mode))
+        except KeyError as error:
+            raise TaskError(f"{row.where}: this {form.name} record has no {error}.") from None
+        except (TypeError, ValueError, AttributeError, IndexError, SyntaxError) as error:
+            raise TaskError(
+                f"{row.where}: this is not a {form.name} record as published ({error})."
+            ) from None
+    return cases
+
+
+def alfworld_cases(games: Sequence[Path], root: Path) -> list[Case]:
+    return [
+        Case(
+            id="/".join(game.parent.relative_to(root).parts[-2:]) or game.parent.name,
+            text="Complete the task in this household.",
+            options={"env": f"alfworld:{game.absolute()}"},
+            where=str(game),
+        )
+        for game in games
+    ]
+
+
+def _humaneval(record: Record, row: Row, mode: str) -> Case:
+    """Also LeetCode-style problems, which add `visible_tests`."""
+    entry = _text(record["entry_point"])
+    tests = _lines(record.get("hidden_tests") or record.get("test") or "")
+    if not tests.strip():
+        raise ValueError("it has no hidden tests: put them in `test`")
+    shown = record.get("visible_tests") or ()
+    shown = (
+        [ast.unparse(node) for node in ast.parse(shown).body] if isinstance(shown, str) else shown
+    )
+    program = Program(
+        prompt=_text(record["prompt"]),
+        target=re.split(r"[(.]", entry)[0],  # As in Solution().twoSum.
+        tests=with_call(tests, entry),
+        shown=[_text(line).strip() for line in shown],
+    )
+    for source in (program.tests, *program.shown):
+        ast.parse(source)
+    return program.case(str(record.get("task_id") or record.get("name") or row.number), row.where)
+
+
+def _multipl_e(record: Record, row: Row, mode: str) -> Case:
+    prompt, tests = _text(record["prompt"]), _text(record.get("test") or record["tests"])
+    if record["language"] == "py":
+        entry = record.get("entry_point") or re.findall(r"^def (\w+)", prompt, re.MULTILINE)[-1]
+        return _humaneval({**record, "entry_point": entry, "test": tests}, row, mode)
+    if record["language"] != "rs":
+        raise ValueError(f"its language is {record['language']}, and only py and rs can be run")
+    body = tests[tests.index("fn main") :].strip().split("\n")[1:-1]
+    return Case(
+        id=str(record["name"]),
+        text=prompt,
+        checks="\n".join(["// hidden", *filter(None, map(str.strip, body))]),
+        options={"lang": "rust", "target": re.findall(r"^fn (\w+)", prompt, re.MULTILINE)[-1]},
+        where=row.where,
+        published=True,
+    )
+
+
+def _mbpp(record: Record, row: Row, mode: str) -> Case:
+    """The first assert is shown, as it alone gives the function's name. All of them score."""
+    tests = [_text(line).strip() for line in record["test_list"]]
+    defined = bound_names(ast.parse(_text(record["code"])))
+    functions = re.findall(r"^def (\w+)", record["code"], re.MULTILINE)
+    called = free_names(ast.parse(tests[0])) & defined
+    program = Program(
+        prompt=_text(record.get("prompt") or record["text"]),
+        target=[name for name in functions if name in called][-1],
+        tests="\n".join([record.get("test_setup_code", ""), *tests]).strip(),
+        shown=tests[:1],
+        imports=_lines(record.get("test_imports", ())),
+    )
+    return program.case(f"MBPP/{record['task_id']}", row.where)
+
+
+def _hotpotqa(record: Record, row: Row, mode: str) -> Case:
+    context, facts = record["context"], record["supporting_facts"]
+    if isinstance(context, Mapping):  # As Hugging Face lays it out.
+        context, facts = zip(context["title"], context["sentences"], strict=True), [facts["title"]]
+        gold = set(facts[0])
+    else:
+        gold = {title for title, _ in facts}
+    paragraphs = {title: "".join(sentences) for title, sentences in context}
+    text, options = _text(record["question"]), {"expect": _text(record["answer"])}
+    if mode == "gold":
+        shown = (f"{title}: {words}" for title, words in paragraphs.items() if title in gold)
+        text = "\n\n".join([*shown, f"Question: {text}"])
+    more = {} if mode in ("gold", "no-context") else {"docs": paragraphs}
+    id_ = str(record.get("_id") or record.get("id") or row.number)
+    return Case(id=id_, text=text, options=options | more, where=row.where)
+
+
+def _gsm8k(record: Record, row: Row, mode: str) -> Case:
+    _, marked, answer = _text(record["answer"]).rpartition("####")
+    if not marked or not answer.strip():
+        raise ValueError("its answer does not end in `#### NUMBER`")
+    return Case(
+        id=f"GSM8K/{row.number}",
+        text=_text(record["question"]),
+        options={"expect": answer.strip()},
+        where=row.where,
+    )
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"{value!r:.40} stands where text should")
+    return value
+
+
+def _lines(value: Any) -> str:
+    return value if isinstance(value, str) else "\n".join(value)
+
+
+_FORMATS = (
+    Format("MultiPL-E", ("name", "language", "prompt"), _multipl_e),
+    Format("LeetCode-style", ("prompt", "entry_point", "visible_tests"), _humaneval),
+    Format("HumanEval", ("prompt", "entry_point", "test"), _humaneval),
+    Format("MBPP", ("task_id", "code", "test_list"), _mbpp),
+    Format("HotpotQA", ("question", "supporting_facts", "context"), _hotpotqa, HOTPOT_MODES),
+    Format("GSM8K", ("question", "answer"), _gsm8k),
+)

@@ -1,0 +1,150 @@
+"""From whatever was given as `tasks` to the tasks themselves."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from reflexnb.core.errors import OptionError, TaskError, did_you_mean
+from reflexnb.core.text_files import decoded
+from reflexnb.environments.builtin import builtin_world
+from reflexnb.experiments.tasks import published
+from reflexnb.experiments.tasks.case import Case, TaskSet
+from reflexnb.experiments.tasks.downloads import DOWNLOADS, fetched
+from reflexnb.experiments.tasks.own import Columns, own_cases
+from reflexnb.experiments.tasks.rows import Cells, Row, json_rows
+from reflexnb.experiments.tasks.sheets import NoHeader, sheet_rows
+from reflexnb.experiments.tasks.starter import starter_rows
+
+_WORLDS = {"household": "Complete the task in this household.", "shop": "Buy what is asked for."}
+_WORLDS_BY_DEFAULT = 30
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
+_ADVICE = {
+    b"PK": "It is a workbook or an archive. Save the sheet as CSV, or pass a DataFrame.",
+    b"PA": "It is Parquet. Read it with pandas, and pass the DataFrame.",
+}
+
+NAMES = ("starter", *DOWNLOADS, *_WORLDS)
+
+
+def load_tasks(
+    tasks: Any, limit: int | None, columns: Mapping[str, str] | None, judged: bool
+) -> TaskSet:
+    """`judged` says that an option gives every task an evaluator."""
+    reader = _Reader(Columns(columns), judged, limit)
+    if isinstance(tasks, str | os.PathLike):
+        name, cases = Path(tasks).name, reader.named(os.fspath(tasks))
+    else:
+        name, cases = "your tasks", reader.records(_rows_in_memory(tasks), "The table")
+    if not cases:
+        raise TaskError(f"There are no tasks in {name}. Add some.")
+    seen: dict[str, Case] = {}
+    for case in cases:
+        if (other := seen.setdefault(case.id, case)) is not case:
+            raise TaskError(
+                f"{case.where}: the id `{case.id}` is also that of {other.where}. Change one."
+            )
+    return TaskSet(name=name, cases=tuple(cases[:limit]))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    columns: Columns
+    judged: bool
+    limit: int | None
+
+    def named(self, text: str) -> list[Case]:
+        """A file wins over a built-in name. A folder wins only if it holds ALFWorld's games."""
+        head, _, mode = text.rpartition(":")
+        for path, after in ((text, ""), (head, mode)):
+            if path and os.path.isfile(path := os.path.expanduser(path)):
+                return self.file(Path(path), after)
+        folder = Path(text).expanduser()
+        if text and os.path.isdir(folder) and (games := _games(folder)):
+            return games
+        name, _, mode = (part.strip().lower() for part in text.partition(":"))
+        if name == "starter" and not mode:
+            return own_cases(starter_rows(), name, Columns(None), judged=False)
+        if name in _WORLDS:
+            return _worlds(name, mode, self.limit or _WORLDS_BY_DEFAULT)
+        if name in DOWNLOADS:
+            ours = replace(self, columns=Columns(None))
+            kept = fetched(name, lambda new: len(_games(new) or ours.file(new, "")))
+            return _games(kept) or ours.file(kept, mode)
+        near = [*NAMES, *(os.listdir(folder.parent) if os.path.isdir(folder.parent) else ())]
+        raise TaskError(
+            f"`{text[:80]}` is neither a file nor a set of tasks."
+            f"{did_you_mean(Path(text).name, near)} The sets are: {', '.join(NAMES)}."
+        )
+
+    def file(self, path: Path, mode: str) -> list[Case]:
+        if path.name == published.GAME:
+            return published.alfworld_cases([path], path.parent)
+        text, suffixes = _text_of(path), [suffix.lower() for suffix in path.suffixes]
+        is_json = any("json" in suffix for suffix in suffixes) or _JSON.match(text)
+        if not text.strip():
+            return []
+        try:
+            name, rank = path.name, self.columns.rank
+            rows = json_rows(text, name) if is_json else sheet_rows(text, name, rank)
+        except NoHeader as found:
+            raise self.columns.missing(path.name, "task", found.args[0]) from None
+        return self.records(rows, path.name, mode)
+
+    def records(self, rows: Sequence[Row], name: str, mode: str = "") -> list[Case]:
+        first = rows[0].values if rows else None
+        first = dict(first) if isinstance(first, Cells) else first
+        is_own = self.columns.mapped or (isinstance(first, Mapping) and self.columns.rank(first))
+        if not is_own and (form := published.format_of(first)):
+            whole = [
+                replace(r, values=dict(r.values)) if isinstance(r.values, Cells) else r
+                for r in rows
+            ]
+            return published.published_cases(form, whole, mode)
+        if mode:
+            raise TaskError(f"`:{mode}` is for HotpotQA, and {name} is not that. Remove it.")
+        return own_cases(rows, name, self.columns, self.judged)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or "its compression is damaged or cut short"
+        raise TaskError(f"{path} cannot be read: {cause}.") from None
+    if data.startswith((b"PK\x03\x04", b"PAR1")) or (text := decoded(data)) is None:
+        raise TaskError(f"{path} is not text. {_ADVICE.get(data[:2], 'Save it as UTF-8.')}")
+    return text
+
+
+def _rows_in_memory(tasks: Any) -> list[Row]:
+    if hasattr(tasks, "columns") and not isinstance(tasks, Mapping):
+        lines = tasks.rows() if hasattr(tasks, "to_dicts") else tasks.itertuples(index=False)
+        values, word = [Cells(zip(tasks.columns, line, strict=True)) for line in lines], "Row"
+    elif isinstance(tasks, Iterable) and not isinstance(tasks, Mapping | bytes | set):
+        values, word = list(tasks), "Task"
+    else:
+        raise OptionError(
+            f"`tasks` is a name, a path, a list or a DataFrame, and not {type(tasks).__name__}. "
+            'Try "starter", or [{"task": "What is 2 + 2?", "expect": "4"}].'
+        )
+    return [
+        Row(values=value, number=number, where=f"{word} {number}")
+        for number, value in enumerate(values, 1)
+    ]
+
+
+def _games(folder: Path) -> list[Case]:
+    games = sorted(folder.rglob(published.GAME)) if folder.is_dir() else []
+    return published.alfworld_cases(games, folder)
+
+
+def _worlds(name: str, words: str, count: int) -> list[Case]:
+    specs = [f"{name}:{words},{seed}" if words else f"{name}:{seed}" for seed in range(count)]
+    builtin_world(specs[0])  # Refuses a word that it does not know.
+    return [Case(id=spec, text=_WORLDS[name], options={"env": spec}, where=spec) for spec in specs]

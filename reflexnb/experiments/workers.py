@@ -1,0 +1,24 @@
+"""Where model calls and checks are carried out. These are this process's own."""
+
+from reflexnb.core.protocols import Model
+from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.models.line import Line, complete
+from reflexnb.sandbox.jobs import Job, Report
+from reflexnb.sandbox.pool import SandboxPool
+
+
+class Workers:
+    def __init__(self) -> None:
+        self._sandboxes = SandboxPool()
+
+    async def prepare(self, model: Model, progress: Progress) -> None:
+        await Line().prepare(model, progress)
+
+    async def complete(self, model: Model, request: Request) -> Reply:
+        return await complete(model, request)
+
+    async def run(self, job: Job, modules: frozenset[str], *, hidden: bool) -> Report:
+        return await self._sandboxes.run(job, modules, hidden=hidden)
+
+    def close(self) -> None:
+        self._sandboxes.close()

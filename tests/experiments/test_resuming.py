@@ -1,0 +1,192 @@
+import json
+import signal
+import subprocess
+import threading
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import reflexnb
+from reflexnb import ReflexionError
+from reflexnb.experiments.conductor import GRACE_SECONDS
+from tests.support.experiments import (
+    COMMAND,
+    LESSON,
+    Model,
+    arms,
+    column,
+    pupil,
+    pupil_on_a_server,
+    questions,
+)
+from tests.support.provider import Stream
+from tests.support.scripts import until
+
+# Nothing here repeats a request, as `retry` would, so a request seen twice was paid for twice.
+ARMS = "one-attempt,reflexion"
+
+
+def stalled_experiment(provider):
+    """A process that has had 9 replies and is waiting for 3 more, and the event that sends them."""
+    release, lock, held = threading.Event(), threading.Lock(), []
+    answered = []
+
+    def answer(body):
+        with lock:
+            (answered if len(answered) < 9 or release.is_set() else held).append(json.dumps(body))
+            gate = release if held else None
+        return Stream(pupil_on_a_server(body), gate=gate)
+
+    provider.answer = answer
+    Path("tasks.json").write_text(json.dumps(questions(12)))
+    options = ["tasks.json", "compatible:x", "--strategies", ARMS, "--concurrency", "3", "--json"]
+    process = subprocess.Popen(
+        [*COMMAND, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+    until(lambda: len(held) == 3, 90)
+    return process, release, held
+
+
+def finish(provider):
+    found = arms("tasks.json", model="compatible:x", strategies=ARMS)
+    assert column(found, "solved") == {"one-attempt": 6, "reflexion": 12}
+    assert column(found, "calls") == {"one-attempt": 12, "reflexion": 24}
+    return {
+        body for body, times in Counter(map(json.dumps, provider.requests)).items() if times > 1
+    }
+
+
+def test_after_an_interrupt_nothing_is_requested_twice(provider):
+    process, release, _ = stalled_experiment(provider)
+    process.send_signal(signal.SIGINT)
+    assert any("Stopping once the replies" in line for line in process.stderr)
+    release.set()
+    found = json.loads(process.communicate()[0])
+    assert (process.returncode, found["status"], found["spent"]["calls"]) == (130, "stopped", 12)
+    assert finish(provider) == set()
+
+
+def test_a_second_interrupt_does_not_wait(provider):
+    process, _, _ = stalled_experiment(provider)
+    process.send_signal(signal.SIGINT)
+    assert any("Stopping once the replies" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    assert json.loads(process.communicate(timeout=GRACE_SECONDS - 1)[0])["spent"]["calls"] == 9
+
+
+def test_after_a_kill_only_the_calls_in_flight_are_requested_again(provider):
+    process, release, held = stalled_experiment(provider)
+    process.kill()
+    process.communicate()
+    release.set()
+    assert finish(provider) == set(held)
+
+
+def test_only_what_is_new_is_paid_for():
+    def calls(tasks, **options):
+        model = Model(lambda text, is_reflector: "Answer: no")
+        found = arms(tasks, model=model, **{"strategies": "retry", "trials": 2} | options)
+        return len(model.requests), column(found, "calls")
+
+    tasks = questions(3)
+    assert calls(tasks, limit=2) == (4, {"retry": 4})
+    assert calls(tasks[::-1]) == (2, {"retry": 6})
+    assert calls(tasks, trials=3) == (3, {"retry": 9})
+    assert calls(tasks, trials=1, price=(1, 1), concurrency=2) == (0, {"retry": 3})
+    assert calls(tasks, strategies="retry,reflexion") == (6, {"retry": 6, "reflexion": 9})
+    assert calls(tasks, repeats=2) == (6, {"retry": 12})
+    assert calls([*tasks[:2], tasks[2] | {"expect": "9"}]) == (2, {"retry": 6})
+    assert calls(tasks, temperature=1) == (6, {"retry": 6})
+    assert calls(tasks, fresh=True) == (6, {"retry": 6})
+    assert calls(tasks) == (0, {"retry": 6})
+
+
+def test_an_evaluator_that_keeps_count_is_still_the_same_evaluator():
+    class Counting:
+        seen = 0
+
+        def __call__(self, answer):
+            self.seen += 1
+            return True
+
+    evaluator, model = Counting(), Model(lambda *_: "Hello.")
+    for _ in range(2):
+        assert arms(["Greet me."], model=model, evaluator=evaluator)["retry"]["solved"] == 1
+    assert len(model.requests) == 1
+
+
+def test_two_processes_at_once_share_the_work():
+    models, results = [Model(delay=0.02), Model(delay=0.02)], []
+
+    def run(model):
+        results.append(arms(questions(6), model=model, strategies=ARMS)["reflexion"]["solved"])
+
+    threads = [threading.Thread(target=run, args=(model,)) for model in models]
+    for step in ("start", "join"):
+        for thread in threads:
+            getattr(thread, step)()
+    assert results == [6, 6]
+    assert sum(len(model.requests) for model in models) == 12
+
+
+def test_a_torn_ledger_loses_nothing_and_a_damaged_one_is_left_alone(tmp_path):
+    arms(questions(1), model=Model(), strategies="retry")
+    (ledger,) = tmp_path.rglob("ledger.jsonl")
+    ledger.write_bytes(ledger.read_bytes()[:-9])
+    model = Model()
+    assert arms(questions(1), model=model, strategies="retry")["retry"]["solved"] == 1
+    assert not model.requests
+
+    whole = ledger.read_text()
+    for text, message in [
+        (whole.replace('"format":1', '"format":2'), "Upgrade reflexnb"),
+        (whole.replace('"paid"', "paid"), "damaged at line 2"),
+    ]:
+        ledger.write_text(text)
+        with pytest.raises(ReflexionError, match=message):
+            arms(questions(1), model=model, strategies="retry")
+        assert ledger.read_text() == text
+    for fresh in (True, False):
+        assert arms(questions(1), model=model, strategies="retry", fresh=fresh)["retry"]["solved"]
+    assert len(model.requests) == 1
+
+
+def test_nothing_is_paid_for_that_cannot_be_kept(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("REFLEXNB_HOME", str(tmp_path / "file"))
+    with pytest.raises(ReflexionError, match="set REFLEXNB_HOME"):
+        reflexnb.experiment(questions(3), model=(model := Model()))
+    assert not model.requests
+
+
+def test_between_rounds_any_unsolved_memory_can_be_edited():
+    def no_lessons(text, is_reflector):
+        return "Hmm." if is_reflector else pupil(text, False)
+
+    rounds, model = [], Model(no_lessons)
+
+    def edit(runs):
+        rounds.append(
+            {name: (len(run.trials), list(map(str, run.memory))) for name, run in runs.items()}
+        )
+        if len(rounds) == 2:
+            runs["4", "reflexion", 1].memory[0] = LESSON
+            raise KeyError("a slip after the edit")
+
+    options = {"model": model, "strategies": ARMS, "trials": 3, "between_rounds": edit}
+    with pytest.raises(KeyError):
+        reflexnb.experiment(questions(4), **options)
+    result = reflexnb.experiment(questions(4), **options)
+
+    assert rounds[0] == {(task, "reflexion", 1): (1, ["Hmm."]) for task in "24"}
+    assert rounds[2]["4", "reflexion", 1] == (2, [LESSON])
+    assert len(rounds) == 3
+    assert list(result.to_frame().query("strategy == 'reflexion'").solved) == [
+        True,
+        False,
+        True,
+        True,
+    ]
+    assert "reflexion (oracle, edited)" in str(result)
+    assert len(model.requests) == 4 + 2 * 4
