@@ -1,0 +1,18 @@
+import { render } from "preact";
+import { Dashboard } from "./Dashboard";
+import type { Board, OpenRun, Send, Update } from "./messages";
+
+export function mountDashboard(element: HTMLElement, send: Send) {
+  let board: Board | undefined;
+  let run: OpenRun | undefined;
+  let runsSeen = 0;
+  return {
+    take(update: Update) {
+      board = update.board ?? board;
+      run = update.run ?? run;
+      if (update.run?.isNew) runsSeen += 1;
+      if (board) render(<Dashboard {...{ board, run, runsSeen, send }} />, element);
+    },
+    close: () => render(null, element),
+  };
+}

@@ -1,0 +1,151 @@
+"""The dashboard's Python half: the grid and one open run go out, and clicks and typing come in."""
+
+import queue
+import time
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+
+from reflexnb.core import events as e
+from reflexnb.core.errors import StorageError
+from reflexnb.core.secrets import Secrets
+from reflexnb.core.state import fold
+from reflexnb.experiments.board import Board
+from reflexnb.experiments.design import Place
+from reflexnb.experiments.journals import add_edits, journal_of
+from reflexnb.notebook.dashboard_state import snapshot, withholds_scores
+from reflexnb.notebook.tap import ShellTap
+
+_STATIC = files("reflexnb.notebook") / "static"
+_SECONDS_BETWEEN_UPDATES = 0.2
+_SHARE_OF_TIME = 0.05
+_GIVE_SCORES_AWAY = (e.HiddenJudged, e.RunEnded)
+
+
+class DashboardWidget(anywidget.AnyWidget):
+    """With a tap, `exchange` drives it. Without, the experiment is over and the kernel does."""
+
+    _esm = (_STATIC / "dashboard.js").read_text(encoding="utf-8")
+    _css = (_STATIC / "dashboard.css").read_text(encoding="utf-8")
+
+    def __init__(
+        self, board: Board, tap: ShellTap | None = None, secrets: Secrets | None = None
+    ) -> None:
+        super().__init__()
+        self.answered = False
+        self._board, self._tap, self._comm_id = board, tap, self.model_id
+        self._secrets = secrets or Secrets()
+        self._inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._only, self._page, self._due, self._trouble = "all", 0, 0.0, ""
+        self._open: Place | None = None
+        self._events: list[e.Event] = []
+        self._told: dict[str, object] = {}
+        self._typed: dict[Place, dict[str, str]] = {}
+        if tap:
+            tap.handlers[self._comm_id] = self._inbox.put
+        else:
+            self.on_msg(self._answer_at_once)
+
+    def exchange(self, can_resume: bool = False) -> list[str]:
+        """Gives the orders that have come: "stop" and "resume"."""
+        if self._tap:
+            self._tap.poll()
+        heard = [self._hear(self._inbox.get(), can_resume) for _ in range(self._inbox.qsize())]
+        orders, began = list(filter(None, heard)), time.monotonic()
+        if orders or began >= self._due:
+            self._keep_typing()
+        if self.answered and began >= self._due:
+            can_resume &= not orders
+            state = snapshot(self._board, self._only, self._page)
+            state |= {"canResume": can_resume, "notice": self._trouble or state["notice"]}
+            if self._told.get("board") != state:
+                self._told["board"] = state
+                self.send({"board": state})
+            self._tell_of_run(can_resume)
+            took = time.monotonic() - began
+            self._due = began + max(_SECONDS_BETWEEN_UPDATES, took / _SHARE_OF_TIME)
+        return orders
+
+    def close(self) -> None:
+        if self.comm:
+            self._keep_typing()
+            if self._tap:
+                self._tap.handlers.pop(self._comm_id, None)
+            self.layout.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return "The experiment's dashboard, which needs a running kernel."
+
+    def _answer_at_once(self, widget: object, message: object, buffers: object) -> None:
+        self._inbox.put(message)
+        self.exchange()
+
+    def _hear(self, message: object, can_resume: bool) -> str:
+        match message:
+            case {"type": "hello"}:
+                self.answered, self._told, self._open = True, {}, None
+            case {"type": "show", "only": str(only), "page": int(page)}:
+                self._only, self._page = only, page
+            case {"type": "open", "place": place}:
+                self._keep_typing()
+                self._open = self._known(place)
+                self._told.pop("run", None)
+            case {"type": "write", "place": place, "id": str(id_), "text": str(text)}:
+                if can_resume and (known := self._known(place)) in self._board.partial and known:
+                    self._typed.setdefault(known, {})[id_] = text
+                return ""
+            case {"type": "stop"}:
+                return "stop"
+            case {"type": "resume", "round": int(number)} if number == self._board.round:
+                return "resume" * can_resume  # A double click must not end the next hold too.
+        self._due = 0
+        return ""
+
+    def _known(self, place: object) -> Place | None:
+        design = self._board.design
+        match place:
+            case [int(task), int(repeat), int(arm)] if min(task, repeat, arm) >= 0:
+                fits = task < len(design.cases) and repeat < design.repeats
+                return Place(task, repeat, arm) if fits and arm < len(design.arms) else None
+        return None
+
+    def _keep_typing(self) -> None:
+        for place, boxes in list(self._typed.items()):
+            edits = [e.Typed(id=id_, text=text) for id_, text in boxes.items()]
+            try:
+                add_edits(self._board.design, place, edits, self._secrets)
+            except StorageError as error:
+                self._trouble = str(error)  # It is shown, and tried again.
+            else:
+                self._trouble = ""
+                del self._typed[place]
+
+    def _tell_of_run(self, can_resume: bool) -> None:
+        """A live run is followed in its log, and any other is read from its journal."""
+        board, place = self._board, self._open
+        if not place:
+            return
+        log, outcome = board.live.get(place), board.outcomes.get(place)
+        is_held = can_resume and place in board.partial
+        stage = id(log) if log else (outcome, board.partial.get(place), is_held)
+        if is_new := self._told.get("run") != stage:
+            self._told["run"] = stage
+            stored = None if log else journal_of(board.design, place)
+            self._events = log.events if log else list(stored.events if stored else ())
+        events = self._events[:]
+        if not is_new and len(events) == self._told["events"]:
+            return
+        self._told["events"] = len(events)
+        if withholds_scores(board) and any(isinstance(x, e.HiddenJudged) for x in events):
+            events = [event for event in events if not isinstance(event, _GIVE_SCORES_AWAY)]
+        memory = fold(events).to_memory() if is_held and events else None
+        run: dict[str, Any] = {
+            "place": list(place),
+            "isNew": is_new,
+            "error": outcome.error if outcome else "",
+            "events": [e.to_json(event) for event in events if not isinstance(event, e.Typed)],
+            "memory": None if memory is None else [{"id": x.id, "text": x.text} for x in memory],
+        }
+        self.send({"run": run})
