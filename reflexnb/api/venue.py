@@ -16,4 +16,4 @@ class Venue:
     line: Line
     sandboxes: SharedSandboxes
     reading: Reading | None = None
-    """For a benchmark's task, which is taken as published and not read as a cell."""
+    """The task, if it has been read already."""

@@ -1,6 +1,7 @@
 """The `reflexnb` command's arguments."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -51,6 +52,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     shown.add_argument("run", nargs="?", help="an id or a journal's path (default: the newest)")
     shown.add_argument("--notebook", type=Path, metavar="FILE", help="write it as a notebook")
 
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Not every terminal can show all text.
     parsed, others = parser.parse_known_args(arguments)
     try:
         if parsed.command == "lab":

@@ -1,7 +1,6 @@
 """The person's checks as the judge."""
 
 import asyncio
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -39,8 +38,7 @@ class Suite:
     def stands_alone(self) -> bool:
         """It needs nothing of the person's, so any sandbox will do, on any machine."""
         files = [path for path in self.job.files if not self.job.compiler.startswith(path)]
-        installed = all(name.partition(".")[0] in sys.stdlib_module_names for name in self.modules)
-        return installed and not files and not self.variables
+        return not files and not self.variables and not visible.local_modules(self.modules)
 
 
 @dataclass(kw_only=True)

@@ -15,7 +15,8 @@ _NUMBER = re.compile(
     r"([-+]?)[$€£]?((?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?(?:e[-+]?\d{1,3})?|\d+/\d+)%?\.?", re.I
 )
 _CODE = re.compile(r"0\d+")  # Such as 007, whose zeros are part of the answer.
-_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_TYPESET = "\u2018\u2019\u201c\u201d\u2013\u2014\u2026"  # What editors make of quotes and dashes.
+_PUNCTUATION = str.maketrans("", "", string.punctuation + _TYPESET)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from reflexnb.core.protocols import Model
 from reflexnb.core.records import Role, Usage
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.strategies import STRATEGIES
-from reflexnb.models.choice import name_of
+from reflexnb.models.choice import default_model, name_of
 from reflexnb.models.hosted import HostedModel
 from reflexnb.models.local.model import LocalModel
 from reflexnb.models.prices import Price
@@ -44,6 +44,8 @@ class Arm:
     settings: Mapping[str, Any]
     """The same as JSON, with the defaults that matter filled in."""
     trials: int
+    model_reason: str
+    """Why its model was chosen, if nobody named one."""
     price: Price | None
     labels: Mapping[str, str]
     """By option, what tells a model from the experiment's other models."""
@@ -83,6 +85,7 @@ def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tupl
         if "escalate" not in own and not STRATEGIES[checked(given).strategy].gets_unstuck:
             given.pop("escalate", None)  # It is for the arms that can use it.
         models = _models({"max_cost": common.get("max_cost"), **given}, built)
+        reason = "" if "model" in given else default_model()[1]
         given |= models
         for model in models.values():
             if id(model) not in labels:
@@ -98,6 +101,7 @@ def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tupl
                 given=given,
                 settings=_settings(given),
                 trials=options.trials,
+                model_reason=reason,
                 price=options.price,
                 labels={option: labels[id(model)] for option, model in models.items()},
             )
@@ -183,7 +187,7 @@ def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
     if strategy.remembers:
         usual = f"1 for code, else {DEFAULT_SIZE}" if strategy.as_published else DEFAULT_SIZE
         settings["memory_size"] = usual
-    settings["temperature"] = getattr(given["model"], "temperature", "the model's")
+    settings["temperature"] = getattr(given["model"], "temperature", "default")
     if extra := getattr(given["model"], "extra_body", None):
         settings["extra_body"] = extra
     settings |= stored

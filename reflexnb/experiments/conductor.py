@@ -1,7 +1,9 @@
 """Carries an experiment out: takes in what is stored, runs the rest, and ends in good order."""
 
 import asyncio
+import contextlib
 import os
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 
@@ -21,6 +23,7 @@ GRACE_SECONDS = 10.0
 """How long a stop waits for the replies that are on their way."""
 
 _TASKS_BEFORE_GIVING_UP = 3
+_FILES_BESIDE_JOURNALS, _FILES_IN_USE = 4, 256
 
 
 class Conductor:
@@ -71,13 +74,15 @@ class Conductor:
     async def _rounds(self) -> None:
         board = self.board
         await self._take_stock()
+        # A few more tasks than calls, so that checking one does not leave the model idle.
+        width = self.design.concurrency + self.design.concurrency // 2
+        _allow_open_files(width * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE)
         while not self.gate.closed:
             board.round += 1
             waiting = self._unfinished()
-            # A few more tasks than calls, so that checking one does not leave the model idle.
-            width = self.design.concurrency + self.design.concurrency // 2
             await _all([self._take_from(waiting) for _ in range(min(width, self.design.size))])
-            if not board.partial or self.gate.closed:
+            has_more = board.round < max(arm.trials for arm in self.design.arms)
+            if not (self.design.holds and board.partial and has_more) or self.gate.closed:
                 return
             board.round = max(board.round, min(board.partial.values()))  # If it was resumed.
             if self.between_rounds:
@@ -139,6 +144,17 @@ class Conductor:
 
     def _id(self, place: Place) -> str:
         return self.secrets.mask(self.design.cases[place.task].id)
+
+
+def _allow_open_files(count: int) -> None:
+    """The usual limit, 256 on macOS, is less than a wide experiment's journals and sockets."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard % 2**63), hard))
 
 
 async def _all(work: list[Awaitable[None]]) -> None:

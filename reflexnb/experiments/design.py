@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from reflexnb.api.identity import cell_key
 from reflexnb.api.options import is_world
 from reflexnb.api.order import Order
+from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger, experiments_folder
-from reflexnb.experiments.tasks.case import Case
+from reflexnb.experiments.tasks.case import Case, hidden
 from reflexnb.models.budget import Budget
 from reflexnb.sandbox.execution import deep_copy
 
@@ -40,6 +41,9 @@ class Trait:
     has_visible: bool
     """Something other than the model's own tests can steer it."""
     has_hidden: bool
+    has_data: bool
+    reading: Reading | None
+    """None where each arm must read it for itself."""
 
 
 class HandIn:
@@ -113,7 +117,17 @@ def order_for(
     case: Case, arm: Arm, variables: Mapping[str, Any], extra: Mapping[str, Any] | None = None
 ) -> Order:
     given = {**arm.given, **case.options, **(extra or {})}
-    return Order(text=case.text, checks=case.checks, given=given, variables=variables)
+    checks = case.checks
+    if case.hidden_checks:
+        # In Rust, a blank line would end the hidden part.
+        is_rust = given.get("lang") == "rust"
+        kept = [line for line in case.hidden_checks.split("\n") if line.strip() or not is_rust]
+        checks = "\n".join(filter(None, [checks, hidden("\n".join(kept))]))
+    order = Order(text=case.text, checks=checks, given=given, variables=variables)
+    if not arm.model_reason:
+        return order
+    defaults = {"model": given.pop("model")}
+    return replace(order, given=given, defaults=defaults, default_model_reason=arm.model_reason)
 
 
 def own_copy(world: object) -> object:
@@ -128,7 +142,8 @@ def own_copy(world: object) -> object:
 
 def task_key(case: Case, used: Mapping[str, Any]) -> str:
     """Its place in a file does not count, so rows can be added, removed and sorted."""
-    return cell_key(case.text, case.checks, case.options, used)
+    checks = case.checks + (f"\n{hidden(case.hidden_checks)}" if case.hidden_checks else "")
+    return cell_key(case.text, checks, case.options, used)
 
 
 def _short(*parts: object) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reflexnb.api.engine import Engine, call_directly
+from reflexnb.api.identity import cell_key
 from reflexnb.api.options import checked, is_world
 from reflexnb.api.reading.kinds import read_order
 from reflexnb.api.runner import Runner
@@ -26,6 +27,8 @@ from reflexnb.models.local.model import LocalModel
 from reflexnb.views.progress import WaitsOnly
 
 USUAL_CONCURRENCY = 8
+
+_SHAPE_A_READING = ("lang", "target", "allow_read", "env")
 
 
 def design_of(
@@ -78,6 +81,12 @@ def _read_all(
     secrets, traits = Secrets(os.environ, variables), []
     kinds: set[object] = set()
     copies: dict[str, int] = {}
+    contents: dict[str, str] = {}
+    read_alike = all(
+        arm.settings.get(option) == arms[0].settings.get(option)
+        for arm in arms
+        for option in _SHAPE_A_READING
+    )
     for case in cases:
         try:
             order = order_for(case, arms[0], variables)
@@ -92,7 +101,9 @@ def _read_all(
         except ReflexionError as error:
             raise type(error)(secrets.mask(f"{case.where}: {error}")) from None
         used = {**reading.inputs, **reading.visible.variables, **reading.hidden.variables}
-        key = task_key(case, used)
+        for name in used.keys() - contents.keys():  # Once each: a table may be large.
+            contents[name] = cell_key("", "", {}, {name: used[name]})
+        key = task_key(case, {name: contents[name] for name in used})
         copies[key] = copies.get(key, 0) + 1
         traits.append(
             Trait(
@@ -100,6 +111,8 @@ def _read_all(
                 kind=reading.task.kind,
                 has_visible=bool(reading.task.checks) or reading.task.kind != "code",
                 has_hidden=bool(reading.hidden.labels),
+                reading=reading if case.read or read_alike else None,
+                has_data=not (reading.visible.stands_alone and reading.hidden.stands_alone),
             )
         )
     return tuple(traits)

@@ -21,7 +21,7 @@ def duration(seconds: float) -> str:
 
 def time_taken(board: Board) -> str:
     left = board.seconds_left
-    return duration(board.seconds) + (f" · about {duration(left)} left" if left else "")
+    return duration(board.seconds) + (f" · about {duration(max(left, 1))} left" if left else "")
 
 
 def status_line(board: Board) -> str:

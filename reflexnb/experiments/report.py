@@ -29,11 +29,15 @@ def headline(board: Board) -> str:
         count(design.repeats, "repeat") * (design.repeats > 1),
         f"seed {design.seed}" * (design.seed is not None),
     ]
-    return f"{design.name}: {', '.join(filter(None, parts))}"
+    return f"{design.name or 'Experiment'}: {', '.join(filter(None, parts))}"
 
 
 def settings_line(name: str, settings: Mapping[str, Any]) -> str:
-    return f"{name}: " + " · ".join(f"{option} {value}" for option, value in settings.items())
+    shown = {
+        option: ",".join(map(str, value)) if isinstance(value, list) else value
+        for option, value in settings.items()
+    }
+    return f"{name}: " + " · ".join(f"{option} {value}" for option, value in shown.items())
 
 
 def sections(board: Board, found: Findings) -> list[Section]:
@@ -45,7 +49,9 @@ def sections(board: Board, found: Findings) -> list[Section]:
         Section(title="Compared task by task", lines=tuple(map(_compared, found["comparisons"]))),
         Section(title="Errors, which count as neither", lines=tuple(_errors(board))),
         Section(title="Notes", lines=tuple(found["notes"])),
-        Section(title="Solved by trial", table=_curve(arms, "trial"), is_detail=True),
+        Section(
+            title="Solved by trial, with 95% intervals", table=_curve(arms, "trial"), is_detail=True
+        ),
         *(
             Section(title=f"Solved within so {words}", table=_curve(arms, by), is_detail=True)
             for by, words in (
@@ -90,11 +96,16 @@ def _curve(arms: Mapping[str, Findings], by: str) -> tuple[tuple[str, ...], ...]
     rows = [
         (
             _limit(point[by]) if by == "cost" else f"{point[by]:,}",
-            *(f"{c[step]['solved']:,}" if step < len(c) else "" for c in curves.values()),
+            *(_solved(c[step]) if step < len(c) else "" for c in curves.values()),
         )
         for step, point in enumerate(longest)
     ]
     return ((by.title(), *curves), *rows) if len(rows) > 1 else ()
+
+
+def _solved(point: Findings) -> str:
+    low, high = point["interval"]
+    return f"{point['solved']:,} ({100 * low:.0f}\N{EN DASH}{high:.0%})"
 
 
 def _limit(cost: float) -> str:

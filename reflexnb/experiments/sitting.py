@@ -34,11 +34,11 @@ class Sitting:
     _right: dict[tuple[str, float | None], bool] = field(default_factory=dict)
 
     async def work(self, places: list[Place]) -> None:
-        if self.board.design.concurrency == 1:
+        design = self.board.design
+        # Arms side by side would each hold a sandbox with a copy of the task's data.
+        if design.concurrency == 1 or len(places) == 1 or design.traits[places[0].task].has_data:
             for place in places:
                 await self._settle(place)
-        elif len(places) == 1:
-            await self._settle(places[0])
         else:
             async with asyncio.TaskGroup() as group:
                 for place in places:
@@ -96,13 +96,13 @@ class Sitting:
 
     async def _run(self, place: Place, hand_in: bool = False) -> Runner:
         board, design, ledger = self.board, self.board.design, self.pairing.ledger
-        case, key = design.cases[place.task], design.run_key(place)
+        key = design.run_key(place)
         venue = Venue(
             store=Store(ledger.folder),
             key=ledger.journals_key(key),
             line=PairedLine(self.pairing, design.arms[place.arm], key),
             sandboxes=self.pairing.workers,
-            reading=case.read() if case.read else None,
+            reading=design.traits[place.task].reading,
         )
         runner = Runner(
             design.order(place, hand_in),

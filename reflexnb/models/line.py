@@ -41,7 +41,7 @@ async def complete(model: Model, request: Request) -> Reply:
         reply = await pending if inspect.isawaitable(pending) else pending
     except (ReflexionError, RateLimited):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ModelError(f"{name_of(model)} raised {type(error).__name__}: {error}") from error
     if not isinstance(reply, Reply):
         raise ModelError(

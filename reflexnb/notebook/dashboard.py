@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from reflexnb.notebook.dashboard_widget import DashboardWidget
 
 STOPPED = "You stopped it. Run it again to carry on."
+_AGAIN = "Call <code>.dashboard()</code> on the result to browse its runs."
 
 
 class Dashboard:
@@ -70,6 +71,8 @@ class Dashboard:
         result, shell = self._result, self._shell
         has_results = result.usage.calls or not self._conductor.error
         saved = result._repr_mimebundle_() if has_results else {"text/plain": ""}
+        if self._handle and has_results:
+            saved["text/html"] += f"<p>{_AGAIN}</p>"
         if self._handle:
             self._handle.update(saved, raw=True)
         elif has_results:

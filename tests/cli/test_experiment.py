@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import threading
 from pathlib import Path
@@ -97,10 +98,11 @@ def test_bad_arguments_cost_nothing(arguments, message, tasks, provider, capsys)
     assert not provider.requests
 
 
-def test_a_terminal_gets_a_bar(tasks, provider):
+def test_a_terminal_gets_a_bar_even_if_it_knows_only_ascii(tasks, provider):
     release = threading.Event()
     provider.answer = lambda body: Stream(pupil_on_a_server(body), gate=release)
-    terminal = pexpect.spawn(COMMAND[0], [*COMMAND[1:], *tasks[1:]], encoding="utf-8", timeout=90)
+    plain = os.environ | {"PYTHONIOENCODING": "ascii"}
+    terminal = pexpect.spawn(COMMAND[0], [*COMMAND[1:], *tasks[1:]], env=plain, timeout=90)
     terminal.expect("0 of 12 runs")
     release.set()
     terminal.expect("Spent in all")

@@ -51,6 +51,8 @@ SHEETS = {
     "title": sheet(";", above=[("My tasks, March", "", ""), (), ("Task",)]),
     "blank rows": sheet(between=[(), ("", " ", "")]),
     "empty columns": sheet(header=("task", "expect", "checks", "", "")),
+    "fenced": f"```csv\n{sheet()}```\n",
+    "no-break spaces": sheet().replace(" ", "\xa0"),
     "old Mac": sheet().replace("\r\n", "\r"),
 }
 
@@ -73,6 +75,7 @@ def test_every_container_reads_the_same():
         saved(lines.replace('"task"', '"Task"').replace(': ""', ": null"), "c.jsonl", "utf-8-sig"),
         Path(saved(gzip.compress(lines.encode()), "d.jsonl.gz")),
         saved(lines, "no-suffix"),
+        saved(f"// Mine\n{lines}\n# The end", "e.jsonl"),
     ]
     assert [read(source) for source in sources] == [CLEAN] * len(sources)
 
@@ -98,11 +101,11 @@ def test_numbers_from_a_frame_lose_no_meaning():
     assert read(frame) == [("A?", "", ("7",)), ("B?", "", ("0",))]
 
 
-def test_007_is_not_7():
-    tasks = saved("task,expect\nA?,007\nB?,007\nC?,7\n")
-    model = ScriptedModel(["Answer: 007", "Answer: 7", "Answer: 7.0"])
+def test_007_is_not_7_and_a_curly_apostrophe_is_an_apostrophe():
+    tasks = saved("task,expect\nA?,007\nB?,007\nC?,7\nD?,O\u2019Neil\n")
+    model = ScriptedModel(["Answer: 007", "Answer: 7", "Answer: 7.0", "Answer: O'Neil"])
     result = reflexnb.experiment(tasks, model=model, strategies="one-attempt")
-    assert list(result.to_frame().solved) == [True, False, True]
+    assert list(result.to_frame().solved) == [True, False, True, True]
 
 
 def test_tasks_written_as_cells_need_no_columns():

@@ -1,3 +1,5 @@
+import os
+import resource
 import threading
 import time
 
@@ -14,6 +16,16 @@ def test_calls_at_once_reach_the_bound_and_never_pass_it(concurrency):
     model = Model(delay=0.03)
     arms(questions(4 * concurrency), model=model, concurrency=concurrency, trials=2)
     assert model.busiest == concurrency
+
+
+def test_a_low_limit_on_open_files_is_raised():
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 40, limits[1]))
+    try:
+        found = arms(questions(60), model=Model(delay=0.05), concurrency=40, trials=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert (found["retry"]["solved"], found["retry"]["errors"]) == (30, 0)
 
 
 def test_a_rate_limit_slows_it_down_and_fails_nothing(provider):

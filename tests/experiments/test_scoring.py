@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import pytest
 
@@ -89,6 +90,16 @@ def test_hidden_checks_score_and_never_steer():
     assert result.run(1, "reflexion").hidden.passed is False
 
 
+@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not on PATH")
+def test_hidden_checks_in_rust_stay_hidden_after_a_blank_line():
+    checks = {"checks": "assert_eq!(double(2), 4);"}
+    checks["hidden_checks"] = "assert_eq!(double(0), 0);\n\nassert_eq!(double(31), 62);"
+    model = ScriptedModel(["fn double(x: i64) -> i64 { x * x }"])
+    found = arms([DOUBLE | checks], model=model, strategies="retry", lang="rust")
+    assert found["retry"]["unsolved"] == 1
+    assert "31" not in repr(model.requests)
+
+
 def test_each_trial_is_scored_by_what_would_then_have_been_handed_in():
     """The written test is wrong. `paper` hands in its last attempt, and `reflexion` its best."""
     task = {"task": "Write double(x).", "hidden_checks": "assert double(31) == 62"}
@@ -116,7 +127,7 @@ def test_your_visible_checks_count_as_well_as_your_hidden_ones():
 def test_an_error_is_no_failure_and_touches_no_other_task():
     def reply(text, is_reflector):
         if "What is 3" in text:
-            raise RuntimeError("boom")
+            raise SystemExit("boom")
         return pupil(text, is_reflector)
 
     tasks = [
@@ -127,7 +138,7 @@ def test_an_error_is_no_failure_and_touches_no_other_task():
     found = result.to_dict()["strategies"]["one-attempt"]
     assert (found["solved"], found["unsolved"], found["errors"]) == (1, 2, 2)
     assert found["rate"] == pytest.approx(1 / 3)
-    assert "3, one-attempt: pupil raised RuntimeError: boom" in str(result)
+    assert "3, one-attempt: pupil raised SystemExit: boom" in str(result)
     assert "is broken" in result.to_frame().error[4]
 
     mended = Model()
@@ -209,13 +220,17 @@ def test_names_and_errors_stay_text_and_keys_stay_out(monkeypatch, tmp_path):
             raise ValueError(f"<img src=x> {key}")
         return f"Answer: {key}"
 
-    result = reflexnb.experiment(questions(2), model=Model(reply), strategies={"<b>": {}}, trials=1)
+    typed = {"task": "Write f().", "checks": 'assert f({"password": "hunter2-42"})'}
+    result = reflexnb.experiment(
+        [*questions(2), typed], model=Model(reply), strategies={"<b>": {}}, trials=1
+    )
     page = result._repr_mimebundle_()["text/html"]
     assert "&lt;img src=x&gt; [secret]" in page
     assert "&lt;b&gt;" in page
     stored = "".join(path.read_text() for path in tmp_path.rglob("*.jsonl"))
     assert "Answer: [secret]" in stored
     assert key not in stored + page
+    assert "hunter2" not in stored
 
 
 def test_charts_hold_the_reports_numbers():

@@ -19,7 +19,7 @@ export function RunPanel(props: { run: OpenRun; name: string; send: Send; close:
     <section aria-label={name}>
       <div class="rx-view rx-opened">
         <div class="rx-row">
-          <b>{name}</b>
+          <b>{`Task ${name}`}</b>
           <button type="button" class="rx-link" onClick={close}>
             Close
           </button>

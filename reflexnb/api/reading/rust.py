@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import textwrap
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import TaskError
@@ -65,6 +66,11 @@ def toolchain() -> str:
     """Its own folder. What is on PATH is often rustup's stand-in, which needs a home folder."""
     if not (rustc := shutil.which("rustc")):
         raise TaskError(_NO_TOOLCHAIN)
+    return _sysroot(rustc)
+
+
+@cache  # An experiment asks for each of its runs.
+def _sysroot(rustc: str) -> str:
     asked = subprocess.run(
         [rustc, "--print", "sysroot"], capture_output=True, text=True, check=False
     )

@@ -52,6 +52,8 @@ def wire(
 ) -> Wiring:
     options = order.options
     reading = (venue and venue.reading) or read_order(order, steering.log.secrets)
+    if venue:  # Reading it here would have done this.
+        steering.log.secrets.learn_from(f"{order.text}\n{order.checks}")
     cast = choose_models(order)
     prompts = own_prompts(options.prompts or {})
     documents = None if options.docs is None else load_documents(options.docs)

@@ -12,6 +12,7 @@ class Case:
     id: str
     text: str
     checks: str = ""
+    hidden_checks: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Those that belong to the task, such as `expect`, `lang` and `env`."""
     where: str = ""

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
-from reflexnb.experiments.tasks.case import Case, hidden
+from reflexnb.experiments.tasks.case import Case
 from reflexnb.experiments.tasks.rows import Cells, Row
+from reflexnb.sandbox.names import parse
 
 COLUMNS = ("task", "checks", "hidden_checks", "expect", "env", "id")
 
@@ -94,9 +95,6 @@ def _case(record: Mapping[str, Any], row: Row, number: int) -> Case:
             f"{row.where}: it has an expected answer as well as checks or a world. Keep one: "
             "`expect` is for a question, and `checks` for code."
         )
-    checks = "\n".join(_texts(record, "checks", row))
-    if hidden_checks := "\n".join(_texts(record, "hidden_checks", row)):
-        checks = f"{checks}\n{hidden(hidden_checks)}".lstrip()
     options: dict[str, Any] = {"env": record["env"]} if "env" in record else {}
     if "expect" in record:
         options["expect"] = tuple(_texts(record, "expect", row))
@@ -105,7 +103,8 @@ def _case(record: Mapping[str, Any], row: Row, number: int) -> Case:
     return Case(
         id=" ".join(_texts(record, "id", row)) or str(number),
         text=_texts(record, "task", row)[0],
-        checks=checks,
+        checks="\n".join(_texts(record, "checks", row)),
+        hidden_checks="\n".join(_texts(record, "hidden_checks", row)),
         options=options,
         where=row.where,
     )
@@ -129,6 +128,8 @@ def _texts(record: Mapping[str, Any], column: str, row: Row) -> list[str]:
                 "cell as text, and type it again."
             )
         lines = textwrap.dedent(re.sub(r"\r\n?", "\n", text))
+        if not (column.endswith("checks") and parse(lines)):  # In a string, it may be meant.
+            lines = lines.replace("\N{NO-BREAK SPACE}", " ")
         texts += [] if _is_blank(each) else [lines.strip()]
     return texts
 

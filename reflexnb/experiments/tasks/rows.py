@@ -8,7 +8,7 @@ from typing import Any
 
 from reflexnb.core.errors import TaskError
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"(?:\s+|(?:#|//)[^\n]*)*+")  # Between records, comments too.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,7 @@ from reflexnb.experiments.tasks.starter import starter_rows
 _WORLDS = {"household": "Complete the task in this household.", "shop": "Buy what is asked for."}
 _WORLDS_BY_DEFAULT = 30
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
+_FENCED = re.compile(r"(\s*)```\w*\n(.*)\n```\s*", re.DOTALL)
 _ADVICE = {
     b"PK": "It is a workbook or an archive. Save the sheet as CSV, or pass a DataFrame.",
     b"PA": "It is Parquet. Read it with pandas, and pass the DataFrame.",
@@ -39,9 +40,9 @@ def load_tasks(
     if isinstance(tasks, str | os.PathLike):
         name, cases = Path(tasks).name, reader.named(os.fspath(tasks))
     else:
-        name, cases = "your tasks", reader.records(_rows_in_memory(tasks), "The table")
+        name, cases = "", reader.records(_rows_in_memory(tasks), "The table")
     if not cases:
-        raise TaskError(f"There are no tasks in {name}. Add some.")
+        raise TaskError(f"There are no tasks in {name or 'what was given'}. Add some.")
     seen: dict[str, Case] = {}
     for case in cases:
         if (other := seen.setdefault(case.id, case)) is not case:
@@ -119,7 +120,8 @@ def _text_of(path: Path) -> str:
         raise TaskError(f"{path} cannot be read: {cause}.") from None
     if data.startswith((b"PK\x03\x04", b"PAR1")) or (text := decoded(data)) is None:
         raise TaskError(f"{path} is not text. {_ADVICE.get(data[:2], 'Save it as UTF-8.')}")
-    return text
+    # Pasted from a chat, it may be in a code fence. Blank lines keep the line numbers right.
+    return f"{fenced[1]}\n{fenced[2]}" if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def _rows_in_memory(tasks: Any) -> list[Row]:

@@ -1,0 +1,106 @@
+import json
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.accessibility import serious_violations
+from tests.support.experiments import LESSON, number_in, pupil_on_a_server, questions
+from tests.support.provider import Stream
+from tests.support.scripts import HALF_RIGHT
+
+pytestmark = pytest.mark.browser
+
+DOUBLE = {
+    "id": "<b>$x$</b>",
+    "task": "Write double(x).",
+    "checks": "assert double(2) == 4",
+    "hidden_checks": "assert double(31) == 62",
+}
+
+
+def cell(tasks, more):
+    return f"import reflexnb\nresult = reflexnb.experiment({tasks!r}, {more})\nresult"
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def test_the_grid_is_live_a_cell_opens_its_run_and_the_charts_draw_offline(notebook, provider):
+    release = threading.Event()
+
+    def answer(body):
+        if "double" in str(body):
+            return HALF_RIGHT
+        return Stream(pupil_on_a_server(body), gate=release if number_in(str(body)) == 3 else None)
+
+    provider.answer = answer
+    options = "strategies='one-attempt,reflexion', trials=2, price=(1, 5), max_cost=1"
+    more = "result.dashboard()", "result.run(3, 'reflexion').chart()"
+    opened = notebook(cell([DOUBLE, *questions(45)], options), *more)
+    page = opened.page
+    page.route("**/*", lambda r: r.continue_() if "//127.0.0.1:" in r.request.url else r.abort())
+    opened.run_all()
+    board = opened.output(1)
+    expect(board).to_contain_text("90 of 92 runs")
+    expect(board).to_contain_text("left")
+    expect(board).to_contain_text("budget $1.00")
+    expect(button(board, "<b>$x$</b>, reflexion: passed, but failed hidden checks")).to_be_visible()
+
+    button(board, "3, reflexion: failed, solved").click()
+    expect(opened.view).to_contain_text(LESSON)
+    expect(opened.view).to_contain_text("from REFLEXNB_MODEL")
+    button(board, "4, reflexion: running").click()
+    expect(opened.view).to_contain_text("What is 3 + 0?")
+    button(board, "Next").click()
+    expect(button(board, "46, one-attempt: solved")).to_be_visible()
+    button(board, "Arms differ").click()
+    expect(board.locator(".rx-grid tbody tr")).to_have_count(22)
+
+    release.set()
+    expect(board).to_contain_text("reflexion solves more")
+    charts = page.locator(".jp-RenderedVegaCommon5 svg.marks")
+    expect(charts).to_have_count(3)
+    for chart, dots in zip(charts.all(), (3, 3, 2), strict=True):
+        expect(chart.locator(".mark-symbol.role-mark path")).to_have_count(dots)
+    button(opened.output(2), "4, reflexion: solved").click()
+    expect(opened.view).to_contain_text("Solved in trial 1")
+
+    saved = json.dumps(opened.save().cells[1].outputs)
+    assert saved.count("Compared task by task") == 2  # Once as HTML, and once as text.
+    assert "widget-view" not in saved
+
+
+def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, provider):
+    def answer(body):
+        if "double" in str(body):
+            return HALF_RIGHT
+        return pupil_on_a_server(body) if "Answer the" in str(body) else "Hmm."
+
+    provider.answer = answer
+    opened = notebook(
+        cell([DOUBLE, *questions(4)], "strategies='reflexion', pause=True"), kernel="ipykernel6"
+    )
+    opened.run_all()
+    board = opened.output(1)
+    expect(board.get_by_role("status")).to_have_text("Held after round 1")
+    button(board, "<b>$x$</b>, reflexion: passed").click()
+    expect(opened.view).to_contain_text("double(2)")
+    expect(board).not_to_contain_text("double(31)")
+
+    button(board, "3, reflexion: failed").click()
+    expect(board.get_by_role("textbox", name="Reflection 1")).to_have_value("Hmm.")
+    board.get_by_role("textbox", name="Reflection 1").fill("")
+    button(board, "Add reflection").click()
+    opened.page.keyboard.type(LESSON)
+    assert serious_violations(board.locator(".reflexnb-experiment")) == []
+    button(board, "Resume").dblclick()
+
+    expect(board.get_by_role("status")).to_have_text("Held after round 2")
+    expect(button(board, "3, reflexion: failed, passed")).to_be_visible()
+    (hinted,) = (prompt for prompt in provider.prompts if LESSON in prompt)
+    assert "Hmm." not in hinted
+    button(board, "Stop").click()
+    expect(board).to_contain_text("You stopped it")
+    expect(board).to_contain_text("Memory was edited between rounds in 1 run")
