@@ -1,6 +1,5 @@
 """Runs a `%%reflexion` cell from its first line to the names that it binds."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -15,19 +14,21 @@ from reflexnb.api.runner import Runner
 from reflexnb.api.solve import wait_for
 from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.notebook.binding import bind
+from reflexnb.notebook.front_end import Defaults, request
 from reflexnb.notebook.screen import Screen, person_present
 
 _bindings = Bindings()
 
 
-def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Mapping[str, Any]) -> None:
+def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) -> None:
     typed = with_model(*parse_line(line))
     variables = notebook_variables(shell)
     order = Order(
         text=body,
         given=with_objects(typed, variables),
         names=typed,
-        defaults=with_objects(defaults, variables),
+        defaults=with_objects(defaults.values, variables),
+        default_model_reason=defaults.model_reason,
         variables=variables,
         made_before=_bindings.made_by(body, _cell_id(shell), variables),
         first_line=2,
@@ -78,9 +79,9 @@ def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None
 
 def _cell_id(shell: InteractiveShell) -> str:
     """The front end's id for this cell. Under `%run`, many cells would share one."""
-    request = getattr(shell, "parent_header", None) or {}
-    is_ours = request.get("content", {}).get("code", "").lstrip().startswith("%%reflexion")
-    return str(request.get("metadata", {}).get("cellId", "")) if is_ours else ""
+    asked = request(shell)
+    is_ours = asked.get("content", {}).get("code", "").lstrip().startswith("%%reflexion")
+    return str(asked.get("metadata", {}).get("cellId", "")) if is_ours else ""
 
 
 def _unsolved(run: Run, targets: tuple[str, ...]) -> Unsolved:

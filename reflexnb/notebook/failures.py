@@ -4,6 +4,8 @@ import traceback
 from dataclasses import dataclass
 from typing import Any
 
+_LONGEST_MESSAGE = 1500
+
 
 @dataclass
 class LastFailure:
@@ -17,11 +19,16 @@ class LastFailure:
         if isinstance(error, Exception) and "%reflexion" not in cell:
             self.cell, self.traceback = cell, _in_brief(error, cell)
 
+    def unless_given(self, cell: str, error: str) -> "LastFailure":
+        """The extension points at a cell, which may have failed earlier, or before we loaded."""
+        is_another = cell and cell.strip() != self.cell.strip()
+        return LastFailure(cell, error[:_LONGEST_MESSAGE]) if is_another else self
+
 
 def _in_brief(error: Exception, cell: str) -> str:
     lines = [line.strip() for line in cell.split("\n")]
     frames = traceback.extract_tb(error.__traceback__)
     own = [f"At `{frame.line}`:" for frame in frames if frame.line and frame.line in lines]
     where = f" (line {error.lineno})" if isinstance(error, SyntaxError) else ""
-    message = error.msg if isinstance(error, SyntaxError) else str(error)[:1500]
+    message = error.msg if isinstance(error, SyntaxError) else str(error)[:_LONGEST_MESSAGE]
     return "\n".join([*own[-3:], f"{type(error).__name__}: {message}{where}"])

@@ -1,7 +1,9 @@
 """Registers `%%reflexion`, `%reflexion` and `%config Reflexion`. The rest loads on first use."""
 
+import re
 from typing import Any
 
+from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Any as AnyTrait
@@ -9,6 +11,7 @@ from traitlets import TraitError
 
 from reflexnb.api.options import OPTIONS, Option
 from reflexnb.core.errors import OptionError
+from reflexnb.notebook import front_end
 from reflexnb.notebook.failures import LastFailure
 
 
@@ -29,6 +32,7 @@ class _Default(AnyTrait):
 
 _DEFAULTS = {name: _Default(o).tag(config=True) for name, o in OPTIONS.items() if o.configurable}
 _last_failure = LastFailure()
+_MAGIC_LINE = re.compile(r"\s*(%%?)reflexion\s(.*)")
 
 
 @magics_class
@@ -46,11 +50,44 @@ class Reflexion(Magics):
 
         assert self.shell
         values = {name: getattr(self, name) for name in _DEFAULTS}
-        defaults = {name: value for name, value in values.items() if value is not None}
-        if cell is None:
-            subcommands.dispatch(self.shell, line, defaults, _last_failure)
-        else:
-            cells.run_cell(self.shell, line, cell, defaults)
+        configured = {name: value for name, value in values.items() if value is not None}
+        defaults = front_end.defaults(self.shell, configured)
+        try:
+            if cell is None:
+                subcommands.dispatch(self.shell, line, defaults, _last_failure)
+            else:
+                cells.run_cell(self.shell, line, cell, defaults)
+        except OptionError as error:
+            # Nothing in the notebook shows where this model came from.
+            model = "" if "model" in configured else defaults.values.get("model", "")
+            if not model or model in line or model not in str(error):
+                raise
+            raise OptionError(
+                f"{error} That model is the default in Settings > Settings Editor > Reflexion."
+            ) from None
+
+
+class _Matcher:
+    """Completes the magic's line, and leaves every other line to IPython."""
+
+    def __init__(self, shell: InteractiveShell) -> None:
+        self._shell = shell
+
+    @context_matcher(identifier="reflexnb", priority=200)  # type: ignore[untyped-decorator]
+    def match(self, context: CompletionContext) -> Any:
+        if not (found := _MAGIC_LINE.fullmatch(context.text_until_cursor)):
+            return {"completions": []}
+        from reflexnb.notebook.cell import notebook_variables
+        from reflexnb.notebook.completion import complete
+
+        word, offers = complete(found[2], found[1] == "%%", notebook_variables(self._shell))
+        offers = offers or [word]  # With none at all, IPython would offer Python's words.
+        return {
+            "completions": [SimpleCompletion(offer, type="param") for offer in offers],
+            "matched_fragment": word,
+            "ordered": True,
+            "suppress": True,
+        }
 
 
 def keep_cell_as_typed(lines: list[str]) -> list[str]:
@@ -72,3 +109,4 @@ def install(shell: InteractiveShell) -> None:
     if keep_cell_as_typed not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.insert(0, keep_cell_as_typed)
         shell.events.register("post_run_cell", _last_failure)
+        shell.Completer.custom_matchers.append(_Matcher(shell).match)

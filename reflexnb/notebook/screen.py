@@ -3,7 +3,8 @@
 import queue
 import sys
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
@@ -12,7 +13,9 @@ from reflexnb.api.engine import Engine
 from reflexnb.api.runner import Runner
 from reflexnb.core import events as e
 from reflexnb.core.commands import Command
-from reflexnb.notebook import tap
+from reflexnb.core.state import fold
+from reflexnb.notebook import front_end, tap
+from reflexnb.notebook.plain_cell import output_metadata
 from reflexnb.notebook.prompt import ask_at_pause
 from reflexnb.views.bundle import saved_output
 from reflexnb.views.progress import TextProgress
@@ -42,8 +45,14 @@ class Screen:
         if shell_tap := tap.for_kernel(self._kernel):
             from reflexnb.notebook import widget  # Slow to import, and needless when headless.
 
-            self._widget = widget.RunWidget(shell_tap, self._send)
-            self._handle = display(self._widget, display_id=True)
+            self._origin = front_end.origin(shell)
+            self._widget = widget.RunWidget(shell_tap, self._send, self._describe)
+            # What is transient tells the extension of the run, and is not saved.
+            self._handle = display(
+                self._widget,
+                display_id=self._widget.model_id,
+                transient={front_end.KEY: self._origin},
+            )
             self._excuse = f"No live view answered within {HELLO_SECONDS:g} seconds"
         elif self._kernel:
             self._excuse = "This kernel cannot pass clicks to a running cell"
@@ -67,12 +76,17 @@ class Screen:
         log = self._runner.log
         if not self._kernel and self.person_present:
             self.tick()  # A terminal has been told everything as it happened.
-        elif log.events and self._handle:
-            self._handle.update(saved_output(log.events, log.state), raw=True)
         elif log.events:
-            display(saved_output(log.events, log.state), raw=True)
+            show: Callable[..., object] = self._handle.update if self._handle else display
+            metadata = output_metadata(log.state, self._runner.order.variables)
+            show(saved_output(log.events, log.state), raw=True, metadata=metadata)
         self._drop_widget()
         log.listeners.clear()
+
+    def _describe(self) -> dict[str, Any]:
+        """For a reloaded page. It is asked on any thread, so it folds a copy of the events."""
+        events = self._runner.log.events.copy()
+        return self._origin | ({"so_far": saved_output(events, fold(events))} if events else {})
 
     def _tell(self) -> None:
         if self._excuse and self._untold:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,26 +19,29 @@ from reflexnb.journal import branches, lines
 from reflexnb.journal.store import Store, id_of
 from reflexnb.notebook.cell import carry_out, notebook_variables
 from reflexnb.notebook.failures import LastFailure
+from reflexnb.notebook.front_end import Defaults, said
+from reflexnb.notebook.plain_cell import output_metadata
 
 
 @dataclass(frozen=True)
 class _Line:
     shell: InteractiveShell
     typed: dict[str, Any]
-    defaults: Mapping[str, Any]
+    defaults: Defaults
     failure: LastFailure
 
     def help(self) -> None:
         print(listings.help_text())
 
     def models(self) -> None:
-        print(listings.models_text(self.defaults.get("model")))
+        print(listings.models_text(self.defaults.values.get("model"), self.defaults.model_reason))
 
     def runs(self) -> None:
         print(listings.runs_text())
 
     def show(self, run: str | None = None) -> None:
-        display(Run(lines.read(Store().find(run))))
+        stored = lines.read(Store().find(run))
+        display(Run(stored), metadata=output_metadata(stored.state, notebook_variables(self.shell)))
 
     def delete(self, run: str, *more: str) -> None:
         store = Store()
@@ -47,23 +50,27 @@ class _Line:
             print(f"Deleted run {id_of(path)}.")
 
     def fix(self, *model: str) -> None:
-        if not self.failure.cell:
+        failure = self.failure.unless_given(
+            said(self.shell, "failed_cell", str), said(self.shell, "error", str)
+        )
+        if not failure.cell:
             raise TaskError(
                 "No ordinary cell has failed since %load_ext. Run the failing cell first."
             )
-        if re.search(r"^\s*(\w+\s*=\s*)?[%!]+\w", self.failure.cell, re.MULTILINE):
+        if re.search(r"^\s*(\w+\s*=\s*)?[%!]+\w", failure.cell, re.MULTILINE):
             raise TaskError(
                 "The failing cell has % or ! lines, which cannot run in the sandbox. Move them to "
                 "a cell of their own, and run the rest again."
             )
         variables, typed = notebook_variables(self.shell), with_model(list(model), self.typed)
         order = Order(
-            text=self.failure.cell,
-            checks=self.failure.traceback,
+            text=failure.cell,
+            checks=failure.traceback,
             repair=True,
             given=with_objects(typed, variables),
             names=typed,
-            defaults=with_objects(self.defaults, variables),
+            defaults=with_objects(self.defaults.values, variables),
+            default_model_reason=self.defaults.model_reason,
             variables=variables,
         )
         carry_out(self.shell, order)
@@ -95,15 +102,14 @@ class _Line:
         order = replace(
             order.for_more(with_objects(typed, variables)),
             names={**order.names, **typed},
-            defaults=with_objects(self.defaults, variables),
+            defaults=with_objects(self.defaults.values, variables),
+            default_model_reason=self.defaults.model_reason,
             first_line=2,
         )
         carry_out(self.shell, order, reopening)
 
 
-def dispatch(
-    shell: InteractiveShell, line: str, defaults: Mapping[str, Any], failure: LastFailure
-) -> None:
+def dispatch(shell: InteractiveShell, line: str, defaults: Defaults, failure: LastFailure) -> None:
     bare, typed = parse_line("help" if line.strip() in ("-h", "--help") else line)
     name, *arguments = bare or ["help"]
     if name not in listings.SUBCOMMANDS:

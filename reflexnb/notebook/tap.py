@@ -4,13 +4,18 @@ A kernel takes shell messages one at a time, so a click would wait for the very 
 steer. The tap stands in front of the kernel's own callback, takes out our custom messages, and
 passes on everything else untouched and in order. It relies on one private name, pyzmq's
 `_recv_callback`; where that is missing there is no tap, and pauses use `input()`.
+
+After a reload, the extension asks which run is going with a `comm_info_request` for our name. Any
+kernel can be asked that without harm, and an idle one answers that there is none.
 """
 
 import logging
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
+
+from reflexnb.notebook.front_end import KEY
 
 _log = logging.getLogger(__name__)
 
@@ -19,7 +24,10 @@ class ShellTap:
     def __init__(self, kernel: Any) -> None:
         self.handlers: dict[str, Callable[[Any], None]] = {}
         """By comm id. They may be called on any thread."""
+        self.runs: dict[str, Callable[[], dict[str, Any]]] = {}
+        """By comm id too: what to tell a page that has lost track of the run."""
         self._session, self._stream = kernel.session, kernel.shell_stream
+        self._kernel, self._new_page = kernel, threading.Event()
         self._kernels_own = self._stream._recv_callback
         # ipykernel 7 reads the socket on a thread of its own. In 6, only we can while we wait.
         self._read_by_kernel = getattr(kernel, "shell_channel_thread", None) is not None
@@ -42,6 +50,12 @@ class ShellTap:
             import zmq
 
             self._stream.flush(zmq.POLLIN)
+        if (
+            self._new_page.is_set()
+        ):  # It has heard no status yet, and shows the kernel's as unknown.
+            self._new_page.clear()
+            busy, kernel = {"execution_state": "busy"}, self._kernel
+            self._session.send(kernel.iopub_socket, "status", busy, kernel.get_parent())
 
     def _receive(self, frames: list[Any]) -> Any:
         try:
@@ -55,17 +69,31 @@ class ShellTap:
         return handler(content)
 
     def _take(self, frames: list[Any]) -> tuple[Callable[[Any], None], Any] | None:
-        _, parts = self._session.feed_identities(frames, copy=False)
+        sender, parts = self._session.feed_identities(frames, copy=False)
         # Without its content, the signature is checked but not used up: the kernel can read it too.
         message = self._session.deserialize(parts, content=False, copy=False)
-        if message["header"]["msg_type"] != "comm_msg":
+        kind = message["header"]["msg_type"]
+        if kind not in ("comm_msg", "comm_info_request"):
             return None
         content = self._session.unpack(message["content"])
+        if kind == "comm_info_request":
+            if content.get("target_name") != KEY:
+                return None
+            comms = {id_: {"target_name": KEY, **tell()} for id_, tell in self.runs.copy().items()}
+            return partial(self._answer, message, sender), comms
         handler = self.handlers.get(content["comm_id"])
         if handler is None or content["data"].get("method") != "custom":
             return None
         self._session.deserialize(parts, content=True, copy=False)
         return handler, content["data"].get("content")
+
+    def _answer(self, request: Any, sender: Any, comms: dict[str, Any]) -> None:
+        import zmq
+
+        reply = {"status": "ok", "comms": comms}
+        self._session.send(self._stream, "comm_info_reply", reply, request, sender)
+        self._stream.flush(zmq.POLLOUT)
+        self._new_page.set()
 
 
 @cache

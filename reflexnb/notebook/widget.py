@@ -1,4 +1,7 @@
-"""The live view's Python half: events go to the browser, and commands come back."""
+"""The live view's Python half: events go to the browser, and commands come back.
+
+The extension's side panel listens and speaks on the same comm.
+"""
 
 import threading
 import time
@@ -20,7 +23,12 @@ class RunWidget(anywidget.AnyWidget):
     _esm = (_STATIC / "run.js").read_text(encoding="utf-8")
     _css = (_STATIC / "run.css").read_text(encoding="utf-8")
 
-    def __init__(self, tap: ShellTap, obey: Callable[[commands.Command], None]) -> None:
+    def __init__(
+        self,
+        tap: ShellTap,
+        obey: Callable[[commands.Command], None],
+        describe: Callable[[], dict[str, Any]],
+    ) -> None:
         super().__init__()
         self.answered = False
         self._tap, self._obey, self._comm_id = tap, obey, self.model_id
@@ -28,6 +36,7 @@ class RunWidget(anywidget.AnyWidget):
         self._sent, self._sent_at = 0, 0.0
         self._greeted = threading.Event()
         tap.handlers[self._comm_id] = self._hear
+        tap.runs[self._comm_id] = describe
 
     def exchange(self, events: Iterable[e.Event]) -> None:
         """Take in clicks, and send what is new. A view that has just said hello gets it all."""
@@ -44,6 +53,7 @@ class RunWidget(anywidget.AnyWidget):
     def close(self) -> None:
         if self.comm:
             self._tap.handlers.pop(self._comm_id, None)
+            self._tap.runs.pop(self._comm_id, None)
             self.layout.close()
         super().close()
 

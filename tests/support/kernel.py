@@ -14,6 +14,8 @@ class Result:
     error: str = ""
     displays: list = field(default_factory=list)
     offered: list = field(default_factory=list)
+    metadata: dict = field(default_factory=dict)
+    """Of the last display."""
     message_types: list = field(default_factory=list)
 
     @property
@@ -44,6 +46,7 @@ class Kernel:
                 result.error = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(content["traceback"]))
             elif "data" in content and not kind.startswith("comm"):
                 result.displays.append(content["data"])
+                result.metadata = content["metadata"]
 
         reply = self.client.execute_interactive(
             code,
@@ -60,6 +63,12 @@ class Kernel:
         result = self.run(f"print(repr({expression}))")
         assert not result.error, result.error
         return eval(result.printed)
+
+    def complete(self, code):
+        """What Tab at the end of `code` could make of its last line."""
+        reply = self.client.complete(code, reply=True, timeout=60)["content"]
+        kept = code[: reply["cursor_start"]].rpartition("\n")[2]
+        return [kept + match for match in reply["matches"]]
 
     def script(self, *replies):
         """Make `m` a scripted model."""
