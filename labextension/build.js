@@ -1,36 +1,106 @@
-// Builds each widget into the Python package. The result is committed, so installing needs no Node.
-// With --check, fails if what is committed was built from other sources.
+// Builds the widgets into the Python package, and the JupyterLab extension into prebuilt/. Both are
+// committed, so installing needs no Node. With --check, fails if either came from other sources.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readFileSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const outdir = "../reflexnb/notebook/static";
-const sources = readdirSync("src", { recursive: true })
-  .filter((name) => name.includes("."))
-  .map((name) => `src/${name}`);
-const widgets = readdirSync("src/widgets");
-const hash = createHash("sha256");
-for (const path of [...sources.sort(), "build.js", "package-lock.json"]) {
-  hash.update(readFileSync(path, "utf8").replaceAll("\r\n", "\n"));
-}
-const stamp = `/* Built from labextension/ ${hash.digest("hex").slice(0, 16)}. Includes Preact, lowlight, Valibot (MIT), highlight.js and jsdiff (BSD-3-Clause). */`;
+const STATIC = "../reflexnb/notebook/static";
+const STAMP = "prebuilt/built-from.txt";
+const TOUR = "../notebooks/tour.ipynb";
+const CREDITS = "Includes Preact, lowlight, Valibot (MIT), highlight.js and jsdiff (BSD-3-Clause).";
 
-if (process.argv.includes("--check")) {
-  for (const name of widgets.flatMap((file) =>
-    ["js", "css"].map((end) => file.replace(/\w+$/, end)),
-  )) {
-    if (!readFileSync(`${outdir}/${name}`, "utf8").startsWith(stamp)) {
-      console.error(`${name} is stale. Run: npm --prefix labextension run build`);
-      process.exit(1);
-    }
+const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => `${folder}/${name.replaceAll("\\", "/")}`)
+    .filter((path) => /\/[^./][^/]*\.\w+$/.test(path));
+
+// Two builds of the same sources may differ, so it is the sources that are compared.
+function stampOf(sources) {
+  const hash = createHash("sha256");
+  for (const path of [...sources, "build.js", "package-lock.json", "tsconfig.json"].sort()) {
+    hash.update(`${path}\0${read(path)}\0`);
   }
-} else {
+  return `/* Built from labextension/ ${hash.digest("hex").slice(0, 16)}. ${CREDITS} */`;
+}
+
+const isLab = (path) => path.startsWith("src/lab/");
+const widgets = readdirSync("src/widgets");
+const widgetStamp = stampOf(filesIn("src").filter((path) => !isLab(path)));
+const labStamp = stampOf(
+  ["src/lab", "src/view", "schema"].flatMap(filesIn).concat("package.json", TOUR),
+);
+
+async function buildWidgets() {
   await build({
     entryPoints: widgets.map((name) => `src/widgets/${name}`),
-    banner: { js: stamp, css: stamp },
+    banner: { js: widgetStamp, css: widgetStamp },
     bundle: true,
     minify: true,
     format: "esm",
-    outdir,
+    outdir: STATIC,
   });
+}
+
+/** The script and styles of an exported page, which the extension carries as text. */
+async function buildPage() {
+  const { outputFiles } = await build({
+    entryPoints: ["src/lab/export/standalone.ts"],
+    banner: { js: `/* ${CREDITS} */` },
+    bundle: true,
+    minify: true,
+    write: false,
+    outdir: "lib",
+  });
+  const [script, style] = [".js", ".css"].map(
+    (end) => outputFiles.find((file) => file.path.endsWith(end)).text,
+  );
+  return { script, style, scriptHash: createHash("sha256").update(script).digest("base64") };
+}
+
+async function buildExtension() {
+  const { dependencies } = JSON.parse(read("package.json"));
+  const hosts = Object.keys(dependencies).filter((name) =>
+    /^@(jupyterlab|lumino|codemirror|lezer)\//.test(name),
+  );
+  await build({
+    entryPoints: ["src/lab/index.ts"],
+    external: hosts,
+    define: { PAGE: JSON.stringify(await buildPage()), TOUR: JSON.stringify(read(TOUR)) },
+    loader: { ".svg": "text" },
+    banner: { js: `/*! ${CREDITS} */` },
+    bundle: true,
+    format: "esm",
+    outdir: "lib",
+  });
+  // Left to itself, the builder would ask for the newest JupyterLab that it knows.
+  const core = {
+    dependencies: Object.fromEntries(hosts.map((name) => [name, dependencies[name]])),
+    jupyterlab: { singletonPackages: hosts },
+  };
+  writeFileSync("lib/core.json", JSON.stringify(core));
+  const builder = "node_modules/@jupyter/builder/lib/build-labextension.js";
+  execFileSync(process.execPath, [builder, "--core-package-file", "lib/core.json", "."], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  writeFileSync(STAMP, `${labStamp}\n${filesIn("prebuilt").sort().join("\n")}\n`);
+}
+
+function staleFiles() {
+  const isFresh = (path, stamp) => existsSync(path) && read(path).startsWith(stamp);
+  const stale = widgets
+    .flatMap((file) => ["js", "css"].map((end) => `${STATIC}/${file.replace(/\w+$/, end)}`))
+    .filter((path) => !isFresh(path, widgetStamp));
+  if (!isFresh(STAMP, labStamp)) return [...stale, "prebuilt/"];
+  // A new chunk has a new name, and is easily left out of a commit.
+  const listed = read(STAMP).trim().split("\n").slice(1);
+  return [...stale, ...listed.filter((path) => !existsSync(path))];
+}
+
+if (!process.argv.includes("--check")) {
+  await Promise.all([buildWidgets(), buildExtension()]);
+} else if (staleFiles().length) {
+  console.error(`Stale: ${staleFiles().join(", ")}. Run: npm --prefix labextension run build`);
+  process.exit(1);
 }

@@ -30,6 +30,8 @@ def open_lab(folder: Path, lab_options: Sequence[str]) -> int:
             f"{folder} cannot be written: {error.strerror}. Name another: reflexnb lab FOLDER"
         ) from None
     command = [sys.executable, "-m", "jupyterlab", str(folder / TOUR), *lab_options]
+    if not any("allow_hidden" in option for option in lab_options):
+        command.append("--ContentsManager.allow_hidden=True")  # Journals are in .reflexnb/.
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--allow-root")
     if sys.platform == "win32":

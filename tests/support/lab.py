@@ -8,12 +8,14 @@ import socket
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import nbformat
 from nbformat import v4
 
 from tests.support.scripts import until
 
+_PREBUILT = Path(__file__).parents[2] / "labextension/prebuilt"
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "docmanager-extension/plugin": {"autosave": False},
@@ -39,9 +41,12 @@ def chromium():
 
 class Lab:
     def __init__(self, home):
-        self.folder = home / "notebooks"
+        self.folder, self._config = home / "notebooks", home / "config"
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        # pip copies the extension once, even with -e. What is tested is the newest build.
+        shutil.copytree(_PREBUILT, home / "data/labextensions/reflexnb")
         self.token = uuid.uuid4().hex
         for name, settings in _SETTINGS.items():
             _write(
@@ -55,6 +60,7 @@ class Lab:
         options = [
             "--no-browser", "--ip=127.0.0.1", f"--port={self.port}", "--expose-app-in-browser",
             f"--IdentityProvider.token={self.token}", "--LabApp.extension_manager=readonly",
+            "--JupyterNotebookApp.expose_app_in_browser=True",
         ]  # fmt: skip
         keyless = {
             k: v for k, v in os.environ.items() if not k.startswith(("ANTHROPIC_", "OPENAI_"))
@@ -62,6 +68,7 @@ class Lab:
         places = {
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_DATA_DIR": str(home / "data"),
+            "JUPYTER_PATH": str(home / "data"),
         }
         with (home / "lab.log").open("w") as log:
             self.process = subprocess.Popen(
@@ -94,16 +101,32 @@ class Lab:
         nbformat.write(notebook, self.folder / name)
         return name
 
-    def open(self, page, name):
+    def open(self, page, name, notebook7=False):
         workspace = f"workspaces/{uuid.uuid4().hex}"
-        page.goto(f"http://127.0.0.1:{self.port}/lab/{workspace}/tree/{name}?token={self.token}")
+        self.visit(page, f"{'notebooks' if notebook7 else f'lab/{workspace}/tree'}/{name}")
         return Notebook(page, self.folder / name)
+
+    def visit(self, page, address):
+        page.goto(f"{self.url}/{address}?token={self.token}")
+
+    @contextlib.contextmanager
+    def without_extension(self):
+        """For pages that are opened meanwhile."""
+        path = self._config / "labconfig/page_config.json"
+        _write(path, {"disabledExtensions": {"reflexnb": True}})
+        yield
+        path.unlink()
+
+    def forget_settings(self):
+        shutil.rmtree(self._config / "lab/user-settings/reflexnb", ignore_errors=True)
 
 
 class Notebook:
     def __init__(self, page, path):
         self.page, self.path = page, path
         self.view = page.locator(".reflexnb-run")
+        self.panel = page.get_by_role("region", name="Reflexion", exact=True)
+        self.cells = page.locator(".jp-Cell")
         self.wait_until_idle()
 
     def wait_until_idle(self):
@@ -116,6 +139,29 @@ class Notebook:
     def run_all(self):
         self.page.get_by_role("menuitem", name="Run", exact=True).click()
         self.page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+
+    def select(self, cell):
+        self.cells.nth(cell).locator(".jp-InputPrompt").click(position={"x": 20, "y": 10})
+
+    def run(self, cell):
+        self.select(cell)
+        self.command("notebook:run-cell")
+
+    def tool(self, cell, label):
+        """A button of the cell's toolbar."""
+        self.select(cell)
+        return self.cells.nth(cell).locator(".jp-cell-toolbar").get_by_role("button", name=label)
+
+    def choose(self, label):
+        """From the command palette."""
+        self.command("apputils:activate-command-palette")
+        self.page.locator(".lm-CommandPalette-input").fill(label)
+        self.page.locator(".lm-CommandPalette-item", has_text=label).click()
+
+    def sources(self):
+        return self.page.evaluate(
+            "() => jupyterapp.shell.currentWidget.model.sharedModel.cells.map(c => c.source)"
+        )
 
     def button(self, name):
         return self.view.get_by_role("button", name=name, exact=True)

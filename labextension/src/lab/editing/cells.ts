@@ -1,0 +1,45 @@
+/** Changes to a notebook's cells. None of them runs anything. */
+
+import type { Cell } from "@jupyterlab/cells";
+import type { NotebookPanel } from "@jupyterlab/notebook";
+
+export const LOAD = "%load_ext reflexnb";
+
+const LOADS = /^\s*%(re)?load_ext\s+reflexnb\b/m;
+const MAGIC = /^\s*%%?reflexion\b/m;
+
+export const usesMagic = (cell: Cell) => MAGIC.test(cell.model.sharedModel.getSource());
+
+/** The new cell becomes the active one. A magic comes with `%load_ext`, if the notebook has none. */
+export function insertBelow(
+  notebook: NotebookPanel,
+  above: Cell | null | undefined,
+  source: string,
+): { cell: Cell; loader?: Cell } {
+  const { widgets } = notebook.content;
+  const cell = insert(notebook, above ? widgets.indexOf(above) + 1 : widgets.length, source);
+  const loader = usesMagic(cell) ? ensureLoader(notebook, cell) : undefined;
+  goTo(notebook, cell.model.id);
+  return { cell, loader };
+}
+
+/** The cell that loads reflexnb, if it had to be added. */
+export function ensureLoader(notebook: NotebookPanel, user: Cell): Cell | undefined {
+  const { widgets } = notebook.content;
+  const loads = ({ model }: Cell) =>
+    model.type === "code" && LOADS.test(model.sharedModel.getSource());
+  return widgets.some(loads) ? undefined : insert(notebook, widgets.indexOf(user), LOAD);
+}
+
+export function goTo({ content }: NotebookPanel, id: string): void {
+  const place = content.widgets.findIndex((cell) => cell.model.id === id);
+  if (place < 0) return;
+  content.deselectAll();
+  content.activeCellIndex = place;
+  content.scrollToItem(place).catch(() => undefined); // A later scroll took its place.
+}
+
+function insert({ content, context }: NotebookPanel, place: number, source: string): Cell {
+  context.model.sharedModel.insertCell(place, { cell_type: "code", source });
+  return content.widgets[place] as Cell;
+}

@@ -1,0 +1,146 @@
+/** The commands that act on the active cell, for the palette and the cell's toolbar. */
+
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import type { ISessionContextDialogs } from "@jupyterlab/apputils";
+import type { Cell } from "@jupyterlab/cells";
+import { isError } from "@jupyterlab/nbformat";
+import { type INotebookTracker, NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
+import { codeCheckIcon, downloadIcon, type LabIcon } from "@jupyterlab/ui-components";
+import { downloadPage } from "../export/page";
+import { fixIcon, loopIcon } from "../icons";
+import type { Said } from "../live/requests";
+import { liveRunOf } from "../live/watch";
+import { outputsOf, savedRuns } from "../saved/outputs";
+import { ensureLoader, goTo, insertBelow, LOAD, usesMagic } from "./cells";
+
+const FIX = "%reflexion fix";
+
+/** By the id of a cell that the fix command made, the failure that it is to mend. */
+const failures = new Map<unknown, Said>();
+
+/** It is said once. Run again by hand, the cell is an ordinary `%reflexion fix`. */
+export function takeFailure(cell: unknown): Said | undefined {
+  const failure = failures.get(cell);
+  failures.delete(cell);
+  return failure;
+}
+
+type Run = (notebook: NotebookPanel, cells: Cell[]) => Promise<boolean>;
+
+interface CellCommand {
+  label: string;
+  icon: LabIcon;
+  applies: (cell: Cell, notebook: NotebookPanel) => boolean;
+  execute: (cell: Cell, notebook: NotebookPanel, run: Run) => unknown;
+}
+
+const COMMANDS: Record<string, CellCommand> = {
+  "reflexnb:wrap-cell": {
+    label: "Wrap Cell in %%reflexion",
+    icon: loopIcon,
+    applies: (cell, notebook) => isOrdinary(cell, notebook) && !cell.readOnly && !runOf(cell),
+    execute(cell, notebook, run) {
+      cell.model.sharedModel.updateSource(0, 0, "%%reflexion\n");
+      const loader = ensureLoader(notebook, cell);
+      const edit = () => {
+        goTo(notebook, cell.model.id);
+        notebook.content.mode = "edit";
+        cell.editor?.setCursorPosition({ line: 1, column: 0 });
+      };
+      if (loader) void run(notebook, [loader]);
+      edit();
+    },
+  },
+  "reflexnb:fix-cell": {
+    label: "Fix Failing Cell with Reflexion",
+    icon: fixIcon,
+    applies: (cell, notebook) => isOrdinary(cell, notebook) && errorOf(cell) !== undefined,
+    async execute(failing, notebook, run) {
+      const { widgets } = notebook.content;
+      const next = widgets[widgets.indexOf(failing) + 1];
+      const { cell, loader } = next?.model.sharedModel.getSource().startsWith(FIX)
+        ? { cell: next, loader: undefined }
+        : insertBelow(notebook, failing, FIX);
+      const failed_cell = failing.model.sharedModel.getSource();
+      failures.set(cell.model.id, { failed_cell, error: errorOf(failing) });
+      // The notebook may have a cell that loads reflexnb which this kernel has not run.
+      const kernel = notebook.sessionContext.session?.kernel;
+      if (!loader) kernel?.requestExecute({ code: LOAD, silent: true });
+      await run(notebook, loader ? [loader, cell] : [cell]);
+    },
+  },
+  "reflexnb:insert-solution": {
+    label: "Insert Solution and Checks as a Plain Cell",
+    icon: codeCheckIcon,
+    applies: (cell) => runOf(cell)?.plainCell !== undefined,
+    execute: (cell, notebook) => void insertBelow(notebook, cell, runOf(cell)?.plainCell ?? ""),
+  },
+  "reflexnb:export-run": {
+    label: "Export Run as an HTML Page",
+    icon: downloadIcon,
+    applies: (cell, notebook) =>
+      runOf(cell) !== undefined && liveRunOf(notebook)?.cell !== cell.model.id,
+    execute(cell) {
+      const saved = runOf(cell);
+      if (saved) downloadPage(saved);
+    },
+  },
+};
+
+/** Gives their ids, and a function to call when what they apply to may have changed. */
+export function addCellCommands(
+  { commands }: JupyterFrontEnd,
+  notebooks: INotebookTracker,
+  dialogs: ISessionContextDialogs | null,
+): { ids: string[]; refresh: () => void } {
+  const run: Run = ({ content, sessionContext }, cells) =>
+    NotebookActions.runCells(content, cells, sessionContext, dialogs ?? undefined);
+  for (const [id, { label, icon, applies, execute }] of Object.entries(COMMANDS)) {
+    const target = () => {
+      const notebook = notebooks.currentWidget;
+      const cell = notebook?.content.activeCell;
+      return cell && !cell.isDisposed && !cell.model.isDisposed && applies(cell, notebook)
+        ? { cell, notebook }
+        : undefined;
+    };
+    commands.addCommand(id, {
+      label,
+      caption: label,
+      icon: (args) => (args.isPalette ? undefined : icon),
+      isEnabled: () => target() !== undefined,
+      isVisible: (args) => args.isPalette === true || target() !== undefined,
+      execute: () => {
+        const found = target();
+        return found && execute(found.cell, found.notebook, run);
+      },
+    });
+  }
+  const ids = Object.keys(COMMANDS);
+  let before = "";
+  const refresh = () => {
+    // Every toolbar and menu hears of a change, and this is called for every key.
+    const now = ids.filter((id) => commands.isEnabled(id)).join();
+    if (now !== before) for (const id of ids) commands.notifyCommandChanged(id);
+    before = now;
+  };
+  notebooks.activeCellChanged.connect(refresh);
+  notebooks.currentChanged.connect(refresh);
+  return { ids, refresh };
+}
+
+const runOf = (cell: Cell) => savedRuns(cell.model).at(-1);
+
+/** Python that is under no cell magic, ours or another. */
+function isOrdinary(cell: Cell, notebook: NotebookPanel): boolean {
+  const source = cell.model.sharedModel.getSource();
+  const language = notebook.context.model.defaultKernelLanguage || "python";
+  const isOurs = usesMagic(cell) || source.includes(LOAD);
+  return cell.model.type === "code" && language === "python" && !isOurs && !/^\s*%%/.test(source);
+}
+
+function errorOf(cell: Cell): string | undefined {
+  const output = outputsOf(cell.model).find(({ type }) => type === "error");
+  const error = output?.toJSON();
+  if (!error || !isError(error) || error.ename === "KeyboardInterrupt") return undefined;
+  return `${error.ename}: ${error.evalue}`;
+}

@@ -1,0 +1,12 @@
+/** The script of an exported page. It is built on its own, with nothing of JupyterLab's. */
+
+import { mountRun } from "../../view/mount";
+import "../../view/view.css";
+import type { Recording } from "../saved/recording";
+import "./standalone.css";
+
+const [main, data] = [document.querySelector("main"), document.querySelector("#run")];
+if (main && data) {
+  const { events, replayed } = JSON.parse(data.textContent) as Recording;
+  mountRun(main, { replayed }).take(events);
+}

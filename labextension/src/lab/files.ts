@@ -1,0 +1,51 @@
+/** The commands that open files: the tour, and the folder of stored runs. */
+
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import { showErrorMessage } from "@jupyterlab/apputils";
+import { PathExt } from "@jupyterlab/coreutils";
+import { type Contents, ServerConnection } from "@jupyterlab/services";
+import { RUNS_FOLDER } from "./saved/viewer";
+
+/** Opens the person's own copy, as `reflexnb lab` does. No file is ever overwritten. */
+export async function openTour(app: JupyterFrontEnd, folder: string): Promise<void> {
+  const { contents } = app.serviceManager;
+  try {
+    let path = PathExt.join(folder, "tour.ipynb");
+    let found = await fileAt(contents, path);
+    if (found && !JSON.stringify(found.content).includes("reflexnb")) {
+      path = PathExt.join(folder, "reflexnb-tour.ipynb");
+      found = await fileAt(contents, path);
+    }
+    if (!found) await contents.save(path, { type: "file", format: "text", content: TOUR });
+    await app.commands.execute("docmanager:open", { path, factory: "Notebook" });
+  } catch (error) {
+    await showErrorMessage(
+      "The tour was not opened",
+      `${String(error)}. Go to a folder that you can write to, and try again.`,
+    );
+  }
+}
+
+export async function browseRuns(app: JupyterFrontEnd, folder: string): Promise<void> {
+  const path = PathExt.join(folder, RUNS_FOLDER);
+  // A server answers alike for a folder that is missing and one that it will not show.
+  if (await fileAt(app.serviceManager.contents, path).catch(() => undefined)) {
+    await app.commands.execute("filebrowser:go-to-path", { path });
+    return;
+  }
+  await showErrorMessage(
+    "No stored runs can be shown",
+    `Either nothing is stored in ${path}, or this server does not show hidden folders. ` +
+      "To show them, start it with reflexnb lab, or with --ContentsManager.allow_hidden=True. " +
+      "In a cell, %reflexion runs and %reflexion show RUN work either way.",
+  );
+}
+
+async function fileAt(contents: Contents.IManager, path: string) {
+  try {
+    return await contents.get(path);
+  } catch (error) {
+    if (error instanceof ServerConnection.ResponseError && error.response.status === 404) return;
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+/** A run as a notebook or a journal holds it. Either may come from anyone. */
+
+import * as v from "valibot";
+
+export const RUN_TYPE = "application/vnd.reflexnb.run+json";
+export const FORMAT = 1;
+
+export interface Recording {
+  events: readonly unknown[];
+  replayed: boolean;
+}
+
+/** Why a run cannot be shown, in words for the person. */
+export class Unreadable extends Error {}
+
+const Versioned = v.object({ format: v.number() });
+const Saved = v.object({
+  events: v.pipe(v.array(v.unknown()), v.nonEmpty()),
+  replayed: v.fallback(v.boolean(), false),
+});
+
+export function requireKnownFormat(holder: unknown): void {
+  if (v.is(Versioned, holder) && holder.format > FORMAT) {
+    throw new Unreadable(
+      `This run is in format ${holder.format}, and this extension reads up to ${FORMAT}. ` +
+        "Upgrade reflexnb to explore it.",
+    );
+  }
+}
+
+export function readOutput(data: unknown): Recording {
+  requireKnownFormat(data);
+  const saved = v.safeParse(Saved, data);
+  if (saved.success) return saved.output;
+  throw new Unreadable("This output holds no readable run. Run its cell again to replay it.");
+}
+
+/** What we keep under our name in an output's metadata. */
+export function noteIn(metadata: unknown, name: "plain_cell" | "live"): string | undefined {
+  const Noted = v.object({ reflexnb: v.object({ [name]: v.string() }) });
+  return v.is(Noted, metadata) ? metadata.reflexnb[name] : undefined;
+}

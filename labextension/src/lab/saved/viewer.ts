@@ -1,0 +1,105 @@
+/** Opens a journal file from the file browser. */
+
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import { showErrorMessage } from "@jupyterlab/apputils";
+import { PathExt } from "@jupyterlab/coreutils";
+import { ABCWidgetFactory, type DocumentRegistry, DocumentWidget } from "@jupyterlab/docregistry";
+import type { INotebookTracker } from "@jupyterlab/notebook";
+import { insertBelow, LOAD } from "../editing/cells";
+import { loopIcon } from "../icons";
+import { readJournal } from "./journal";
+import { RunWidget } from "./RunWidget";
+
+export const VIEWER = "Reflexion Run";
+export const RUNS_FOLDER = ".reflexnb/runs";
+const FILE_TYPE = "reflexnb-journal";
+
+export function addViewer(app: JupyterFrontEnd, notebooks: INotebookTracker): ViewerFactory {
+  app.docRegistry.addFileType({
+    name: FILE_TYPE,
+    displayName: "Reflexion run",
+    // By the name that the store gives it, so that other .jsonl files open as they did.
+    pattern: String.raw`^\d{8}T\d{12}-\w+\.jsonl$`,
+    extensions: [],
+    mimeTypes: ["application/jsonl"],
+    icon: loopIcon,
+  });
+  const factory = new ViewerFactory((journal, line) => {
+    offerCell(app, notebooks, journal, line).catch((error: unknown) =>
+      showErrorMessage("The cell was not inserted", `${String(error)} It would be: ${line}`),
+    );
+  });
+  app.docRegistry.addWidgetFactory(factory);
+  return factory;
+}
+
+class ViewerFactory extends ABCWidgetFactory<DocumentWidget> {
+  constructor(private readonly offer: (journal: string, line: string) => void) {
+    super({
+      name: VIEWER,
+      fileTypes: [FILE_TYPE, "jsonl"],
+      defaultFor: [FILE_TYPE],
+      modelName: "base64", // The server refuses text that is torn in the middle of a character.
+      readOnly: true,
+    });
+  }
+
+  protected createNewWidget(context: DocumentRegistry.Context): DocumentWidget {
+    const content = new RunWidget();
+    content.addClass("rx-journal");
+    content.node.tabIndex = 0;
+    context.model.readOnly = true; // A run may still be adding to it.
+    const draw = () =>
+      content.showRecording(
+        () => readJournal(decoded(context.model.toString())),
+        (line) => this.offer(context.path, line),
+      );
+    void context.ready.then(() => {
+      draw();
+      context.model.contentChanged.connect(draw, content);
+    });
+    const widget = new DocumentWidget({ content, context });
+    widget.title.icon = loopIcon;
+    return widget;
+  }
+}
+
+function decoded(base64: string): string {
+  return new TextDecoder().decode(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
+}
+
+/** A kernel finds a run by its id only in the folder that it works in. Elsewhere, by its file. */
+async function offerCell(
+  app: JupyterFrontEnd,
+  notebooks: INotebookTracker,
+  journal: string,
+  line: string,
+): Promise<void> {
+  const store = `/${journal}`.lastIndexOf(`/${RUNS_FOLDER}/`);
+  const folder = store < 0 ? PathExt.dirname(journal) : journal.slice(0, Math.max(store - 1, 0));
+  const name = `"${PathExt.basename(journal)}"`;
+  const source =
+    store < 0 ? line.replace(/^(\S+ \S+ )\S+/, (_, head: string) => head + name) : line;
+  const beside = [notebooks.currentWidget, ...notebooks.filter(() => true)].find(
+    (notebook) => notebook && PathExt.dirname(notebook.context.path) === folder,
+  );
+  if (beside) {
+    app.shell.activateById(beside.id);
+    insertBelow(beside, beside.content.widgets.at(-1), source);
+    return;
+  }
+  const { contents } = app.serviceManager;
+  const { path } = await contents.newUntitled({ path: folder, type: "notebook" });
+  const cells = [LOAD, source].map((text, place) => ({
+    cell_type: "code",
+    id: `reflexnb-${place}`,
+    source: text,
+    metadata: {},
+    outputs: [],
+    execution_count: null,
+  }));
+  const metadata = { language_info: { name: "python" } };
+  const content = { cells, metadata, nbformat: 4, nbformat_minor: 5 };
+  await contents.save(path, { type: "notebook", format: "json", content });
+  await app.commands.execute("docmanager:open", { path, factory: "Notebook" });
+}

@@ -1,0 +1,185 @@
+"""The extension's renderer, its journal viewer and its exported page."""
+
+import copy
+import json
+import shutil
+
+import nbformat
+import pytest
+from nbformat import v4
+from playwright.sync_api import expect
+
+import reflexnb
+from reflexnb.views.bundle import RUN_TYPE
+from tests.support.accessibility import serious_violations
+from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, solve
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def stored(lab, monkeypatch):
+    """An empty notebook's name. Runs that the test makes are stored beside it."""
+    name = lab.write("")
+    monkeypatch.chdir((lab.folder / name).parent)
+    return name
+
+
+def write_outputs(path, *bundles):
+    """Written by someone else, and so not trusted."""
+    notebook = nbformat.read(path, 4)
+    notebook.cells = [
+        v4.new_code_cell(f"%%reflexion\n{CELL}", outputs=[v4.new_output("display_data", data=each)])
+        for each in bundles
+    ]
+    nbformat.write(notebook, path)
+
+
+def executions(page):
+    """The page's requests to run code, from now on."""
+    sent = []
+
+    def note(frame):
+        if b"execute_request" in (frame if isinstance(frame, bytes) else frame.encode()):
+            sent.append(frame)
+
+    page.on("websocket", lambda socket: socket.on("framesent", note))
+    return sent
+
+
+def show_trial(view, number):
+    view.get_by_role("button", name=f"Trial {number}").first.click()
+    return view.get_by_role("region", name=f"Trial {number}")
+
+
+def test_a_saved_run_is_explored_with_no_kernel_and_its_buttons_only_insert(lab, page, stored):
+    run, _ = solve(WRONG, "FIRST lesson.", HALF_RIGHT, trials=2)
+    saved = run._repr_mimebundle_()
+    newer, damaged = copy.deepcopy(saved), copy.deepcopy(saved)
+    newer[RUN_TYPE]["format"] += 1
+    damaged[RUN_TYPE]["events"] = {"0": None}
+    write_outputs(lab.folder / stored, saved, newer, damaged)
+    sent = executions(page)
+    nb = lab.open(page, stored)
+    expect(nb.view).to_contain_text("Unsolved after 2 trials")
+    expect(nb.output(1)).to_contain_text("This run is in format 2")
+    expect(nb.output(2)).to_contain_text("no readable run")
+    for cell in (1, 2):
+        expect(nb.output(cell)).to_contain_text("FIRST lesson.")  # As text, in place of the view.
+    nb.button("Continue").click()
+    expect(nb.cells).to_have_count(5)
+    nb.run(1)  # So that the test is known to see a request.
+    expect(nb.cells.nth(1).locator(".jp-InputPrompt")).to_have_text("[1]:")
+    nb.shut_down()
+    assert [b"%load_ext" in each for each in sent] == [True]  # Only what we ran ourselves.
+
+    expect(show_trial(nb.view, 1)).to_contain_text("FIRST lesson.")
+    nb.button("Fork from here").click()
+    assert nb.sources()[:4] == [
+        f"%%reflexion\n{CELL}",
+        f"%reflexion fork {run.id} 1",
+        "%load_ext reflexnb",
+        f"%reflexion resume {run.id}",
+    ]
+
+
+def test_nothing_in_an_untrusted_notebook_runs_or_is_fetched(lab, page, stored, provider):
+    hostile = (
+        f"</script></title><img src='{provider.url}/x' onerror='window.ran=1'><!--"
+        "<script>window.ran=1</script><a href='javascript:window.ran=1'>$5 to $6</a>"
+    )
+    code = fenced(f"# {hostile}\ndef double(x):\n    print({hostile!r})\n    return x")
+    task = f'Write double(x). {hostile}\n\nassert double(2) == "{hostile}"'
+    run, _ = solve(code, hostile, f"{hostile}\n{code}", task=task, trials=2, remember=hostile)
+    saved = run._repr_mimebundle_()
+    forged = copy.deepcopy(saved)
+    start, *rest = forged[RUN_TYPE]["events"]
+    start |= {"id": f"x\n{hostile}", "parent": f"x\n{hostile}"}
+    start["plan"]["task"]["targets"] = [hostile]
+    for event in rest:
+        event.get("verdict", {})["figures"] = [f'"{hostile}', f"{provider.url}/figure"]
+    forged[RUN_TYPE]["events"] += [None, 7, {"type": "judged", "verdict": hostile}]
+    write_outputs(lab.folder / stored, saved, forged)
+
+    def assert_inert(view):
+        for number in (1, 2):
+            trial = show_trial(view, number)
+            for button in trial.locator("button[aria-pressed]:not([aria-disabled])").all():
+                button.click()
+                expect(view).to_contain_text(hostile)
+                expect(view.locator("script, a, mjx-container, [onerror]")).to_have_count(0)
+        assert view.page.evaluate("window.ran") is None
+
+    nb = lab.open(page, stored)
+    assert page.evaluate("jupyterapp.shell.currentWidget.model.cells.get(0).trusted") is False
+    for view in (nb.view.first, nb.view.last):
+        assert_inert(view)
+    expect(nb.view.last.get_by_role("button", name="Continue")).to_have_count(0)
+    nb.command("reflexnb:show-panel")
+    expect(nb.panel).to_contain_text("2 runs")
+    expect(nb.panel.locator("img, script, a")).to_have_count(0)
+    nb.select(1)
+    with page.expect_download() as download:
+        nb.choose("Export Run as an HTML Page")
+    download.value.save_as(exported := nb.path.with_name("exported.html"))
+    nb.shut_down()
+    page.goto(exported.as_uri())
+    assert_inert(nb.view)
+    assert page.title().startswith("</script></title>")
+
+
+def test_a_journal_opens_from_the_file_browser(lab, page, stored, provider):
+    solve(WRONG, "A lesson about café.", HALF_RIGHT, trials=2)
+    folder = (lab.folder / stored).parent
+    [journal] = folder.glob(".reflexnb/runs/*/*.jsonl")
+    whole = journal.read_bytes()
+    torn = whole + '{"type":"noted","message":"é'.encode()[:-1]
+    journal.write_bytes(torn)
+    lines = whole.splitlines(keepends=True)
+    (folder / "20260101T000000000000-bad.jsonl").write_bytes(b"".join([*lines[:2], b"{\n", *lines]))
+    (folder / "data.jsonl").write_text(json.dumps({"ordinary": "data"}))
+    (folder / "my copy.jsonl").write_bytes(b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n"))
+    nb = lab.open(page, stored)
+
+    def opened(name):
+        return page.get_by_role("tabpanel", name=name)
+
+    def listed(name):
+        return page.locator(".jp-DirListing-item", has_text=name)
+
+    listed("data.jsonl").dblclick()
+    expect(opened("data.jsonl")).to_contain_text("1 item")  # JupyterLab's own viewer.
+    listed("-bad.jsonl").dblclick()
+    expect(opened("-bad.jsonl")).to_contain_text("damaged at line 3")
+    listed("my copy.jsonl").click(button="right")
+    page.get_by_text("Open With", exact=True).hover()
+    page.get_by_text("Reflexion Run", exact=True).click()
+    opened("my copy").get_by_role("button", name="Continue").click()
+    assert nb.sources()[-2:] == ["%load_ext reflexnb", '%reflexion resume "my copy.jsonl"']
+
+    nb.command("reflexnb:show-panel")
+    nb.panel.get_by_role("button", name="Browse stored runs").click()
+    listed(journal.parent.name).dblclick()
+    listed(journal.name[:12]).dblclick()
+    front = opened(journal.name)
+    expect(show_trial(front, 1)).to_contain_text("A lesson about café.")
+    assert serious_violations(front.locator(".reflexnb-run")) == []
+    front.get_by_role("button", name="Fork from here").click()
+    assert nb.sources()[-1] == f"%reflexion fork {reflexnb.load(journal).id} 1"
+    nb.shut_down()
+    assert journal.read_bytes() == torn
+
+
+def test_in_notebook_7_a_journal_opens_and_continues_in_a_new_notebook(lab, page, stored):
+    run, _ = solve(WRONG, "A lesson.", RIGHT)
+    folder = (lab.folder / stored).parent
+    shutil.copy(next(folder.glob(".reflexnb/runs/*/*.jsonl")), folder)
+    lab.visit(page, f"tree/{folder.name}")
+    with page.expect_popup() as opened:
+        page.locator(".jp-DirListing-item", has_text=".jsonl").dblclick()
+    view = opened.value.locator(".reflexnb-run")
+    expect(view).to_contain_text("Solved in trial 2")
+    with opened.value.expect_popup() as made:
+        view.get_by_role("button", name="Fork from here").click()
+    expect(made.value.locator(".jp-Cell").last).to_contain_text(f'{run.id}.jsonl" 2')
+    made.value.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")
