@@ -9,6 +9,7 @@ from pathlib import Path
 
 from reflexnb.api.engine import Engine
 from reflexnb.api.option_line import parse_arguments, parse_line, with_model
+from reflexnb.api.options import FLAG, OPTIONS
 from reflexnb.api.order import with_objects
 from reflexnb.core.errors import OptionError
 
@@ -31,6 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--csv", type=Path, metavar="FILE", help="write one row for each run")
     for flag, meaning in _SWITCHES.items():
         add(flag, action="store_true", help=meaning)
+    # Read later, as a cell's are. Here they only keep their values from being taken for the tasks.
+    for option in (option for option in OPTIONS.values() if option.kind is not FLAG):
+        as_typed = f"{option.flag}={{}}".format
+        add(option.flag, action="append", dest="options", type=as_typed, help=argparse.SUPPRESS)
 
 
 def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
@@ -56,7 +61,7 @@ def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
         columns=_columns(asked.columns),
         variables=None,
         holds=False,
-        options=with_objects(with_model(*parse_arguments(others)), {}),
+        options=with_objects(with_model(*parse_arguments([*(asked.options or ()), *others])), {}),
     )
     status = 130
     with contextlib.suppress(KeyboardInterrupt):

@@ -69,3 +69,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ReflexionError as error:
         print(f"reflexnb: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        return 130

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 
+from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Reply, Usage
 from reflexnb.core.steering import Halt
 from reflexnb.models import retries
@@ -16,6 +17,8 @@ from reflexnb.models.retries import ModelUnavailable, RateLimited
 
 PATIENCE_SECONDS = 600.0
 """How long a model may answer nothing but "too many requests"."""
+
+_TIMES_PASSED_OVER = 15
 
 
 class Gate:
@@ -49,7 +52,7 @@ class Gate:
         self._wake(len(self._waiting))
 
     async def through(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
-        asked_at = time.monotonic()
+        asked_at, refused_at = time.monotonic(), set[int]()
         while True:
             likely = await self._enter(call)
             began, token = time.monotonic(), retries.paced.set(True)
@@ -58,6 +61,12 @@ class Gate:
                 self._count(reply.usage)
                 return reply
             except RateLimited as refusal:
+                refused_at.add(self.spent.calls)
+                if len(refused_at) > _TIMES_PASSED_OVER:  # It may be too large ever to fit.
+                    raise ModelError(
+                        f"{name_of(call.model)} answers other requests and keeps refusing this "
+                        f"one: {refusal}. Shorten the task, or raise the account's limit."
+                    ) from None
                 self._slow_down(call, refusal, began, asked_at)
             finally:
                 retries.paced.reset(token)

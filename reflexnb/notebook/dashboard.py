@@ -62,7 +62,10 @@ class Dashboard:
                 self._handle.update({"text/plain": "Held; see below."}, raw=True)
                 self._drop_widget()
             self._text.close()
-            self._obey(ask_between_rounds(self._conductor.board, self._conductor.secrets))
+            release, self._release = self._release, None  # An interrupt must not ask again.
+            order = ask_between_rounds(self._conductor.board, self._conductor.secrets)
+            self._release = release
+            self._obey(order)
 
     def close(self) -> None:
         """Leave output that needs no kernel. The widget must go, or it would outrank it."""

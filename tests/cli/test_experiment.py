@@ -21,7 +21,7 @@ def tasks(provider):
     Path("tasks.csv").write_text(
         "Q;A\n" + "".join(f"{q['task']};{q['expect']}\n" for q in questions(4))
     )
-    return ["experiment", "tasks.csv", "--columns", "task=Q,expect=A", "--model", "compatible:x"]
+    return ["experiment", "--model", "compatible:x", "tasks.csv", "--columns", "task=Q,expect=A"]
 
 
 @pytest.mark.parametrize(

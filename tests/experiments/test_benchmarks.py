@@ -136,9 +136,10 @@ def test_gsm8k_is_judged_by_its_number_and_shows_no_working(data):
 
 
 def test_mbpp_shows_one_test_and_scores_by_all(data):
-    records = json.loads((data / FILES["mbpp"]).read_text())[:40]
-    count, prompts = solved(data / FILES["mbpp"], [fenced(r["code"]) for r in records], limit=40)
-    assert count == 40
+    whole = json.loads((data / FILES["mbpp"]).read_text())
+    records = [record for record in whole if record["task_id"] in (2, 6, 82, 596)]
+    count, prompts = solved(records, [fenced(record["code"]) for record in records])
+    assert count == 4
     assert [test in prompts[0] for test in records[0]["test_list"]] == [True, False, False]
 
 

@@ -84,6 +84,16 @@ def test_one_task_that_is_refused_stops_no_other(provider):
     assert (found["solved"], found["errors"]) == (4, 1)
 
 
+def test_a_request_that_is_always_too_much_becomes_its_own_error(provider):
+    provider.answer = lambda body: (
+        Status(429) if "What is 1 +" in str(body) else pupil_on_a_server(body)
+    )
+    options = {"model": "compatible:x", "strategies": "one-attempt", "concurrency": 2}
+    result = reflexnb.experiment(questions(80), **options)
+    assert result.to_dict()["strategies"]["one-attempt"]["errors"] == 1
+    assert "keeps refusing this one" in result.to_frame().error[0]
+
+
 def test_one_budget_of_calls_holds_for_all_arms_and_sittings():
     model = Model(delay=0.005)
     for most in (7, 7, 15):

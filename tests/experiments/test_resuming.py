@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import threading
@@ -150,6 +151,15 @@ def test_a_torn_ledger_loses_nothing_and_a_damaged_one_is_left_alone(tmp_path):
     for fresh in (True, False):
         assert arms(questions(1), model=model, strategies="retry", fresh=fresh)["retry"]["solved"]
     assert len(model.requests) == 1
+
+
+def test_an_experiment_stored_in_format_1_carries_on():
+    """Never regenerate format1/: it holds every later version to finding and reading it."""
+    shutil.copytree(Path(__file__).parent / "format1", ".reflexnb/experiments")
+    model = Model()
+    found = arms(questions(2), model=model, strategies=ARMS, seed=1)
+    assert column(found, "solved") == {"one-attempt": 1, "reflexion": 2}
+    assert [request.role for request in model.requests] == ["actor"]
 
 
 def test_nothing_is_paid_for_that_cannot_be_kept(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,12 +110,15 @@ def _mbpp(record: Record, row: Row, mode: str) -> Case:
     defined = bound_names(ast.parse(_text(record["code"])))
     functions = re.findall(r"^def (\w+)", record["code"], re.MULTILINE)
     called = free_names(ast.parse(tests[0])) & defined
+    # A test may use a module that only the reference solution imports.
+    borrowed = sorted(called & sys.stdlib_module_names - set(functions))
+    imports = [*record.get("test_imports", ()), *(f"import {name}" for name in borrowed)]
     program = Program(
         prompt=_text(record.get("prompt") or record["text"]),
         target=[name for name in functions if name in called][-1],
         tests="\n".join([record.get("test_setup_code", ""), *tests]).strip(),
         shown=tests[:1],
-        imports=_lines(record.get("test_imports", ())),
+        imports=_lines(list(dict.fromkeys(imports))),
     )
     return program.case(f"MBPP/{record['task_id']}", row.where)
 
