@@ -15,6 +15,9 @@ NAMES = (
     "local_speed",
     "stored_runs",
     "written_tests",
+    "view",
+    "recall",
+    "experiments",
 )
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))

@@ -8,12 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from reflexnb.api.ablation import Ablation
     from reflexnb.api.run import Run, load
     from reflexnb.api.solve import asolve, solve
     from reflexnb.core.errors import ReflexionError, Unsolved
     from reflexnb.core.memory import Memory
     from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
     from reflexnb.core.records import Reply, Request, Trajectory, Usage, Verdict
+    from reflexnb.experiments.prompt_optimisation import optimize_prompt
     from reflexnb.experiments.result import Experiment
     from reflexnb.experiments.start import experiment
     from reflexnb.journal.memory_file import load_memory, save_memory
@@ -21,18 +23,21 @@ if TYPE_CHECKING:
     from reflexnb.models.scripted import ScriptedModel
 
 __all__ = [
-    "Actor", "Evaluator", "Experiment", "Memory", "Model", "Reflector", "ReflexionError", "Reply",
-    "Request", "Run", "ScriptedModel", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve",
-    "experiment", "load", "load_memory", "model", "save_memory", "solve",
+    "Ablation", "Actor", "Evaluator", "Experiment", "Memory", "Model", "Reflector",
+    "ReflexionError", "Reply", "Request", "Run", "ScriptedModel", "Trajectory", "Unsolved", "Usage",
+    "Verdict", "asolve", "experiment", "load", "load_memory", "model", "optimize_prompt",
+    "save_memory", "solve",
 ]  # fmt: skip
 
 _HOMES = {
+    "api.ablation": ("Ablation",),
     "api.run": ("Run", "load"),
     "api.solve": ("asolve", "solve"),
     "core.errors": ("ReflexionError", "Unsolved"),
     "core.memory": ("Memory",),
     "core.protocols": ("Actor", "Evaluator", "Model", "Reflector"),
     "core.records": ("Reply", "Request", "Trajectory", "Usage", "Verdict"),
+    "experiments.prompt_optimisation": ("optimize_prompt",),
     "experiments.result": ("Experiment",),
     "experiments.start": ("experiment",),
     "journal.memory_file": ("load_memory", "save_memory"),
@@ -52,10 +57,10 @@ def __dir__() -> list[str]:
     return __all__
 
 
-def _notebook_display() -> Any:
-    """Under IPython, the module that shows experiments there."""
+def _notebook_display(name: str = "dashboard") -> Any:
+    """Under IPython, the module that shows an experiment, or a run, there."""
     ipython = sys.modules.get("IPython")
-    return ipython and ipython.get_ipython() and import_module(f"{__name__}.notebook.dashboard")
+    return ipython and ipython.get_ipython() and import_module(f"{__name__}.notebook.{name}")
 
 
 def load_ipython_extension(shell: Any) -> None:

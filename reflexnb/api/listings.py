@@ -8,6 +8,8 @@ from itertools import groupby
 from reflexnb.api.options import OPTIONS, Option, shown_default
 from reflexnb.core.errors import StorageError
 from reflexnb.journal import lines
+from reflexnb.journal.library import Library
+from reflexnb.journal.recall import provenance
 from reflexnb.journal.store import Store, id_of
 from reflexnb.models import choice
 from reflexnb.models.local import catalog
@@ -25,6 +27,12 @@ SUBCOMMANDS = {
         "fix [MODEL] [options]",
         "Repair the last cell that failed, and offer it as a new cell",
     ),
+    "ablate": (
+        "ablate RUN TRIAL N [options]",
+        "Rerun a trial with and without its Nth reflection, to see whether that mattered",
+    ),
+    "library": ("library [WORD ...]", "Search the reflections that --recall draws on"),
+    "forget": ("forget ID [ID ...]", "Remove reflections from the library"),
     "delete": ("delete RUN [RUN ...]", "Remove stored runs"),
 }
 
@@ -113,6 +121,13 @@ def runs_text() -> str:
         )
     older = [f"and {len(paths) - _MOST_RUNS:,} older"] if len(paths) > _MOST_RUNS else []
     return inert("\n".join([_columns(rows), *problems, *older]))
+
+
+def library_text(words: str) -> str:
+    lessons = Library().search(words, _MOST_RUNS)
+    listed = [f"{x.id}  {x.text}\n          ({x.author}, from {provenance(x)})" for x in lessons]
+    empty = "No reflection has those words." if words else "The library is empty."
+    return inert("\n".join(listed) or empty)
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:

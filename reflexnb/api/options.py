@@ -98,12 +98,16 @@ _ANSWERS = Kind("an answer", _answer, repeatable=True)
 _EVALUATOR = _such_that(
     "a function, an Evaluator, human or model",
     lambda v: (
-        v in ("human", "model") if isinstance(v, str) else callable(v) or isinstance(v, Evaluator)
+        v in ("human", "model")
+        if isinstance(v, str)
+        else callable(v) or isinstance(v, Evaluator) or hasattr(v, "held_out")
     ),
 )
 _ACTOR = _such_that(
-    "direct, cot, react or an Actor",
-    lambda v: v in ("direct", "cot", "react") if isinstance(v, str) else isinstance(v, Actor),
+    "direct, cot, react, tot or an Actor",
+    lambda v: (
+        v in ("direct", "cot", "react", "tot") if isinstance(v, str) else isinstance(v, Actor)
+    ),
 )
 _REFLECTOR = _such_that("a Reflector", lambda value: isinstance(value, Reflector))
 _TOOLS = _such_that("functions", callable, repeatable=True)
@@ -212,7 +216,8 @@ class Options:
     env: Any = _own(None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
     max_steps: int | None = _option(
         None, ACTING, "N", _whole(1), "Actions in one trial", "30", identifies=True)
-    actor: Any = _own(None, ACTING, "NAME", _ACTOR, "direct, cot, react or your object", "by task")
+    actor: Any = _own(
+        None, ACTING, "NAME", _ACTOR, "direct, cot, react, tot or your object", "by task")
     reflector: Any = _own(None, ACTING, "NAME", _REFLECTOR, "Your object", "ours")
     prompts: Mapping[str, Any] | None = _option(
         None, ACTING, "NAME", _PROMPTS, "Your instructions, templates and examples, by role",
@@ -220,6 +225,9 @@ class Options:
     start_from: Any = _own(None, ACTING, "NAME", _START, "Existing code or text as trial 1")
     strategy: str = _option(
         "reflexion", ACTING, "NAME", _one_of(*STRATEGIES), ", ".join(STRATEGIES), identifies=True)
+    breadth: int = _option(
+        2, ACTING, "N", _whole(1), "Branches from each node, for tree and tot", identifies=True)
+    depth: int = _option(3, ACTING, "N", _whole(1), "Steps on a path, for tot", identifies=True)
 
     memory: Memory | None = _option(
         None, MEMORY, "NAME", _MEMORY, "Use and update this Memory; made if missing",
@@ -227,6 +235,9 @@ class Options:
     memory_size: int | None = _option(
         None, MEMORY, "N", _whole(0), "Sliding window over unpinned reflections",
         str(DEFAULT_SIZE), identifies=True)
+    recall: int = _option(
+        0, MEMORY, "N", _whole(0), "Also bring in up to N reflections from earlier tasks", "0",
+        identifies=True)
 
     reflector_model: str | Model | None = _option(
         None, MODELS, "MODEL", _MODEL, "The model that reflects", "the actor's", identifies=True)

@@ -11,6 +11,7 @@ from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.events import RunStarted
 from reflexnb.core.memory import Memory
 from reflexnb.core.protocols import Model
+from reflexnb.evaluators import examples
 from reflexnb.evaluators.function import name_of as evaluator_name
 from reflexnb.models.choice import name_of as model_name
 
@@ -70,6 +71,11 @@ class Order:
 
 def order_from(start: RunStarted, variables: Mapping[str, Any], instead: Collection[str]) -> Order:
     """The order that started a stored run, less the options that are to be replaced."""
+    if start.plan.judge == examples.SOURCE:
+        raise OptionError(
+            "A prompt's run needs its examples. Call optimize_prompt again, with more `trials`, "
+            "and it goes on from where it was."
+        )
     names = {n: v for n, v in start.options.items() if n in OPTIONS and n not in instead}
     return Order(
         text=start.text,

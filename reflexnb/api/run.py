@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from reflexnb.core.errors import OptionError
 from reflexnb.core.events import RunEnded
 from reflexnb.core.memory import Memory
-from reflexnb.core.records import Role, Status, Trial, Usage, Verdict
+from reflexnb.core.records import Reflection, Role, Status, Trial, Usage, Verdict
 from reflexnb.journal import branches, lines
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import altair
     import pandas
 
+    from reflexnb.api.ablation import Ablation
     from reflexnb.api.order import Order
     from reflexnb.api.runner import Runner
 
@@ -130,6 +131,24 @@ class Run:
     def fork(self, trial: int) -> "Run":
         """A new run that branches after `trial`. Edit its memory, then `resume()` it."""
         return Run(branches.fork(self._stored, trial), self._order)
+
+    def ablate(
+        self,
+        reflection: Reflection | str,
+        *,
+        trial: int | None = None,
+        repeats: int = 3,
+        variables: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> "Ablation":
+        """Did it matter? Run a trial `repeats` times with this reflection and as often without.
+
+        By default that is the last trial to have read it. The likely cost is printed first, and
+        nothing is run if it is over `max_cost` or `max_calls`.
+        """
+        from reflexnb.api.solve import ablate
+
+        return ablate(self, reflection, trial, repeats, variables, options)
 
     def delete(self) -> None:
         """Remove its journal."""

@@ -11,11 +11,12 @@ from reflexnb.api.reopening import Reopening, catch_up, trials_allowed
 from reflexnb.api.venue import Venue
 from reflexnb.api.wiring.assembly import wire
 from reflexnb.core import events as e
-from reflexnb.core.errors import OptionError, ReflexionError
+from reflexnb.core.errors import OptionError, ReflexionError, StorageError
 from reflexnb.core.log import Log
 from reflexnb.core.loop import reflexion
 from reflexnb.core.memory import Memory, new_id, texts
 from reflexnb.core.protocols import Model
+from reflexnb.core.records import Reflection
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.steering import Halt, Steering
 from reflexnb.core.steps import Steps
@@ -23,9 +24,12 @@ from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import OnCaller
 from reflexnb.evaluators.human import NOBODY_THERE
 from reflexnb.journal import branches
+from reflexnb.journal.library import Library
+from reflexnb.journal.recall import keep_lessons, recalled
 from reflexnb.journal.recorder import Recorder
 from reflexnb.journal.store import now
 from reflexnb.models.local.model import LocalModel
+from reflexnb.views import summary
 
 
 class Runner:
@@ -60,6 +64,9 @@ class Runner:
             self.log, self.plan, self.source, warn or self.log.note, self.finder.store
         )
         self.error: ReflexionError | None = None
+        self._warn, self._fills_library = warn or self.log.note, not venue
+        self._recalled = self._recall()
+        self._known_trials = 0
         # A named memory that has been through the stored run may have moved on since.
         moved_on = self.source and branches.has_been_through(self.memory, self.source.state)
         self._own_memory = (tuple(self.memory), self.memory.size) if moved_on else None
@@ -82,6 +89,7 @@ class Runner:
             self.wiring.closing.close()
             self.steering.take_edits()
             self.log.emit(ending)
+            self._keep_lessons()
             self.recorder.close()
             if self._own_memory and self.log.state.replayed:
                 self.memory.size = self._own_memory[1]
@@ -98,6 +106,7 @@ class Runner:
             return
         published = STRATEGIES[self.options.strategy].memory_size(self.reading.task)
         self.memory.size = published or self.memory.size
+        self.memory[:] = [entry for entry in self.memory if not entry.source]
         self._apply_memory_options()
         self.log.emit(
             e.RunStarted(
@@ -114,9 +123,28 @@ class Runner:
             )
         )
 
+    def _recall(self) -> list[Reflection]:
+        had = self.source.state.start.options.get("recall") if self.source else None
+        is_new = not self.source or (
+            self.reopening and self.order.typed.get("recall") and had != self.options.recall
+        )
+        if not is_new or not self.options.recall:
+            return []
+        return recalled(Library(), self.reading.task, self.options.recall, self.finder.key)
+
+    def _keep_lessons(self) -> None:
+        state = self.log.state
+        if not self._fills_library or state.replayed or not self.recorder.stored.path:
+            return
+        try:
+            keep_lessons(Library(), state, summary.title(state), self._known_trials)
+        except StorageError as error:
+            self._warn(f"This run's reflections were not added to the library: {error}")
+
     def _apply_memory_options(self) -> None:
         if self.options.memory_size is not None:
             self.memory.size = self.options.memory_size
+        self.memory[:0] = [x for x in self._recalled if x.text not in texts(self.memory)]
         told = dict.fromkeys(self.options.remember)
         self.memory.extend(text for text in told if text not in texts(self.memory))
 
@@ -161,6 +189,7 @@ class Runner:
             self.source, self.reopening, self.wiring, self.plan, self.steering, self.recorder
         )
         state = self.log.state
+        self._known_trials = sum(1 for trial in state.trials if trial.verdict)
         if self.reopening and self.reopening.memory is not None:
             self.memory[:] = self.reopening.memory
         elif self._own_memory and state.replayed and not state.passed:

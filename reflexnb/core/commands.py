@@ -21,6 +21,8 @@ class Resume:
     why: str = ""
     step: bool = False
     """Pause again when the next role, or the one that is at work, has finished."""
+    parent: int | None = None
+    """In a tree search, the trial that the person wants the next to grow from; 0 for none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,15 @@ class ReflectAgain:
     """At a pause, ask for another reflection on the last trial."""
 
     pause: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablate:
+    """At a pause, find out whether one of the reflections that a trial read mattered."""
+
+    pause: int
+    trial: int
+    place: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +75,7 @@ class Arrange:
     """Any other id stays, since it arrived too late for the person to have seen it."""
 
 
-Command = Pause | Resume | ReflectAgain | Stop | Write | Delete | Pin | Arrange
+Command = Pause | Resume | ReflectAgain | Ablate | Stop | Write | Delete | Pin | Arrange
 
 
 def from_json(message: Mapping[str, Any]) -> Command | None:
@@ -72,12 +83,18 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
     match message:
         case {"type": "pause"}:
             return Pause()
-        case {"type": "resume", "pause": int() | None as pause}:
-            return Resume(pause=pause, live=message.get("live") is True)
-        case {"type": "step", "pause": int() | None as pause}:
-            return Resume(pause=pause, step=True)
+        case {"type": "resume" | "step" as kind, "pause": int() | None as pause}:
+            parent = message.get("parent")
+            return Resume(
+                pause=pause,
+                live=message.get("live") is True,
+                step=kind == "step",
+                parent=parent if isinstance(parent, int) else None,
+            )
         case {"type": "reflect_again", "pause": int(pause)}:
             return ReflectAgain(pause=pause)
+        case {"type": "ablate", "pause": int(pause), "trial": int(trial), "place": int(place)}:
+            return Ablate(pause=pause, trial=trial, place=place)
         case {"type": "judge", "pause": int(pause), "passed": bool(passed), "why": str(why)}:
             return Resume(pause=pause, passed=passed, why=why)
         case {"type": "stop"}:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from reflexnb.core.records import (
@@ -17,6 +17,7 @@ from reflexnb.core.records import (
     ToolSpec,
     Trajectory,
     Trial,
+    Usage,
     Verdict,
     WrittenTest,
 )
@@ -145,6 +146,13 @@ class Acted(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExampleTried(Event):
+    """The prompt that is being optimised was run on the next example."""
+
+    reply: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Judged(Event):
     verdict: Verdict
 
@@ -179,6 +187,19 @@ class MemoryEdited(Event):
 @dataclass(frozen=True, kw_only=True)
 class HiddenJudged(Event):
     verdict: Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablated(Event):
+    """A trial was run again, `repeats` times with one of its reflections and as often without."""
+
+    trial: int
+    reflection_id: str
+    repeats: int = 0
+    """0 if it was cut short, and has only a cost."""
+    passed_with: int = 0
+    passed_without: int = 0
+    usage: Usage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -249,6 +270,8 @@ class Paused(Passing):
     wants_verdict: bool = False
     before: Literal["", "evaluator", "reflector"] = ""
     """Inside a trial, the role that comes next."""
+    parent: int | None = None
+    """In a tree search, what the next trial will grow from unless the person chooses."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -274,6 +297,6 @@ def to_json(event: Event) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
-    if is_dataclass(value):
-        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: _plain(part) for name, part in vars(value).items()}
     return value

@@ -44,6 +44,8 @@ class Reflection:
     pinned: bool = False
     trial: int | None = None
     """The trial that it is about, if a model first wrote it."""
+    source: str = ""
+    """Where it came from, if it was recalled from an earlier task."""
 
     def __str__(self) -> str:
         return self.text
@@ -250,6 +252,8 @@ class Plan:
     trials: int
     judge: str
     strategy: str = "reflexion"
+    breadth: int = 2
+    """In a tree search, how many children a trial gets."""
     sandbox: str = ""
     hidden_checks: int = 0
     reopened: bool = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reflexnb.core import events as e
+from reflexnb.core import search
 from reflexnb.core.memory import Memory, restore, write
 from reflexnb.core.records import (
     Plan,
@@ -31,6 +32,8 @@ class Episode:
     output: list[str] = field(default_factory=list)
     begun: str | None = None
     """An action that was started and is not known to have ended."""
+    tried: list[str] = field(default_factory=list)
+    """A prompt's replies to its examples so far."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -55,6 +58,7 @@ class RunState:
     tests: tuple[WrittenTest, ...] | None = None
     usage_by_role: dict[Role, Usage] = field(default_factory=dict)
     hidden: Verdict | None = None
+    ablations: list[e.Ablated] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     end: e.RunEnded | None = None
     replayed: bool = False
@@ -91,6 +95,13 @@ class RunState:
     def awaits_reflection(self) -> bool:
         judged = bool(self.trials and self.trials[-1].verdict)
         return judged and not self.passed and not self.between_trials
+
+    @property
+    def next_parent(self) -> int:
+        """The trial that the next one grows from, unless a person chooses; 0 for none."""
+        if not self.strategy.searches or self.start.fork_trial == len(self.trials):
+            return len(self.trials)
+        return search.select(self.trials, self.plan.breadth)
 
     @property
     def best(self) -> Trial | None:
@@ -191,6 +202,12 @@ class RunState:
                     self._update_trial(usage=self.trials[-1].usage + reply.usage)
                 if role == "actor":
                     self.episode.turns.append((reply, []))
+            case e.Ablated(usage=usage):
+                self.ablations.append(event)
+                self.usage_by_role["actor"] = self.usage_by_role.get("actor", Usage()) + usage
+            case e.ExampleTried(reply=text):
+                self.episode.tried.append(text)
+                self.unused_replies.clear()
             case e.ReplyDiscarded(role=role):
                 self.unused_replies.pop(role, None)
             case e.Observed() | e.Acted() | e.Judged() | e.Reflected() | e.TestsWritten():

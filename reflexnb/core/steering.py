@@ -33,8 +33,11 @@ class Steering:
         self.held = False
         self.stepping = False
         self.wants_another_reflection = False
+        self.chosen_parent: int | None = None
         self.person_present = False
         self.between_trials: Callable[[], Awaitable[None]] | None = None
+        self.ablate: Callable[[c.Ablate], Awaitable[None]] | None = None
+        self._ablation: asyncio.Future[None] | None = None
         self._paused = e.Paused(number=0)
         self._stepped_to = (0, "")
         self._typing_in: set[str] = set()
@@ -58,6 +61,11 @@ class Steering:
                 self.wants_another_reflection = True
                 self._resume(c.Resume(pause=pause, step=self.stepping))
                 self._hold()
+            case c.Ablate(pause=pause) if self.ablate and self._is_idle_at(pause):
+                if (
+                    self._paused.before != "evaluator"
+                ):  # It would judge what the reruns left behind.
+                    self._ablation = asyncio.ensure_future(self.ablate(command))
             case c.Stop():
                 self.halt(Halt("person", "You stopped it."))
             case c.Write(id=id_, text=text):
@@ -85,8 +93,11 @@ class Steering:
         question: str = "",
         wants_verdict: bool = False,
         before: Literal["", "evaluator", "reflector"] = "",
+        parent: int | None = None,
     ) -> c.Resume:
         """Wait for Resume."""
+        state = self.log.state
+        branches = state.strategy.searches and state.between_trials and not question
         self._resumed = asyncio.get_running_loop().create_future()
         self._paused = e.Paused(
             number=self._paused.number + 1,
@@ -94,13 +105,21 @@ class Steering:
             question=question,
             wants_verdict=wants_verdict,
             before=before,
+            parent=None if not branches else state.next_parent if parent is None else parent,
         )
         try:
             with self.log.clock_stopped():
                 self.log.emit(self._paused)
-                return await self._resumed
+                resume = await self._resumed
+                if self._ablation:
+                    await asyncio.shield(
+                        self._ablation
+                    )  # It may be using the run's world or tools.
+                return resume
         finally:
-            self._resumed = None
+            self._resumed, ablation, self._ablation = None, self._ablation, None
+            if ablation and ablation.cancel():
+                await asyncio.wait([ablation])  # It has yet to record what it spent.
             self.take_edits()
 
     async def step_to(self, role: Literal["evaluator", "reflector"]) -> None:
@@ -139,12 +158,11 @@ class Steering:
 
     def _type(self, id_: str, text: str) -> None:
         """Each key reaches us, but the log hears of a box only now and then."""
-        drafts = self.log.state.drafts
-        drafts[id_] = text
+        self.log.state.drafts[id_] = text
 
         def record() -> None:
             self._typing_in.discard(id_)
-            if id_ in drafts:
+            if id_ in (drafts := self.log.state.drafts):
                 self.log.emit(e.Typed(id=id_, text=drafts[id_]))
 
         if id_ not in self._typing_in:
@@ -155,10 +173,14 @@ class Steering:
     def _open_pause(self) -> e.Paused | None:
         return self._paused if self._resumed and not self._resumed.done() else None
 
-    def _can_reflect_again(self, number: int) -> bool:
-        paused, state = self._open_pause, self.log.state
+    def _is_idle_at(self, pause: int) -> bool:
+        paused, is_busy = self._open_pause, self._ablation and not self._ablation.done()
+        return bool(paused and paused.number == pause and not paused.wants_verdict and not is_busy)
+
+    def _can_reflect_again(self, pause: int) -> bool:
+        state = self.log.state
         reflected = state.trials and state.trials[-1].reflection and state.strategy.remembers
-        return bool(paused and paused.number == number and not paused.question and reflected)
+        return bool(reflected and self._is_idle_at(pause) and not self._paused.question)
 
     def _hold(self) -> None:
         if not self.held and (not self._open_pause or self._paused.wants_verdict):
@@ -172,6 +194,10 @@ class Steering:
         if paused and self._resumed:
             if paused.wants_verdict != is_verdict:
                 return
+            if paused.parent is not None and command.parent in range(
+                len(self.log.state.trials) + 1
+            ):
+                self.chosen_parent = command.parent
             self._resumed.set_result(command)
         elif not (self.held or self.stepping or command.step):
             return

@@ -43,11 +43,13 @@ class Steps:
         await self._hand_over()
         if self.state.passed:
             return None
+        chosen, steering.chosen_parent = steering.chosen_parent, None
+        parent = (self.state.next_parent if chosen is None else chosen) or None
         started = e.TrialStarted(
             number=len(trials) + 1,
-            parent=len(trials) or None,
+            parent=parent,
             memory=tuple(steering.memory),
-            remedy=self._remedy(),
+            remedy=self._remedy(parent),
         )
         steering.log.emit(started)
         return trials[-1]
@@ -61,7 +63,7 @@ class Steps:
         return Assignment(
             task=task,
             memory=memory,
-            previous=earlier[-1] if earlier and shows else None,
+            previous=earlier[trial.parent - 1] if trial.parent and shows else None,
             conversation=tuple(earlier) if strategy.converses else (),
             remedy=trial.remedy,
         )
@@ -109,20 +111,23 @@ class Steps:
         self.steering.log.emit(e.Reflected(reflection=reflection, memory=tuple(memory)))
         self._advise_if_stuck()
 
-    def _remedy(self) -> Remedy | None:
+    def _remedy(self, parent: int | None) -> Remedy | None:
         state = self.state
+        sibling = next((trial for trial in state.trials if trial.parent == parent), None)
+        if state.strategy.searches and sibling and self.means.temperature:
+            symptom = f"Trial {sibling.number} has already grown from here"
+            return Remedy(symptom=symptom, temperature=self.means.temperature)
         if not state.strategy.gets_unstuck or not state.trials:
             return None
-        read = texts(state.trials[-1].memory)
-        hints = [x for x in self.steering.memory if x.author == "person" and x.text not in read]
-        return stuck.remedy(state.trials, state.plan.task, self.means, has_hint=bool(hints))
+        return stuck.remedy(state.trials, state.plan.task, self.steering.memory, self.means)
 
     def _advise_if_stuck(self) -> None:
         """Unless a stronger model has yet to have its turn."""
         trials = self.state.trials
         escalated = trials[-1].remedy and trials[-1].remedy.model
         no_model_left = escalated or not self.means.stronger_model
-        if self.state.strategy.gets_unstuck and no_model_left and stuck.symptom(trials):
+        is_news = self.state.strategy.gets_unstuck and stuck.ADVICE not in self.state.notes
+        if is_news and no_model_left and stuck.symptom(trials):
             self.steering.log.note(stuck.ADVICE)
 
     async def _hand_over(self) -> None:
@@ -134,10 +139,14 @@ class Steps:
             with steering.log.clock_stopped():
                 await steering.between_trials()
         steering.take_edits()
-        while await self._reflect_again() or (
-            self.reconsider and not await self.reconsider() and paused
-        ):
-            await steering.pause()
+        while await self._has_more_to_see(paused):
+            paused = bool(await steering.pause())
+
+    async def _has_more_to_see(self, paused: bool) -> bool:
+        """Another reflection, a test to mend, or an edit begun since they pressed Resume."""
+        reflected = await self._reflect_again()
+        tests_are_sound = not self.reconsider or await self.reconsider()
+        return reflected or (paused and not tests_are_sound) or self.steering.held
 
     async def _reflect_again(self) -> bool:
         """If the person has asked. The reflector is shown the lesson that they turned down."""

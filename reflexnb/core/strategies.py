@@ -10,6 +10,8 @@ class Strategy:
     reflects: bool
     shows_attempt: bool
     gets_unstuck: bool = False
+    searches: bool = False
+    """A trial may grow from any earlier one, or from none."""
     converses: bool = False
     """Critiques go into one growing conversation, and not into memory."""
     as_published: bool = False
@@ -33,4 +35,5 @@ STRATEGIES = {
     "last-attempt": Strategy(reflects=False, shows_attempt=True),
     "reflections-only": Strategy(reflects=True, shows_attempt=False),
     "self-refine": Strategy(reflects=True, shows_attempt=False, converses=True),
+    "tree": Strategy(reflects=True, shows_attempt=True, searches=True),
 }

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
-from reflexnb.core.records import Remedy, Task, Trial
+from reflexnb.core.likeness import alike
+from reflexnb.core.records import Reflection, Remedy, Task, Trial
 
 ADVICE = (
     "It is stuck, and a hint of yours is probably worth more than another trial. Say what to do "
     "differently: in memory at a pause, or with --remember."
 )
 
-_ALIKE = 0.9
 _RECENT = 6
 
 
@@ -22,6 +21,8 @@ class Means:
     temperature: float | None = None
     """One that is higher than the actor's usual."""
     stronger_model: str = ""
+    copies_its_code: bool = False
+    """Shown its failed code, the actor writes it out again whatever a hint says."""
 
 
 def symptom(trials: Sequence[Trial]) -> str:
@@ -37,7 +38,7 @@ def symptom(trials: Sequence[Trial]) -> str:
     if len(scores) > 1 and scores[-1] > max(scores[:-1]):
         return ""
     for other in earlier:
-        if _alike(str(other.reflection or ""), str(last.reflection or "")):
+        if alike(str(other.reflection or ""), str(last.reflection or "")):
             return f"Trial {last.number} drew the same lesson as trial {other.number}"
     if len(scores) > 2 and scores[-2] <= max(scores[:-2]):
         return "The score has not risen for two trials"
@@ -47,20 +48,31 @@ def symptom(trials: Sequence[Trial]) -> str:
     return ""
 
 
-def remedy(trials: Sequence[Trial], task: Task, means: Means, has_hint: bool) -> Remedy | None:
-    """For the trial that follows these. `has_hint` says that a person has just written one."""
-    if not trials:
-        return None
-    found, last = symptom(trials), trials[-1].remedy
-    in_charge = means.stronger_model if last and last.model else ""
+def remedy(
+    trials: Sequence[Trial], task: Task, memory: Sequence[Reflection], means: Means
+) -> Remedy | None:
+    """For the trial that follows these, and reads `memory`."""
+    found, last = symptom(trials), trials[-1].remedy or Remedy()
+    in_charge = means.stronger_model if last.model else ""
+    if found and means.stronger_model and not in_charge:
+        return Remedy(symptom=found, model=means.stronger_model)
+
+    # Failed code gets copied. Failed answers and actions stay, since they are what to avoid.
+    fresh = Remedy(symptom=found, model=in_charge, without_attempt=task.kind == "code")
+    hints = {entry.text for entry in memory if entry.author == "person"}
+    has_new_hint = bool(hints - {entry.text for entry in trials[-1].memory})
+    if (
+        not found
+        and has_new_hint
+        and means.copies_its_code
+        and task.kind == "code"
+        and not in_charge
+    ):
+        return replace(fresh, symptom="Small models copy their code in spite of a hint")
     if not found:
         return Remedy(model=in_charge) if in_charge else None
-    if means.stronger_model and not in_charge:
-        return Remedy(symptom=found, model=means.stronger_model)
-    # A model that sees its failed code copies it. Failed answers and actions are what to avoid.
-    fresh = Remedy(symptom=found, model=in_charge, without_attempt=task.kind == "code")
-    if has_hint:
-        return fresh  # The hint is the new approach, and should be followed closely.
+    if has_new_hint or (hints and fresh.without_attempt and not last.without_attempt):
+        return fresh  # A hint is the new approach, and gets one clear run.
     return replace(fresh, new_approach=True, temperature=None if in_charge else means.temperature)
 
 
@@ -69,11 +81,3 @@ def _deeds(trial: Trial) -> list[str]:
     parts = [*(step.action for step in did.steps), did.answer or did.fault] if did else []
     lines = (line.rstrip() for part in parts for line in part.split("\n"))
     return [line for line in lines if line and not line.lstrip().startswith(("# ", "// "))]
-
-
-def _alike(one: str, other: str) -> bool:
-    words = one.lower().split(), other.lower().split()
-    if not all(words):
-        return False
-    matcher = SequenceMatcher(None, *words, autojunk=False)
-    return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE

@@ -78,7 +78,7 @@ def run_to_replay(runs: Iterable[Stored], memory: Memory | None) -> Stored | Non
     """The newest run of a cell that started from `memory`, the cell's own reflections apart."""
     if memory is not None:
         runs = list(runs)
-        foreign = texts(without_own(memory, runs))
+        foreign = texts(entry for entry in without_own(memory, runs) if not entry.source)
     for stored in runs:
         state = stored.state
         if (state.start.fork_trial and state.status != "solved") or _is_abandoned_edit(stored):
@@ -90,7 +90,8 @@ def run_to_replay(runs: Iterable[Stored], memory: Memory | None) -> Stored | Non
         if state.status == "solved" and _only_later_lessons(memory, state):
             return stored
         remembered = state.start.options.get("remember", ())
-        started_with = [text for text in texts(state.start.memory) if text not in remembered]
+        brought = texts(entry for entry in state.start.memory if not entry.source)
+        started_with = [text for text in brought if text not in remembered]
         if started_with == [text for text in foreign if text not in remembered]:
             return stored
     return None
@@ -104,7 +105,7 @@ def has_been_through(memory: Memory, state: RunState) -> bool:
 def _only_later_lessons(memory: Memory, state: RunState) -> bool:
     """As on a second Run All, when the cells below have added to a memory that they share."""
     others = (entry for entry in memory if (entry.id, entry.text) not in state.history)
-    return has_been_through(memory, state) and all(entry.author == "model" for entry in others)
+    return has_been_through(memory, state) and all(x.author == "model" or x.source for x in others)
 
 
 def _is_abandoned_edit(stored: Stored) -> bool:

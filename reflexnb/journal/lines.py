@@ -45,7 +45,8 @@ def encode(event: e.Event) -> bytes:
 def portable(text: str) -> str:
     """JSON text with this machine's folders named and not spelled out. Reading undoes it."""
     text = text.replace("⟦", "⟦⟧")
-    for name, folder in sorted(_folders().items(), key=lambda pair: -len(pair[1])):
+    folders = _folders() if "/" in text or "\\\\" in text else {}
+    for name, folder in sorted(folders.items(), key=lambda pair: -len(pair[1])):
         if len(folder) > 3 and folder in text:
             # A path may follow an escape such as \n, but not a word or another path.
             start = r"(?:(?<![\w./-])|(?<=\\[nt]))"

@@ -69,7 +69,7 @@ def load_memory(path: str | os.PathLike[str]) -> Memory:
         if any(entry.id == other.id for other in entries):  # An item that was copied and pasted.
             entry = Reflection(id=new_id(), text=entry.text, pinned=True)
         elif history and (entry.id, _loosely(entry.text)) not in written:
-            entry = replace(entry, author="person", pinned=True)
+            entry = replace(entry, author="person", pinned=True, source="")
         entries.append(entry)
     size = max(int(header[2]) if header else DEFAULT_SIZE, sum(not e.pinned for e in entries))
     return restore(Memory(size=size), entries, history)
@@ -82,6 +82,7 @@ def _loosely(text: str) -> str:
 
 def _item(reflection: Reflection) -> str:
     details = {name: getattr(reflection, name) for name in ("id", "author", "pinned", "trial")}
+    details |= {"source": reflection.source} if reflection.source else {}
     text = _NEEDS_ESCAPE.sub(r"\1\\\2", re.sub(r"\r\n?", "\n", reflection.text).strip())
     body = "\n".join(line and f"  {line}" for line in text.split("\n"))
     return f"- {body[2:]}\n  <!-- {json.dumps(details)} -->"
@@ -122,8 +123,10 @@ def _details(comment: str, where: str) -> dict[str, Any]:
                 "author": "model" | "person" as author,
                 "pinned": bool(pinned),
                 "trial": int() | None as trial,
+                **rest,
             }:
-                return {"id": id_, "author": author, "pinned": pinned, "trial": trial}
+                details = {"id": id_, "author": author, "pinned": pinned, "trial": trial}
+                return details | {"source": str(rest.get("source", ""))}
     except ValueError:
         pass
     raise StorageError(f"{where}: this comment is damaged. Delete the line; the reflection stays.")

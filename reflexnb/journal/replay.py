@@ -3,12 +3,11 @@
 The loop then starts from wherever this stopped, and skips the steps that are already there.
 """
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reflexnb.core import events as e
-from reflexnb.core.memory import texts
 from reflexnb.core.records import Reflection, Verdict
 from reflexnb.core.steering import Steering
 from reflexnb.journal.recorder import Recorder
@@ -38,16 +37,15 @@ class Replay:
             if done > paused_after and self._is_pause(event):
                 paused_after = done
                 following = (x for x in events[place:] if isinstance(x, e.TrialStarted))
-                if (next_trial := next(following, None)) and not await self._pause(
-                    next_trial.memory
-                ):
+                if (next_trial := next(following, None)) and not await self._pause(next_trial):
                     self.edited = True
                     return False
-            if not await self._step():
-                self.edited = True
-                return False
-            if difference := await self._difference(event):
-                self.recorder.fork(difference)
+            with self._keeping_edits(None) as is_new:
+                await self._step()
+                difference = await self._difference(event)
+            if difference or is_new():
+                self.edited = is_new()
+                self.recorder.fork(difference or _EDITED)
                 return False
             log.restore(event)
             if isinstance(event, e.Reflected | e.MemoryEdited):
@@ -61,43 +59,40 @@ class Replay:
             self.steering.will_pause and between and isinstance(event, (*e.EDITS, e.TrialStarted))
         )
 
-    async def _pause(self, recorded: tuple[Reflection, ...]) -> bool:
+    async def _pause(self, recorded: e.TrialStarted) -> bool:
         """Whether the person lets the recording go on."""
-        steering, kept = self.steering, texts(recorded)
+        steering, kept, parent = self.steering, _seen(recorded.memory), recorded.parent or 0
         with self._keeping_edits(kept) as is_new:
-            resume = await steering.pause(
-                offer=recorded if kept != texts(steering.memory) else None
-            )
+            offer = recorded.memory if kept != _seen(steering.memory) else None
+            resume = await steering.pause(offer=offer, parent=parent)
         if steering.wants_another_reflection:
             self.recorder.fork("you asked for another reflection.")
-        elif is_new() or (resume.live and texts(steering.memory) != kept):
+        elif steering.chosen_parent not in (None, parent):
+            self.recorder.fork("you chose another branch.")
+        elif is_new() or (resume.live and _seen(steering.memory) != kept):
             self.recorder.fork(_EDITED)
         else:
+            steering.chosen_parent = None
             return True
         return False
 
-    async def _step(self) -> bool:
-        """The same, inside a trial that is being stepped through."""
+    async def _step(self) -> None:
         state = self.steering.log.state
-        if not self.steering.stepping or not state.trials:
-            return True
-        with self._keeping_edits(None) as is_new:
-            if state.trials[-1].trajectory and not state.trials[-1].verdict:
-                await self.steering.step_to("evaluator")
-            elif state.awaits_reflection:
-                await self.steering.step_to("reflector")
-        if is_new():
-            self.recorder.fork(_EDITED)
-        return not is_new()
+        if state.trials and state.trials[-1].trajectory and not state.trials[-1].verdict:
+            await self.steering.step_to("evaluator")
+        elif state.awaits_reflection:
+            await self.steering.step_to("reflector")
 
     @contextmanager
-    def _keeping_edits(self, recorded: list[str] | None) -> Iterator[Callable[[], bool]]:
+    def _keeping_edits(
+        self, recorded: list[tuple[str, bool]] | None
+    ) -> Iterator[Callable[[], bool]]:
         """Gives a test of whether there is a new edit. If the run is stopped, that is kept."""
         state, memory = self.steering.log.state, self.steering.memory
-        shown, tests = texts(memory), state.tests
+        shown, tests = _seen(memory), state.tests
 
         def is_new() -> bool:
-            return texts(memory) not in (shown, recorded) or state.tests != tests
+            return _seen(memory) not in (shown, recorded) or state.tests != tests
 
         try:
             yield is_new
@@ -124,3 +119,7 @@ class Replay:
                     f"`{new.check.splitlines()[0][:80]}`, so its data or a library has changed."
                 )
         return ""
+
+
+def _seen(memory: Iterable[Reflection]) -> list[tuple[str, bool]]:
+    return [(entry.text, entry.pinned) for entry in memory]

@@ -67,6 +67,8 @@ class Meter:
             return paid_for
         if self.stronger and self._remedy.model:
             self.model, self.stronger, self._room = self.stronger, None, None
+            if cost_of(name_of(self.model), Usage()) is not None:
+                self.price = None  # It was given for the weaker model.
         self.budget.allow_call(self.log, self._likely_cost(prompt))
         if self.before_call:
             await self.before_call(self.model)

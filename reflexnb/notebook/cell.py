@@ -4,6 +4,7 @@ from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from reflexnb.api.ablation import offer_at_pauses
 from reflexnb.api.engine import Engine
 from reflexnb.api.option_line import parse_line, with_model
 from reflexnb.api.order import Order, with_objects
@@ -41,7 +42,7 @@ def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
     return {k: v for k, v in shell.user_ns.items() if k not in hidden or hidden[k] is not v}
 
 
-def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None = None) -> None:
+def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None = None) -> Run:
     engine, options = Engine(), order.options
     runner = Runner(
         order,
@@ -57,6 +58,7 @@ def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None
         )
     if "memory" in order.names:
         shell.user_ns[order.names["memory"]] = runner.memory
+    offer_at_pauses(runner, engine.on_caller)
     screen = Screen(shell, runner, engine)
     try:
         wait_for(runner, engine, screen.tick)
@@ -75,6 +77,12 @@ def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None
         _bindings.record(order.text, _cell_id(shell), {n: shell.user_ns[n] for n in targets})
     elif not run.solved and not options.keep_going:
         raise _unsolved(run, targets)
+    return run
+
+
+def watch(order: Order) -> Run:
+    """Carry out an order that came from Python, in the view that a cell would have."""
+    return carry_out(InteractiveShell.instance(), order)
 
 
 def _cell_id(shell: InteractiveShell) -> str:

@@ -44,6 +44,9 @@ def ask_at_pause(paused: Paused, text: TextProgress) -> Iterator[c.Command]:
     while True:
         trial = len(text.state.trials) + 1
         text.say("", f"Paused. Memory: what trial {trial} will read", *memory_lines(memory), HELP)
+        if paused.parent is not None:
+            grows = f"trial {paused.parent}" if paused.parent else "nothing"
+            text.say(f"It will grow from {grows}. `branch N` resumes from trial N, or 0 for none.")
         if tests is not None:
             text.say("Tests", *test_lines(tests), TESTS_HELP)
         line = _read("reflexion> ")
@@ -53,7 +56,12 @@ def ask_at_pause(paused: Paused, text: TextProgress) -> Iterator[c.Command]:
         if line.lower() in ("", "resume", "live"):
             yield c.Resume(pause=paused.number, live=line.lower() == "live")
             return
-        if tests is not None and (typed := _edit_test(line, tests)):
+        if paused.parent is not None and (branch := re.fullmatch(r"branch (\d+)", line)):
+            if int(branch[1]) < trial:
+                yield c.Resume(pause=paused.number, parent=int(branch[1]))
+                return
+            text.say(f"There is no such trial. Choose a number up to {trial - 1}.")
+        elif tests is not None and (typed := _edit_test(line, tests)):
             tests = edited_tests(tests, {typed.id: typed.text})
             yield typed
         elif command := _edit(line, memory):

@@ -1,4 +1,4 @@
-"""The line magic: `%reflexion help | models | runs | show | resume | fork | fix | delete`."""
+"""The line magic: `%reflexion help`, `runs`, `resume`, `fix` and the rest."""
 
 import inspect
 import re
@@ -10,12 +10,16 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from reflexnb.api import listings
+from reflexnb.api.ablation import Reruns
 from reflexnb.api.option_line import parse_line, with_model
 from reflexnb.api.order import Order, order_from, with_objects
 from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
+from reflexnb.api.solve import rerun
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
 from reflexnb.journal import branches, lines
+from reflexnb.journal.library import Library
+from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store, id_of
 from reflexnb.notebook.cell import carry_out, notebook_variables
 from reflexnb.notebook.failures import LastFailure
@@ -48,6 +52,21 @@ class _Line:
         for path in dict.fromkeys(store.find(each) for each in (run, *more)):
             store.delete(path)
             print(f"Deleted run {id_of(path)}.")
+
+    def library(self, *words: str) -> None:
+        print(listings.library_text(" ".join(words)))
+
+    def forget(self, id_: str, *more: str) -> None:
+        for each in dict.fromkeys((id_, *more)):
+            Library().delete(each)
+            print(f"Forgot reflection {each}.")
+
+    def ablate(self, run: str, trial: str, number: str) -> None:
+        if not (trial.isdecimal() and number.isdecimal()):
+            raise OptionError(f"TRIAL and N are numbers, as in: %reflexion ablate {run} 2 1")
+        stored = lines.read(Store().find(run))
+        reruns = Reruns(stored.events, self._order(stored, {}), int(trial), int(number) - 1)
+        print(rerun(reruns, with_objects(self.typed, notebook_variables(self.shell))))
 
     def fix(self, *model: str) -> None:
         failure = self.failure.unless_given(
@@ -97,16 +116,18 @@ class _Line:
         self._reopen(Reopening(stored=stored, first_pause=kept, from_a_cell=True), {})
 
     def _reopen(self, reopening: Reopening, also: dict[str, Any]) -> None:
+        carry_out(self.shell, self._order(reopening.stored, also), reopening)
+
+    def _order(self, stored: Stored, also: dict[str, Any]) -> Order:
         variables, typed = notebook_variables(self.shell), self.typed | also
-        order = order_from(reopening.stored.state.start, variables, instead={*typed, "memory"})
-        order = replace(
+        order = order_from(stored.state.start, variables, instead={*typed, "memory"})
+        return replace(
             order.for_more(with_objects(typed, variables)),
             names={**order.names, **typed},
             defaults=with_objects(self.defaults.values, variables),
             default_model_reason=self.defaults.model_reason,
             first_line=2,
         )
-        carry_out(self.shell, order, reopening)
 
 
 def dispatch(shell: InteractiveShell, line: str, defaults: Defaults, failure: LastFailure) -> None:
@@ -117,13 +138,12 @@ def dispatch(shell: InteractiveShell, line: str, defaults: Defaults, failure: La
             f"%reflexion has no `{name}`.{did_you_mean(name, listings.SUBCOMMANDS)} It has "
             f"{', '.join(listings.SUBCOMMANDS)}. A task needs %%reflexion, with two."
         )
-    if name in ("resume", "fork") and "memory" in typed:
+    takes_options = "[options]" in listings.SUBCOMMANDS[name][0]
+    if name in ("resume", "fork", "ablate") and "memory" in typed:
         raise OptionError("A stored run goes on with its own memory. Add to it with --remember.")
     subcommand: Callable[..., None] = getattr(_Line(shell, typed, defaults, failure), name)
     try:
-        inspect.signature(subcommand).bind(
-            *arguments, **({} if name in ("resume", "fork", "fix") else typed)
-        )
+        inspect.signature(subcommand).bind(*arguments, **({} if takes_options else typed))
     except TypeError:
         raise OptionError(f"Write it as: %reflexion {listings.SUBCOMMANDS[name][0]}") from None
     subcommand(*arguments)

@@ -51,5 +51,11 @@ def lesson_in(reply: Reply) -> str:
     whole_sentences = re.match(r".*[.!?](?=\s|\Z)", last, flags=re.DOTALL)
     if reply.stop == "length" and (whole_sentences or before_code):
         last = whole_sentences[0] if whole_sentences else ""
-    pieces = (_LEAD_IN.sub("", piece).strip() for piece in (*before_code, last))
+    pieces = map(_without_lead_ins, (*before_code, last))
     return clip(" ".join(piece for piece in pieces if piece), _LONGEST)
+
+
+def _without_lead_ins(text: str) -> str:
+    while (shorter := _LEAD_IN.sub("", text)) != text:
+        text = shorter
+    return text.strip()

@@ -1,22 +1,68 @@
 """What a notebook saves of a run: enough to tell its story with no kernel and no reflexnb."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from reflexnb.core import events as e
+from reflexnb.core.records import Reply, Usage
 from reflexnb.core.state import RunState
 from reflexnb.views import html, text
 
 RUN_TYPE = "application/vnd.reflexnb.run+json"
 
+_TELLING_WHEN_EMPTY = ("passed", "score", "cost", "temperature", "at")
+
 
 def saved_output(events: Sequence[e.Event], state: RunState) -> dict[str, Any]:
-    kept = [e.to_json(event) for event in events if not isinstance(event, e.Typed)]
+    kept = [_lean(e.to_json(event)) for event in _without_repeats(_examples_summed(events))]
     return {
         RUN_TYPE: {"format": e.FORMAT, "replayed": state.replayed, "events": kept},
         "text/html": html.render(state),
         "text/plain": text.render(state),
     }
+
+
+def _examples_summed(events: Sequence[e.Event]) -> Iterator[e.Event]:
+    """A prompt's calls on its examples stay in the journal. Here, each trial's count as one."""
+    if not any(isinstance(event, e.ExampleTried) for event in events):
+        yield from events
+        return
+
+    def is_example(event: e.Event) -> bool:
+        return isinstance(event, e.ExampleTried) or getattr(event, "role", "") == "judge"
+
+    for are_examples, group in groupby(events, is_example):
+        if not are_examples:
+            yield from group
+        elif replies := [event for event in group if isinstance(event, e.ModelReplied)]:
+            usage = sum((event.reply.usage for event in replies), Usage())
+            yield replace(replies[-1], reply=Reply(text="", usage=usage))
+
+
+def _without_repeats(events: Iterable[e.Event]) -> Iterator[e.Event]:
+    """Less the typing, which later events hold, and an attempt's copy of the reply before it."""
+    said = ""
+    for event in events:
+        said = event.reply.text if isinstance(event, e.ModelReplied) else said
+        if isinstance(event, e.Acted) and event.trajectory.reply == said:
+            yield replace(event, trajectory=replace(event.trajectory, reply=""))
+        elif not isinstance(event, e.Typed):
+            yield event
+
+
+def _lean(value: Any) -> Any:
+    """Less the empty fields, as a notebook gives each a line."""
+    if isinstance(value, list):
+        return [*map(_lean, value)]
+    if isinstance(value, dict):
+        return {
+            k: v if k == "parameters" else _lean(v)
+            for k, v in value.items()
+            if v or k in _TELLING_WHEN_EMPTY
+        }
+    return value
 
 
 def as_notebook(events: Sequence[e.Event], state: RunState) -> Any:

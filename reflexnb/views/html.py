@@ -7,16 +7,15 @@ verdicts bring their own background, so both are legible on any theme.
 from collections.abc import Iterable
 from html import escape
 
+from reflexnb.core.memory import texts
 from reflexnb.core.records import Reflection, Task, Trajectory, Trial, Verdict
 from reflexnb.core.state import RunState
 from reflexnb.views import summary
 
 _LINE = "1px solid rgba(128,128,128,0.4)"
 _GREEN, _RED, _GREY = "#1a6b32", "#b3261e", "#575f69"
-_TEXT = (
-    "margin:0;padding:0;color:inherit;background:none;"
-    "white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal"
-)
+_TEXT = "padding:0;color:inherit;background:none;white-space:pre-wrap"
+_BLOCK = f"{_TEXT};margin:0;word-break:normal;overflow-wrap:anywhere"
 
 
 def render(state: RunState) -> str:
@@ -36,14 +35,17 @@ def render(state: RunState) -> str:
         heading = f"<b>Hidden checks</b> {_word('passed' if hidden.passed else 'failed')}"
         parts.append(_fold(heading, _verdict(hidden), is_open=not hidden.passed))
     if state.history:
-        history = _step("History", _memory(state.history.values()))
-        parts.append(_fold("<b>Memory</b>", _memory(state.to_memory()) + history))
+        memory = state.to_memory()
+        gone = (old for old in state.history.values() if old.text not in texts(memory))
+        history = _step("No longer in memory", _memory(gone))
+        parts.append(_fold("<b>Memory</b>", _memory(memory) + history))
     costs = [f"{role}: {summary.spent(usage)}" for role, usage in state.usage_by_role.items()]
     about = _code(state.plan.task.text) + _prose("\n".join([summary.found(state), *costs]))
     parts.append(_fold("<b>Task and cost</b>", about))
+    flow = "line-height:1.5;overflow-wrap:anywhere"
     frame = f"width:100%;box-sizing:border-box;border:{_LINE};border-radius:8px;padding:10px 14px"
     return (
-        f'<div class="reflexnb-run tex2jax_ignore mathjax_ignore" style="line-height:1.5;{frame}">'
+        f'<div class="reflexnb-run tex2jax_ignore mathjax_ignore" style="{flow};{frame}">'
         f"{''.join(parts)}</div>"
     )
 
@@ -51,24 +53,17 @@ def render(state: RunState) -> str:
 def _trial(trial: Trial, state: RunState, is_open: bool) -> str:
     steps = [
         _prose(summary.remedy(trial.remedy)),
-        _step("Memory that it read", _memory(trial.memory)),
+        _step("Memory that it read", _prose("\n".join(summary.memory_read(trial, state)))),
     ]
+    steps += map(_prose, summary.ablations(state, trial))
     if trial.trajectory:
         steps.append(_step("Actor", _trajectory(trial.trajectory, state.plan.task)))
     if trial.verdict:
-        steps.append(_step(f"Evaluator: {trial.verdict.source}", _verdict(trial.verdict)))
+        steps.append(_step(f"Evaluator: {_words(trial.verdict.source)}", _verdict(trial.verdict)))
     if trial.reflection:
         steps.append(_step("Reflector", _prose(trial.reflection.text or "(no lesson)")))
-    for request in {
-        request.role: request for request in state.requests.get(trial.number, [])
-    }.values():
-        turns = [
-            f"[system]\n{request.system}",
-            *(f"[{m.role}]\n{m.content}" for m in request.messages),
-        ]
-        steps.append(_fold(f"The {request.role}'s prompt", _code("\n\n".join(turns))))
     colour = _GREY if not trial.verdict else _GREEN if trial.verdict.passed else _RED
-    heading = f"<b>Trial {trial.number}</b> {_badge(summary.mark(trial), colour)}"
+    heading = f"<b>{summary.name(trial)}</b> {_badge(summary.mark(trial), colour)}"
     return _fold(heading, "".join(steps), is_open)
 
 
@@ -92,7 +87,7 @@ def _verdict(verdict: Verdict) -> str:
     rows = [
         '<div style="display:flex;margin:3px 0">'
         f'<div style="min-width:5.6em">{_word(summary.check_word(check))}</div>'
-        f'<div><pre style="{_TEXT}">{escape(check.check)}</pre>'
+        f'<div><pre style="{_BLOCK}">{escape(check.check)}</pre>'
         f"{_prose(summary.check_notes(check))}</div></div>"
         for check in verdict.checks
     ]
@@ -101,7 +96,7 @@ def _verdict(verdict: Verdict) -> str:
 
 
 def _memory(memory: Iterable[Reflection]) -> str:
-    return "".join(_prose(f"• {entry.text} ({summary.byline(entry)})") for entry in memory)
+    return _prose("\n".join(f"• {entry.text} ({summary.byline(entry)})" for entry in memory))
 
 
 def _fold(heading: str, body: str, is_open: bool = False) -> str:
@@ -113,7 +108,7 @@ def _fold(heading: str, body: str, is_open: bool = False) -> str:
 
 
 def _step(heading: str, body: str) -> str:
-    return body and f'<div style="margin:6px 0"><b>{_words(heading)}</b>{body}</div>'
+    return body and f'<div style="margin:6px 0"><b>{heading}</b>{body}</div>'
 
 
 def _word(word: str) -> str:
@@ -138,4 +133,4 @@ def _prose(text: str) -> str:
 
 def _code(text: str) -> str:
     box = "padding:6px 10px;border-radius:4px;background-color:rgba(128,128,128,0.12)"
-    return text and f'<pre style="{_TEXT};{box}">{escape(text)}</pre>'
+    return text and f'<pre style="{_BLOCK};{box}">{escape(text)}</pre>'

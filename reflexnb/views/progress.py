@@ -52,9 +52,9 @@ class TextProgress(WaitsOnly):
             return
         self.state.apply(event)
         match event:
-            case e.TrialStarted(number=number, memory=memory, remedy=remedy):
+            case e.TrialStarted(memory=memory, remedy=remedy):
                 why = filter(None, [summary.remedy(remedy)])
-                self.say("", f"Trial {number}", *why, *memory_lines(memory))
+                self.say("", summary.name(self.state.trials[-1]), *why, *memory_lines(memory))
             case e.ModelAsked(role=role):
                 self._streamed = False
                 self.say(f"{role.title()}:")

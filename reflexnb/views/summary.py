@@ -14,6 +14,9 @@ from reflexnb.core.records import (
 )
 from reflexnb.core.state import RunState
 
+_BY_EXAMPLES = "your examples"
+"""A prompt's score is on held-out examples, and not the share of the checks that are shown."""
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -29,6 +32,8 @@ def title(state: RunState) -> str:
 def outcome(state: RunState) -> str:
     if state.status == "solved" and state.best:
         return f"Solved in trial {state.best.number}"
+    if state.status == "unsolved" and state.best and state.plan.judge == _BY_EXAMPLES:
+        return f"Best in trial {state.best.number}"
     word = {"running": "Unfinished", "error": "Error"}.get(state.status, state.status.title())
     return f"{word} after {count(sum(1 for t in state.trials if t.verdict), 'trial')}"
 
@@ -73,9 +78,19 @@ def mark(trial: Trial) -> str:
     if not verdict:
         return "unfinished"
     word = "passed" if verdict.passed else "failed"
-    if verdict.checks:
-        return f"{word} {sum(check.passed for check in verdict.checks)}/{len(verdict.checks)}"
+    passed = sum(check.passed for check in verdict.checks)
+    if verdict.checks and verdict.source != _BY_EXAMPLES:
+        return f"{word} {passed}/{len(verdict.checks)}"
     return word if verdict.score in (0, 1) else f"{word}, score {verdict.score:.2f}"
+
+
+def name(trial: Trial) -> str:
+    """With its parent, where that is not the trial before."""
+    if (trial.parent or 0) == trial.number - 1:
+        return f"Trial {trial.number}"
+    return (
+        f"Trial {trial.number}, {f'from trial {trial.parent}' if trial.parent else 'a fresh start'}"
+    )
 
 
 def remedy(remedy: Remedy | None) -> str:
@@ -87,8 +102,27 @@ def remedy(remedy: Remedy | None) -> str:
         "was asked for a different approach" * remedy.new_approach,
         f"had a temperature of {remedy.temperature:g}" if remedy.temperature else "",
     ]
-    done = ", and ".join(filter(None, changes))
+    *most, last = [change for change in changes if change] or [""]
+    done = f"{', '.join(most)} and {last}" if most else last
     return f"{remedy.symptom}, so this one {done}." if done else f"{remedy.symptom}."
+
+
+def ablation(trial: int, repeats: int, passed_with: int, passed_without: int) -> str:
+    rough = " So few runs are only a rough guide." if repeats < 10 else ""
+    return (
+        f"With that reflection, trial {trial} passed {passed_with} of {repeats} times. "
+        f"Without it, {passed_without} of {repeats}.{rough}"
+    )
+
+
+def ablations(state: RunState, trial: Trial) -> list[str]:
+    texts = {entry.id: entry.text for entry in trial.memory}
+    return [
+        f"“{texts.get(x.reflection_id)}” "
+        + ablation(x.trial, x.repeats, x.passed_with, x.passed_without)
+        for x in state.ablations
+        if x.trial == trial.number and x.repeats
+    ]
 
 
 def check_word(check: CheckResult) -> str:
@@ -115,7 +149,20 @@ def step_lines(step: Step) -> list[str]:
     return [*filter(None, [step.thought]), f"> {step.action}", step.observation]
 
 
+def memory_read(trial: Trial, state: RunState) -> list[str]:
+    """A reflection that stands under an earlier trial, word for word, is only pointed to."""
+    above = {each.reflection for each in state.trials[: trial.number - 1]}
+    return [
+        f"• The reflection on trial {entry.trial}"
+        if entry in above
+        else f"• {entry.text} ({byline(entry)})"
+        for entry in trial.memory
+    ]
+
+
 def byline(reflection: Reflection) -> str:
+    if reflection.source:
+        return f"{'yours' if reflection.author == 'person' else 'model'}, from {reflection.source}"
     if reflection.author == "model":
         who = f"model, trial {reflection.trial}"
     else:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from reflexnb.core.records import Reflection, Task, Trial, Verdict, WrittenTest
+from reflexnb.core.records import Reflection, Trial, Verdict, WrittenTest
 from reflexnb.core.state import RunState
 from reflexnb.views import summary
 
@@ -24,7 +24,7 @@ def render(state: RunState) -> str:
         *(f"Note: {note}" for note in state.notes),
     ]
     for trial in state.trials:
-        lines += ["", *_trial(trial, state.plan.task)]
+        lines += ["", *_trial(trial, state), *summary.ablations(state, trial)]
     if state.hidden:
         lines += ["", "Hidden checks", *verdict_lines(state.hidden)]
     if memory := state.to_memory():
@@ -55,15 +55,15 @@ def memory_lines(memory: Iterable[Reflection]) -> list[str]:
     ]
 
 
-def _trial(trial: Trial, task: Task) -> list[str]:
-    lines = [f"Trial {trial.number}: {summary.mark(trial)}"]
+def _trial(trial: Trial, state: RunState) -> list[str]:
+    lines = [f"{summary.name(trial)}: {summary.mark(trial)}"]
     lines += filter(None, [summary.remedy(trial.remedy)])
     if trial.memory:
-        lines += ["Memory that it read", *memory_lines(trial.memory)]
+        lines += ["Memory that it read", *map(_indented, summary.memory_read(trial, state))]
     if trial.trajectory:
         did = trial.trajectory
         steps = [line for step in did.steps for line in summary.step_lines(step)]
-        told = [did.opening, *steps, summary.shown_answer(did, task)]
+        told = [did.opening, *steps, summary.shown_answer(did, state.plan.task)]
         lines += ["Actor", *map(_indented, filter(None, told))]
         lines += ["  It printed:", _indented(did.output, 4)] if did.output else []
         lines += [f"  It drew {summary.count(len(did.figures), 'figure')}."] if did.figures else []

@@ -103,3 +103,19 @@ def test_a_fork_records_the_trials_that_it_left():
     run, _ = solve(WRONG, "a", WRONG, "b", RIGHT)
     [left] = [x for x in reflexnb.load(run.fork(1).id)._events if isinstance(x, e.BranchLeft)]
     assert (left.run, left.trials) == (run.id, run.trials[1:])
+
+
+def test_a_pin_in_a_replay_is_an_edit():
+    steer([WRONG, "a", WRONG, "b", RIGHT], RESUME, RESUME, memory_size=1)
+
+    def pin(memory):
+        return [{"type": "pin", "id": memory[0].id, "pinned": True}, RESUME]
+
+    state, _, _ = steer([WRONG, "c", RIGHT], pin, RESUME, memory_size=1)
+    assert texts(state.trials[2].memory) == ["a", "c"]
+
+
+def test_typing_just_after_resume_holds_the_trial_and_reaches_it():
+    late = [RESUME, {"type": "write", "id": "mine", "text": "LATE"}]
+    state, _, paused_at = steer([WRONG, "a", RIGHT], late, RESUME)
+    assert (paused_at, texts(state.trials[1].memory)) == ([(1, ""), (1, "")], ["a", "LATE"])

@@ -86,3 +86,9 @@ def test_escalation_that_could_not_happen_or_be_priced_is_refused(provider):
         solve(escalate="local", strategy="retry")
     with pytest.raises(ReflexionError, match="price of compatible:big is unknown"):
         reflexnb.solve(CELL, model="openai:gpt-6.2-sol", escalate="compatible:big", max_cost=1)
+
+
+def test_a_price_for_the_weaker_model_is_not_the_strongers(provider):
+    provider.script = [WRONG, "a", WRONG, "b", RIGHT]
+    run = reflexnb.solve(CELL, model="compatible:m", escalate="openai:gpt-6.2-sol", price=(0, 0))
+    assert [trial.usage.cost > 0 for trial in run.trials] == [False, False, True]

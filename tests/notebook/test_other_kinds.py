@@ -1,4 +1,4 @@
-from tests.support.scripts import RIGHT, TASK, fenced
+from tests.support.scripts import CELL, RIGHT, TASK, WRONG, fenced
 
 TESTS = "assert double(2) == 4\nassert double(5) == 11"
 
@@ -81,3 +81,14 @@ def test_fix_takes_a_syntax_error_too(kernel):
     kernel.run("x = (1,")
     kernel.script(fenced("x = (1,)"))
     assert kernel.run("%reflexion fix m").offered == ["x = (1,)"]
+
+
+def test_the_library_and_an_ablation_from_the_line_magic(kernel):
+    kernel.script(WRONG, "Multiply.", RIGHT, *[RIGHT, WRONG] * 3)
+    kernel.run(f"%%reflexion m --out run\n{CELL}")
+    printed = kernel.run(f"%reflexion ablate {kernel.value('run.id')} 2 1").printed
+    assert printed.index("should take 6 calls") < printed.index("3 of 3 times. Without it, 0 of 3")
+    id_, text = kernel.run("%reflexion library multiply").printed.split()[:2]
+    assert text == "Multiply."
+    kernel.run(f"%reflexion forget {id_}")
+    assert kernel.run("%reflexion library").printed == "The library is empty.\n"

@@ -1,16 +1,19 @@
-/** This run's trials, and those that it forked away from. */
+/** The trials as a tree: a search's branches, and those that a fork has left. */
 
 import { Button } from "./Controls";
+import type { Editor } from "./editor";
 import { mark, nameOf, verdictWord } from "./phrases";
 import type { Reading } from "./reading";
-import type { RunState } from "./state";
+import type { Props } from "./RunView";
 import { Badge } from "./Text";
 import type { Trial } from "./trial";
 
-export function ForkTree({ run, reading }: { run: RunState; reading: Reading }) {
+export function ForkTree({ run, plan, editor, reading }: Props & { reading: Reading }) {
   const all = [...run.leftBehind, ...run.trials];
   const after = (parent?: Trial) => all.filter((trial) => trial.parent === parent);
   const newest = run.trials.at(-1);
+  const searches = plan.strategy === "tree";
+  const growsHere = (trial?: Trial) => !trial?.otherRun && editor?.parent === (trial?.number ?? 0);
 
   const node = (trial: Trial) => (
     <Button
@@ -29,11 +32,12 @@ export function ForkTree({ run, reading }: { run: RunState; reading: Reading }) 
         const stretch = [first];
         let last = first;
         for (let [only, second] = after(last); only && !second; [only, second] = after(last)) {
-          if (only.otherRun !== last.otherRun) break;
+          if (only.otherRun !== last.otherRun || growsHere(last)) break;
           stretch.push((last = only));
         }
-        const goesOn = after(last).length > 0;
-        const whose = last === newest ? "this run" : goesOn ? "" : `run ${last.otherRun ?? run.id}`;
+        const goesOn = after(last).length > 0 || growsHere(last);
+        const isOurs = last === newest && run.leftBehind.length > 0 && "this run";
+        const whose = !goesOn && (last.otherRun ? `run ${last.otherRun}` : isOurs);
         return (
           <li>
             {stretch.map(node)}
@@ -42,12 +46,40 @@ export function ForkTree({ run, reading }: { run: RunState; reading: Reading }) 
           </li>
         );
       })}
+      {growsHere(parent) && (
+        <li>
+          <span class="rx-node" data-next>
+            {run.trials.length + 1} is next
+          </span>
+        </li>
+      )}
     </ul>
   );
+  const name = searches ? "Search" : "Forks";
   return (
-    <div class="rx-tree" role="group" aria-label="Forks">
-      <span class="rx-quiet">Forks</span>
-      {branches()}
+    <div>
+      <div class="rx-tree" role="group" aria-label={name}>
+        <span class="rx-quiet">{name}</span>
+        {branches()}
+      </div>
+      {editor?.parent !== undefined && <Choice trials={run.trials} editor={editor} />}
     </div>
+  );
+}
+
+function Choice({ trials, editor }: { trials: Trial[]; editor: Editor }) {
+  return (
+    <label class="rx-cluster">
+      Trial {trials.length + 1} grows from
+      <select
+        value={editor.parent}
+        onChange={(event) => editor.growFrom(Number(event.currentTarget.value))}
+      >
+        <option value={0}>a fresh start</option>
+        {trials.map((trial) => (
+          <option value={trial.number}>{`trial ${trial.number}, ${mark(trial)}`}</option>
+        ))}
+      </select>
+    </label>
   );
 }

@@ -14,7 +14,10 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
   const gone = run.history.filter((old) => !boxes.some((box) => isSame(box, old)));
   const { pause, plan } = run;
   const canAskAgain =
-    pause && !pause.question && run.trials.at(-1)?.reflection && plan?.strategy !== "self-refine";
+    run.isFreeToWork &&
+    !pause?.question &&
+    run.trials.at(-1)?.reflection &&
+    plan?.strategy !== "self-refine";
 
   // An element that moves or goes loses the focus, which would strand someone on a keyboard.
   useLayoutEffect(() => {

@@ -6,7 +6,7 @@ import { Loop } from "./Loop";
 import { MemoryPanel } from "./MemoryPanel";
 import type { Host } from "./mount";
 import { Notices } from "./Notices";
-import { found, joined, outcome, spent, title } from "./phrases";
+import { BY_EXAMPLES, found, joined, outcome, spent, title } from "./phrases";
 import { useReading } from "./reading";
 import type { Plan } from "./records";
 import { Scoreboard } from "./Scoreboard";
@@ -23,8 +23,10 @@ export interface Props {
   editor?: Editor;
 }
 
-export function RunView(props: Props) {
-  const { run, plan, host, editor } = props;
+export function RunView(given: Props) {
+  const { run, plan, host, editor } = given;
+  // No magic can go on with a prompt's run, since its examples are not stored.
+  const props = plan.judge === BY_EXAMPLES ? { ...given, host: {} } : given;
   const isReplay = host.replayed === true || run.liveModel !== undefined;
   return (
     <div
@@ -73,7 +75,9 @@ function Trials(props: Props) {
         <Loop {...props} />
         <Scoreboard run={run} plan={plan} reading={reading} />
       </div>
-      {run.leftBehind.length > 0 && <ForkTree run={run} reading={reading} />}
+      {(run.leftBehind.length > 0 || plan.strategy === "tree") && (
+        <ForkTree {...props} reading={reading} />
+      )}
       <div class="rx-columns">
         <div ref={reading.area} class={other ? "rx-trials rx-pair" : "rx-trials"}>
           {other && <TrialPanel key="other" {...props} trial={other} />}

@@ -7,6 +7,7 @@ import { Check, Judgement, YourVerdict } from "./Judgement";
 import { capitalised, joined, mark, nameOf, remedied, spent, verdictWord } from "./phrases";
 import { Prompt } from "./Prompt";
 import type { Reading } from "./reading";
+import { Reads } from "./Reads";
 import type { Role } from "./records";
 import type { Props as RunProps } from "./RunView";
 import type { RunState, Stage } from "./state";
@@ -26,7 +27,7 @@ export function TrialPanel(props: Props) {
   const name = trial ? nameOf(trial) : "Trial 1";
   const before = reading?.other ?? trial?.parent;
   const stage = editor && trial === run.trials.at(-1) ? run.stage : undefined;
-  const { language } = plan.task;
+  const language = plan.task.kind === "code" ? plan.task.language : "";
   const reflection = trial?.reflection && (trial.reflection.text || "(no lesson)");
   return (
     <section class="rx-panel" aria-label={name}>
@@ -52,8 +53,13 @@ export function TrialPanel(props: Props) {
           )}
         </span>
       </div>
-      {trial && before && <div class="rx-since">{inBrief(before, trial)}</div>}
-      {trial?.remedy?.symptom && <div class="rx-since">{remedied(trial.remedy)}</div>}
+      {trial && (before ?? trial.remedy?.symptom) && (
+        <div class="rx-since">
+          <div>{before && inBrief(before, trial)}</div>
+          <div>{trial.remedy?.symptom && remedied(trial.remedy)}</div>
+        </div>
+      )}
+      {trial && <Reads key={name} {...props} trial={trial} />}
       <Actor {...props} before={before} active={stage === "actor"} />
       <Asking stage="evaluator" role="judge" {...{ trial }} active={stage === "evaluator"}>
         <span class="rx-quiet">{trial?.verdict?.source ?? plan.judge}</span>

@@ -10,6 +10,8 @@ export class Editor {
   /** Typing that the kernel has not yet confirmed. */
   private readonly texts = new Map<string, string>();
   private readonly sinceResume = new Set<string>();
+  /** In a tree search, the person's choice of what the next trial grows from. */
+  private chosenParent?: number;
   private undoable: Reflection[][] = [];
   /** A run of keys in one box is undone as one. */
   private typingIn?: string;
@@ -26,7 +28,7 @@ export class Editor {
     for (const [id, text] of this.typed) {
       if (boxes.get(id)?.text !== text && !isTestId(id)) {
         const trial = this.run.history.find((old) => old.id === id)?.trial ?? null;
-        boxes.set(id, { id, text, author: "person", pinned: true, trial });
+        boxes.set(id, { id, text, author: "person", pinned: true, trial, source: "" });
       }
     }
     return [...boxes.values()];
@@ -44,6 +46,17 @@ export class Editor {
 
   get canUndo(): boolean {
     return this.undoable.length > 0;
+  }
+
+  /** The number of the trial that the next will grow from, or 0 for none, if there is a choice. */
+  get parent(): number | undefined {
+    const proposed = this.run.pause?.parent ?? undefined;
+    return proposed === undefined ? undefined : (this.chosenParent ?? proposed);
+  }
+
+  growFrom(parent: number): void {
+    this.chosenParent = parent;
+    this.redraw();
   }
 
   /** Every key goes to the kernel at once, since an interrupt gives no warning. */
@@ -85,9 +98,8 @@ export class Editor {
   resume(how: "resume" | "step" | "live"): void {
     const pause = this.run.pause?.number ?? null;
     this.sinceResume.clear();
-    this.send(
-      how === "step" ? { type: "step", pause } : { type: "resume", pause, live: how === "live" },
-    );
+    const type = how === "step" ? "step" : "resume";
+    this.send({ type, pause, live: how === "live", parent: this.parent });
   }
 
   /** Call it after the run has taken in the event. `reflected` is its last trial's lesson before. */
@@ -98,7 +110,7 @@ export class Editor {
       if (event.text) this.texts.delete(event.id); // Another view may now change this box too.
     } else if (event.type === "trial_started") {
       this.undoable = [];
-      this.typingIn = undefined;
+      this.typingIn = this.chosenParent = undefined;
     } else if (event.type === "reflected" && !reflected) {
       // Undo takes back the person's edits, and not a lesson that arrived among them.
       const arrived = event.memory.filter((entry) => isSame(entry, event.reflection));

@@ -27,6 +27,16 @@ const Pause = event("paused", {
   question: text,
   wants_verdict: flag,
   before: text,
+  parent: place,
+});
+
+const Ablated = event("ablated", {
+  trial: v.number(),
+  reflection_id: text,
+  repeats: amount,
+  passed_with: amount,
+  passed_without: amount,
+  usage: r.Usage,
 });
 
 const End = event("run_ended", { status: v.string(), reason: text, cause: text });
@@ -64,12 +74,14 @@ const KNOWN = [
   event("held", { stepping: flag }),
   event("resumed", {}),
   Pause,
+  Ablated,
   End,
 ];
 
 export type RunEvent = v.InferOutput<(typeof KNOWN)[number]>;
 export type Asked = v.InferOutput<typeof Asked>;
 export type Pause = v.InferOutput<typeof Pause>;
+export type Ablated = v.InferOutput<typeof Ablated>;
 export type End = v.InferOutput<typeof End>;
 
 /** A saved run may come from anyone, or from a later version, so no event is taken on trust. */
@@ -83,8 +95,8 @@ export function readEvent(data: unknown): RunEvent | "unknown" | "damaged" {
 
 export type Command =
   | { type: "hello" | "pause" | "stop" }
-  | { type: "resume"; pause: number | null; live: boolean }
-  | { type: "step"; pause: number | null }
+  | { type: "resume" | "step"; pause: number | null; live: boolean; parent?: number }
+  | { type: "ablate"; pause: number; trial: number; place: number }
   | { type: "reflect_again"; pause: number }
   | { type: "judge"; pause: number; passed: boolean; why: string }
   | { type: "write"; id: string; text: string }

@@ -4,6 +4,8 @@ import type { CheckResult, Plan, Reflection, Remedy, Usage, Verdict } from "./re
 import type { RunState } from "./state";
 import type { Trial } from "./trial";
 
+/** A prompt's score is on held-out examples, and not the share of the checks that are shown. */
+export const BY_EXAMPLES = "your examples";
 const DOING = { actor: "acting", evaluator: "checking", reflector: "reflecting" };
 
 export const joined = (...parts: (string | false | undefined)[]) =>
@@ -46,14 +48,14 @@ export const verdictWord = (verdict?: Verdict) =>
 export const checkWord = ({ disputed, passed }: CheckResult) =>
   disputed ? "disputed" : passed ? "passed" : "failed";
 
-export function tally({ checks, score }: Verdict): string {
-  if (!checks.length) return String(Number(score.toFixed(2)));
+export function tally({ checks, score, source }: Verdict): string {
+  if (!checks.length || source === BY_EXAMPLES) return String(Number(score.toFixed(2)));
   return `${checks.filter((check) => check.passed).length}/${checks.length}`;
 }
 
 export function mark({ verdict }: Trial): string {
   const word = verdictWord(verdict);
-  if (verdict?.checks.length) return `${word} ${tally(verdict)}`;
+  if (verdict?.checks.length && verdict.source !== BY_EXAMPLES) return `${word} ${tally(verdict)}`;
   return verdict && verdict.score % 1 ? `${word}, score ${verdict.score.toFixed(2)}` : word;
 }
 
@@ -61,7 +63,8 @@ export function nameOf({ number, otherRun }: Trial): string {
   return otherRun === undefined ? `Trial ${number}` : `Trial ${number} of run ${otherRun}`;
 }
 
-export function byline({ author, trial }: Reflection): string {
+export function byline({ author, trial, source }: Reflection): string {
+  if (source) return `${author === "person" ? "yours" : "model"}, from ${source}`;
   if (author === "model") return `model, trial ${trial ?? "?"}`;
   return trial ? "you, edited" : "you";
 }
@@ -69,15 +72,21 @@ export function byline({ author, trial }: Reflection): string {
 export function remedied(remedy: Remedy): string {
   const done = [
     remedy.model && `was made by ${remedy.model}`,
-    remedy.without_attempt && "was not shown the failed code",
-    remedy.new_approach && "was asked for a different approach",
-    remedy.temperature && `had a temperature of ${remedy.temperature}`,
+    remedy.without_attempt ? "was not shown the failed code" : "",
+    remedy.new_approach ? "was asked for a different approach" : "",
+    remedy.temperature ? `had a temperature of ${remedy.temperature}` : "",
   ].filter(Boolean);
-  return remedy.symptom + (done.length ? `, so this one ${done.join(", and ")}.` : ".");
+  return (
+    remedy.symptom +
+    (done.length ? `, so this one ${new Intl.ListFormat("en-GB").format(done)}.` : ".")
+  );
 }
 
 export function outcome(run: RunState): string {
   if (run.ended === "solved" && run.best) return `Solved in trial ${run.best.number}`;
+  if (run.ended === "unsolved" && run.best && run.plan?.judge === BY_EXAMPLES) {
+    return `Best in trial ${run.best.number}`;
+  }
   const judged = run.trials.filter((trial) => trial.verdict).length;
   return `${capitalised(run.ended ?? "unfinished")} after ${count(judged, "trial")}`;
 }

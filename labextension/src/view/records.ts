@@ -14,10 +14,11 @@ export const Role = v.picklist(["actor", "reflector", "judge", "tester"]);
 
 export const Reflection = v.object({
   id: v.string(),
-  text: v.string(),
+  text,
   author,
   pinned: flag,
   trial: place,
+  source: text,
 });
 
 export const Usage = v.object({
@@ -29,10 +30,10 @@ export const Usage = v.object({
 
 export const Step = v.object({ thought: text, action: text, observation: text });
 
-export const WrittenTest = v.object({ id: v.string(), source: v.string(), author });
+export const WrittenTest = v.object({ id: v.string(), source: text, author });
 
 export const CheckResult = v.object({
-  check: v.string(),
+  check: text,
   passed: v.boolean(),
   detail: text,
   author,

@@ -1,6 +1,6 @@
 /** A run's state is the fold of its events. */
 
-import { type End, type Pause, readEvent, type RunEvent } from "./events";
+import { type Ablated, type End, type Pause, readEvent, type RunEvent } from "./events";
 import type { Plan, Reflection, Role, Usage, Verdict, WrittenTest } from "./records";
 import { applyToTrial, newTrial, type Trial, trialOfOtherRun } from "./trial";
 
@@ -22,6 +22,7 @@ export class RunState {
   /** The tester's reply so far. It comes before any trial. */
   testsSoFar?: string;
   hidden?: Verdict;
+  ablations: Ablated[] = [];
   speaking?: Role;
   waiting?: { message: string; fraction: number | null };
   pause?: Pause;
@@ -47,6 +48,11 @@ export class RunState {
     return ranked.sort((a, b) => score(b) - score(a) || faults(a) - faults(b))[0];
   }
 
+  /** Paused, and neither waiting for a verdict nor busy with an ablation. */
+  get isFreeToWork(): boolean {
+    return this.pause?.wants_verdict === false && !this.waiting;
+  }
+
   /** The role that is at work now. */
   get stage(): Stage | undefined {
     const trial = this.trials.at(-1);
@@ -60,7 +66,7 @@ export class RunState {
     const event = readEvent(data);
     if (event === "damaged") this.damagedEvents += 1;
     if (typeof event === "string") return undefined;
-    if (!["noted", "typed", "held", "memory_edited"].includes(event.type)) this.waiting = undefined;
+    if (!["typed", "held", "memory_edited"].includes(event.type)) this.waiting = undefined;
     const newest = this.trials.at(-1);
     if (newest) applyToTrial(newest, event);
     this.applyToRun(event);
@@ -136,6 +142,10 @@ export class RunState {
         this.hidden = undefined;
         break;
       }
+      case "ablated":
+        this.ablations.push(event);
+        this.spend("actor", event.usage);
+        break;
       case "hidden_judged":
         this.hidden = event.verdict;
         break;
@@ -158,7 +168,7 @@ export class RunState {
       case "model_replied":
         this.say(() => event.reply.text);
         this.speaking = undefined;
-        this.usage.set(event.role, [...(this.usage.get(event.role) ?? []), event.reply.usage]);
+        this.spend(event.role, event.reply.usage);
         break;
     }
   }
@@ -197,6 +207,10 @@ export class RunState {
         this.held = this.stepping = false;
         break;
     }
+  }
+
+  private spend(role: Role, usage: Usage): void {
+    this.usage.set(role, [...(this.usage.get(role) ?? []), usage]);
   }
 
   private say(change: (soFar: string) => string): void {

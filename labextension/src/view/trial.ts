@@ -33,12 +33,24 @@ export interface Trial {
   verdict?: Verdict;
   reflection?: Reflection;
   usage: Usage[];
+  /** Its usage without the reflector's: what running it again would take. */
+  costOfTrying: Usage[];
   began: number;
   seconds: number;
 }
 
 export function newTrial(number: number, memory: Reflection[], began: number): Trial {
-  return { number, memory, began, seconds: 0, asked: {}, said: {}, steps: [], usage: [] };
+  return {
+    number,
+    memory,
+    began,
+    seconds: 0,
+    asked: {},
+    said: {},
+    steps: [],
+    usage: [],
+    costOfTrying: [],
+  };
 }
 
 export function trialOfOtherRun(otherRun: string, trial: FinishedTrial): Trial {
@@ -64,6 +76,7 @@ export function applyToTrial(trial: Trial, event: RunEvent): void {
     }
     case "model_replied":
       trial.usage.push(event.reply.usage);
+      if (event.role !== "reflector") trial.costOfTrying.push(event.reply.usage);
       break;
     case "world_opened":
       trial.opening = event.opening;
@@ -77,7 +90,11 @@ export function applyToTrial(trial: Trial, event: RunEvent): void {
       trial.said.actor = "";
       break;
     case "acted":
-      trial.acted = event.trajectory;
+      // A saved run leaves out the reply, where it is the one that came just before.
+      trial.acted = {
+        ...event.trajectory,
+        reply: event.trajectory.reply || (trial.said.actor ?? ""),
+      };
       if (event.trajectory.steps.length) trial.steps = event.trajectory.steps;
       break;
     case "judged":

@@ -8,6 +8,7 @@ from reflexnb.actors.answer import AnswerActor
 from reflexnb.actors.code import CodeActor, ReadCode
 from reflexnb.actors.own import OwnActor, StartingFrom
 from reflexnb.actors.react import ReactActor
+from reflexnb.actors.thoughts import ThoughtActor
 from reflexnb.api.reading.describe import source_of
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.core.errors import OptionError, did_you_mean
@@ -64,10 +65,22 @@ def _actor(bench: Bench, documents: Documents | None, native_tools: bool) -> Act
             in_world=task.kind == "world",
             read_code=read_code,
         )
+    answerer: Actor
     if read_code:
-        return CodeActor(bench.ask("actor"), read_code, plans=options.actor == "cot")
-    is_question = bool(options.expect) and options.actor != "direct"
-    return AnswerActor(bench.ask("actor"), works_it_out=is_question or options.actor == "cot")
+        answerer = CodeActor(bench.ask("actor"), read_code, plans=options.actor == "cot")
+    else:
+        is_question = bool(options.expect) and options.actor != "direct"
+        works_it_out = is_question or options.actor in ("cot", "tot")
+        answerer = AnswerActor(bench.ask("actor"), works_it_out)
+    if options.actor != "tot":
+        return answerer
+    return ThoughtActor(
+        ask=bench.ask_in_our_words("actor"),
+        answerer=answerer,
+        log=bench.steering.log,
+        breadth=options.breadth,
+        depth=options.depth,
+    )
 
 
 def _code_reader(bench: Bench) -> ReadCode:

@@ -61,8 +61,8 @@ def wire(
         max_cost=options.max_cost, max_calls=options.max_calls, max_time=options.max_time
     )
 
-    def ask(role: Role) -> Ask:
-        meter = Meter(
+    def ask_in_our_words(role: Role) -> Ask:
+        return Meter(
             model=cast.usual[role],
             stronger=cast.stronger.get(role),
             role=role,
@@ -76,8 +76,11 @@ def wire(
             ),
             before_call=before_call,
             line=venue.line if venue else Line(),
-        )
-        return prompts[role].around(meter.ask) if role in prompts else meter.ask
+        ).ask
+
+    def ask(role: Role) -> Ask:
+        ours = ask_in_our_words(role)
+        return prompts[role].around(ours) if role in prompts else ours
 
     bench = Bench(
         options=options,
@@ -85,6 +88,7 @@ def wire(
         steering=steering,
         on_caller=on_caller,
         ask=ask,
+        ask_in_our_words=ask_in_our_words,
         closing=ExitStack(),
         sandboxes=venue.sandboxes if venue else None,
     )
@@ -99,6 +103,7 @@ def wire(
             trials=options.trials,
             judge=" and ".join(judges.by_name),
             strategy=options.strategy,
+            breadth=options.breadth,
             sandbox=sandbox,
             hidden_checks=len(reading.hidden.labels),
             notes=(*reading.notes, *warnings),

@@ -20,6 +20,8 @@ class Bench:
     steering: Steering
     on_caller: OnCaller
     ask: Callable[[Role], Ask]
+    ask_in_our_words: Callable[[Role], Ask]
+    """Whatever --prompts says."""
     closing: ExitStack
     """Closed when the run ends."""
     sandboxes: SharedSandboxes | None

@@ -6,7 +6,7 @@ from reflexnb.api.options import Options
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.protocols import Evaluator
-from reflexnb.evaluators import checks, disputes, expected, human, judge, reward
+from reflexnb.evaluators import checks, disputes, examples, expected, human, judge, reward
 from reflexnb.evaluators.function import OwnEvaluator
 from reflexnb.evaluators.repair import KeepsAsserts
 from reflexnb.evaluators.written_tests import WrittenTests
@@ -95,7 +95,11 @@ def _others(bench: Bench) -> dict[str, Evaluator]:
                 "--expect is for questions. For code, write an assert; a world has its reward."
             )
         others[expected.SOURCE] = expected.Expected(options.expect)
-    if options.evaluator is not None and not word:
+    if isinstance(options.evaluator, examples.Examples):
+        others[examples.SOURCE] = examples.PromptJudge(
+            options.evaluator, bench.ask("judge"), steering.log, bench.on_caller
+        )
+    elif options.evaluator is not None and not word:
         own = OwnEvaluator(options.evaluator, bench.on_caller)
         others[own.source] = own
     if options.judge or word == "model":

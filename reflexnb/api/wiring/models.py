@@ -75,6 +75,8 @@ def choose_models(order: Order) -> Cast:
         means=Means(
             temperature=None if isinstance(options.actor, Actor) else _hotter(acting, options),
             stronger_model=choice.name_of(stronger["actor"]) if stronger else "",
+            # The smallest is the exception: it can use a hint only to mend code that it sees.
+            copies_its_code=isinstance(acting, LocalModel) and "360M" not in acting.name,
         ),
     )
 
@@ -85,6 +87,8 @@ def _check(options: Options, models: list[Model]) -> None:
             f"--escalate does nothing under --strategy {options.strategy}, which never looks for "
             "signs of being stuck. Remove one of them."
         )
+    if options.escalate and isinstance(options.actor, Actor):
+        raise OptionError("--escalate cannot change the model inside your own actor. Remove it.")
     for name in map(choice.name_of, models if options.max_cost else ()):
         if cost_of(name, Usage(), options.price) is None:
             raise OptionError(

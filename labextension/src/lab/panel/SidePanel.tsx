@@ -11,6 +11,7 @@ import { liveRunOf } from "../live/watch";
 import { outputsOf, savedRuns } from "../saved/outputs";
 import { noteIn } from "../saved/recording";
 import type { Shown } from "./ledger";
+import { LibraryList } from "./LibraryList";
 import { RunList } from "./RunList";
 
 export class SidePanel extends Widget {
@@ -65,6 +66,9 @@ export class SidePanel extends Widget {
           </section>
         ) : (
           <p class="rx-hint">Open a notebook to see its runs.</p>
+        )}
+        {notebook && (
+          <LibraryList key={notebook.id} kernel={() => notebook.sessionContext.session?.kernel} />
         )}
       </>,
       this.node,

@@ -36,6 +36,8 @@ export class Summary {
       } else if (event?.type === "model_replied") {
         const mark = JSON.stringify([this.key, this.askedAt, event.at, event.role, event.reply]);
         this.calls.push({ mark, usage: event.reply.usage });
+      } else if (event?.type === "ablated") {
+        this.calls.push({ mark: JSON.stringify([this.key, event]), usage: event.usage });
       }
     }
     return this;

@@ -1,0 +1,118 @@
+"""Judges a prompt by running it over examples. Those that are held out reach no reviser."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from reflexnb.core import events as e
+from reflexnb.core.errors import BrokenCheck
+from reflexnb.core.log import Log
+from reflexnb.core.prompts import Ask, Part, Prompt, clip, without_thinking
+from reflexnb.core.protocols import Submission
+from reflexnb.core.records import CheckResult, Verdict
+from reflexnb.core.tools import OnCaller
+from reflexnb.sandbox.output import called
+
+SOURCE = "your examples"
+INPUT = "{input}"
+
+_MOST_FAILURES_SHOWN = 4
+_ONLY_UNSEEN_FAIL = (
+    "It gets every example that you may see, and fails on others. Make it more general."
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    input: str
+    expected: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examples:
+    """As an `evaluator`, it is wired to the run's own model, budget and journal."""
+
+    training: tuple[Example, ...]
+    held_out: tuple[Example, ...]
+    grade: Callable[[str, str], object] | None
+
+
+@dataclass(frozen=True)
+class PromptJudge:
+    examples: Examples
+    ask: Ask
+    log: Log
+    on_caller: OnCaller
+
+    async def evaluate(self, submission: Submission) -> Verdict:
+        """The score is the held-out one, so the run's best trial is the best on those."""
+        for trial in self.log.state.trials:
+            if (
+                trial.verdict
+                and trial.trajectory
+                and trial.trajectory.answer == submission.trajectory.answer
+            ):
+                return trial.verdict  # A second try would only buy another draw of the same lot.
+        training, held_out = self.examples.training, self.examples.held_out
+        everything = (*training, *held_out)
+        for example in everything[len(self.log.state.episode.tried) :]:
+            reply = await self.ask(_prompt(submission.trajectory.answer, example))
+            self.log.emit(e.ExampleTried(reply=without_thinking(reply.text).strip()))
+        results = [
+            CheckResult(
+                check=clip(example.input, 300),
+                passed=await self._is_right(reply, example),
+                detail=f"replied {clip(reply, 200)!r}, and {example.expected[0]!r} is right",
+            )
+            for example, reply in zip(everything, self.log.state.episode.tried, strict=True)
+        ]
+        shown, right = results[: len(training)], sum(x.passed for x in results[len(training) :])
+        failures = [f"For {x.check!r} it {x.detail}." for x in shown if not x.passed]
+        passed = all(result.passed for result in results)
+        unseen = CheckResult(
+            check="the held-out examples",
+            passed=right == len(held_out),
+            detail=f"{right} of {len(held_out)} right",
+        )
+        return Verdict(
+            passed=passed,
+            score=right / len(held_out),
+            feedback=""
+            if passed
+            else "\n".join(failures[:_MOST_FAILURES_SHOWN]) or _ONLY_UNSEEN_FAIL,
+            source=SOURCE,
+            checks=(
+                unseen,
+                *(CheckResult(check=x.check, passed=True) if x.passed else x for x in shown),
+            ),
+        )
+
+    async def _is_right(self, reply: str, example: Example) -> bool:
+        grade = self.examples.grade or _is_same
+        for expected in example.expected:
+            try:
+                right, _ = await called(partial(grade, reply, expected), self.on_caller)
+            except Exception as error:
+                raise BrokenCheck(
+                    f"`grade` raised {type(error).__name__}: {error}. "
+                    "To fail a reply, return False."
+                ) from error
+            if right not in (True, False):
+                raise BrokenCheck(
+                    f"`grade` returned {clip(repr(right), 80)}. Return True or False."
+                )
+            if right:
+                return True
+        return False
+
+
+def _is_same(reply: str, expected: str) -> bool:
+    """Stricter than for a question: "C" is not "C++", and the form of a reply is the point."""
+    bare = [text.strip(" \n\"'`*").rstrip(".").casefold() for text in (reply, expected)]
+    return bare[0].split() == bare[1].split()
+
+
+def _prompt(prompt: str, example: Example) -> Prompt:
+    if INPUT in prompt:
+        return Prompt(system="", stable=(Part("", prompt.replace(INPUT, example.input)),))
+    return Prompt(system=prompt, stable=(Part("", example.input),))

@@ -1,0 +1,135 @@
+"""`optimize_prompt`: the same loop, with a prompt as the thing that is being improved."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from typing import Any
+
+from reflexnb.api.order import Order
+from reflexnb.api.run import Run
+from reflexnb.api.solve import BetweenTrials, solve
+from reflexnb.core.errors import OptionError, TaskError
+from reflexnb.evaluators.examples import INPUT, Example, Examples
+from reflexnb.experiments.tasks.sources import load_tasks
+from reflexnb.models.choice import default_model
+
+TASK = "Improve the prompt, so that a language model replies to it with exactly what is right."
+REVISER = {
+    "instructions": (
+        "You revise prompts. Keep what works, and add plain rules that would have prevented the "
+        f"failures. Do not copy the examples in. Keep any {INPUT}. Reply with the new prompt alone."
+    ),
+    "examples": [
+        (
+            f"{TASK}\n\nYour last attempt:\nSay how many legs the animal has.\n\nIt failed:\n"
+            "For 'spider' it replied 'A spider has eight legs.', and '8' is right.",
+            "Say how many legs the animal has. Reply with the number alone, in digits.",
+        )
+    ],
+}
+CRITIC = {
+    "instructions": (
+        "A prompt made a language model give wrong replies. In two or three plain sentences, say "
+        "what the prompt leaves unsaid, and what it should say. Do not write the new prompt."
+    )
+}
+
+_TAKEN = (
+    "trials", "temperature", "effort", "max_tokens", "base_url", "price", "remember",
+    "memory", "memory_size", "escalate", "max_cost", "max_calls", "max_time",
+)  # fmt: skip
+
+
+def optimize_prompt(
+    prompt: str,
+    examples: Any,
+    *,
+    model: Any = None,
+    reflector_model: Any = None,
+    held_out: Any = 0.4,
+    grade: Callable[[str, str], object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    pause: bool = False,
+    between_trials: BetweenTrials | None = None,
+    fresh: bool = False,
+    **options: Any,
+) -> Run:
+    """Run a prompt over examples, reflect on its failures, and revise it, trial after trial.
+
+    The run's `answer` is the best prompt on the held-out examples: trial 1, the original, unless
+    another did better. `examples` are (input, expected) pairs, or a table or file with `task` and
+    `expect` columns. `held_out` is a share of them, or examples of its own. The prompt is sent as
+    the system prompt, or as the message if it holds {input}. `model` answers, and
+    `reflector_model` reflects and revises. `grade(reply, expected)` replaces exact match.
+    """
+    notebook = not between_trials and import_module("reflexnb")._notebook_display("cell")
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise OptionError("The prompt is the text to improve, and cannot be blank.")
+    if grade is not None and not callable(grade):
+        raise OptionError("`grade` is a function of a reply and the expected text.")
+    if pause and not notebook:
+        raise OptionError("`pause` is for notebooks, and on its own. Use between_trials= alone.")
+    if unknown := [name for name in options if name not in _TAKEN]:
+        raise OptionError(f"optimize_prompt has no `{unknown[0]}`. It takes {', '.join(_TAKEN)}.")
+    training, unseen = _split(_read(examples, columns), held_out, columns)
+    given: dict[str, Any] = options | {
+        "model": reflector_model or model,
+        "judge_model": (model or default_model()[0]) if reflector_model else None,
+        "evaluator": Examples(training=training, held_out=unseen, grade=grade),
+        "start_from": prompt,
+        "prompts": {"actor": REVISER, "reflector": CRITIC},
+    }
+    if not notebook:
+        return solve(TASK, replay=not fresh, between_trials=between_trials, **given)
+    given |= {"pause": pause, "fresh": fresh, "keep_going": True}
+    run: Run = notebook.watch(Order(text=TASK, given=given, variables={}))
+    return run
+
+
+def _read(examples: Any, columns: Mapping[str, str] | None) -> list[Example]:
+    if isinstance(examples, Mapping):
+        examples = examples.items()
+    if not isinstance(examples, str | os.PathLike) and not hasattr(examples, "columns"):
+        examples = [*map(_as_record, examples)] if isinstance(examples, Iterable) else examples
+    if not isinstance(examples, Iterable | os.PathLike) or (
+        isinstance(examples, list) and not examples
+    ):
+        raise OptionError(
+            "Examples are (input, expected) pairs, a dict, a DataFrame or a file, and there must "
+            'be some: [("2 + 2", "4"), …]. `held_out` may also be a share, such as 0.4.'
+        )
+    cases = load_tasks(examples, None, columns, judged=False).cases
+    for case in cases:
+        if not case.options.get("expect"):
+            raise TaskError(f"{case.where}: an example needs an expected reply. Give it `expect`.")
+    answers: dict[str, tuple[str, ...]] = {}
+    for case in cases:  # An input that stood twice could fall on both sides of the split.
+        answers[case.text] = answers.get(case.text, ()) + tuple(case.options["expect"])
+    return [Example(text, tuple(dict.fromkeys(expected))) for text, expected in answers.items()]
+
+
+def _as_record(example: object) -> object:
+    match example:
+        case (text, expected):
+            return {"task": text, "expect": expected}
+    return example
+
+
+def _split(
+    examples: list[Example], held_out: Any, columns: Mapping[str, str] | None
+) -> tuple[tuple[Example, ...], tuple[Example, ...]]:
+    """By a hash of the input, so that sorted examples split fairly, and always in the same way."""
+    if not isinstance(held_out, int | float):
+        unseen = _read(held_out, columns)
+    elif 0 < held_out < 1:
+        count = min(max(1, round(held_out * len(examples))), len(examples) - 1)
+        unseen = sorted(examples, key=lambda x: hashlib.sha256(ascii(x.input).encode()).digest())
+        unseen = unseen[:count]
+    else:
+        raise OptionError(f"`held_out` is a share between 0 and 1, or examples; not {held_out}.")
+    held = {example.input for example in unseen}
+    training = tuple(example for example in examples if example.input not in held)
+    if not training or not unseen:
+        raise TaskError("It takes an example to learn from and another to hold out. Add more.")
+    return training, tuple(unseen)

@@ -1,0 +1,24 @@
+"""The words of a text that tell what it is about."""
+
+import re
+
+# Words of any English sentence, and of any request for code or an answer.
+_COMMON_TEXT = """
+about add after again all also always an and answer any are argument as assert at attempt be because
+been before bool both but by calculate can check class clean code compute convert correct could
+create def define did do does each else empty error every example fail failed false find first fix
+float for from function get give given had handle has have how if implement import in input instead
+int into is it its just last like list make many may mean means more most much must my need new next
+no none not now number of on once one only or other our output parse python result return returns
+same self should so some str string such sure take takes task text than that the their them then
+there these they this those time to true two typing up use used using value values very was way we
+were what when where whether which while who why will with would write wrong you your
+"""
+_COMMON = frozenset(_COMMON_TEXT.split())
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+")
+
+
+def keywords(text: str, keep_common: bool = False) -> list[str]:
+    """In order, once each. Names such as clean_price and cleanPrice count as their words."""
+    words = dict.fromkeys(word.lower() for word in _WORD.findall(text))
+    return [word for word in words if keep_common or (len(word) > 1 and word not in _COMMON)]
