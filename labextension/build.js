@@ -71,6 +71,7 @@ async function buildExtension() {
     loader: { ".svg": "text" },
     banner: { js: `/*! ${CREDITS} */` },
     bundle: true,
+    minify: true,
     format: "esm",
     outdir: "lib",
   });

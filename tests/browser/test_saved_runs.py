@@ -135,6 +135,7 @@ def test_a_journal_opens_from_the_file_browser(lab, page, stored, provider):
     whole = journal.read_bytes()
     torn = whole + '{"type":"noted","message":"é'.encode()[:-1]
     journal.write_bytes(torn)
+    written = journal.stat().st_mtime_ns
     lines = whole.splitlines(keepends=True)
     (folder / "20260101T000000000000-bad.jsonl").write_bytes(b"".join([*lines[:2], b"{\n", *lines]))
     (folder / "data.jsonl").write_text(json.dumps({"ordinary": "data"}))
@@ -164,10 +165,11 @@ def test_a_journal_opens_from_the_file_browser(lab, page, stored, provider):
     front = opened(journal.name)
     expect(show_trial(front, 1)).to_contain_text("A lesson about café.")
     assert serious_violations(front.locator(".reflexnb-run")) == []
+    page.evaluate("() => jupyterapp.commands.execute('docmanager:save')")
     front.get_by_role("button", name="Fork from here").click()
     assert nb.sources()[-1] == f"%reflexion fork {reflexnb.load(journal).id} 1"
     nb.shut_down()
-    assert journal.read_bytes() == torn
+    assert (journal.read_bytes(), journal.stat().st_mtime_ns) == (torn, written)
 
 
 def test_in_notebook_7_a_journal_opens_and_continues_in_a_new_notebook(lab, page, stored):

@@ -48,7 +48,9 @@ class ViewerFactory extends ABCWidgetFactory<DocumentWidget> {
     const content = new RunWidget();
     content.addClass("rx-journal");
     content.node.tabIndex = 0;
-    context.model.readOnly = true; // A run may still be adding to it.
+    // A run may have added to it since, and Save would offer to overwrite that even if read-only.
+    context.model.readOnly = true;
+    context.save = () => Promise.resolve();
     const draw = () =>
       content.showRecording(
         () => readJournal(decoded(context.model.toString())),
