@@ -36,7 +36,7 @@ size = 3
         ('%%reflexion --remember "use --pa', NOTHING),
         ("%%reflexion --allow-read da", ["ta/"]),
         ("%reflexion ", list(SUBCOMMANDS)),
-        ("x = 1\n%reflexion f", ["ork", "ix"]),
+        ("x = 1\n%reflexion res", ["ume"]),
         ("%reflexion fix --pau", ["se"]),
         ("%reflexion runs --pau", NOTHING),
         ("%%reflexion\nWrite f(x).\nassert f(siz", ["e"]),
