@@ -22,6 +22,7 @@ from reflexnb.core.steering import Halt, Steering
 from reflexnb.core.steps import Steps
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import OnCaller
+from reflexnb.evaluators import examples
 from reflexnb.evaluators.human import NOBODY_THERE
 from reflexnb.journal import branches
 from reflexnb.journal.library import Library
@@ -224,6 +225,8 @@ class Runner:
             self.log.emit(e.Waiting(message="Running the hidden checks"))
             verdict = await checks.evaluate_hidden(best.trajectory.answer)
             self.log.emit(e.HiddenJudged(verdict=verdict))
+        if not state.passed and state.plan.judge == examples.SOURCE:
+            return e.RunEnded(status="unsolved", reason="No prompt got every example right.")
         if not state.passed:
             return e.RunEnded(status="unsolved", reason=f"No trial of {len(state.trials)} passed.")
         if state.hidden and not state.hidden.passed:

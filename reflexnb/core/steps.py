@@ -115,7 +115,7 @@ class Steps:
         state = self.state
         sibling = next((trial for trial in state.trials if trial.parent == parent), None)
         if state.strategy.searches and sibling and self.means.temperature:
-            symptom = f"Trial {sibling.number} has already grown from here"
+            symptom = f"Trial {sibling.number} grew from the same place"
             return Remedy(symptom=symptom, temperature=self.means.temperature)
         if not state.strategy.gets_unstuck or not state.trials:
             return None
@@ -126,9 +126,9 @@ class Steps:
         trials = self.state.trials
         escalated = trials[-1].remedy and trials[-1].remedy.model
         no_model_left = escalated or not self.means.stronger_model
-        is_news = self.state.strategy.gets_unstuck and stuck.ADVICE not in self.state.notes
-        if is_news and no_model_left and stuck.symptom(trials):
-            self.steering.log.note(stuck.ADVICE)
+        is_news = not any(stuck.ADVICE in note for note in self.state.notes)
+        if self.state.strategy.gets_unstuck and is_news and no_model_left and stuck.symptom(trials):
+            self.steering.log.note(f"It got stuck in trial {len(trials)}. {stuck.ADVICE}")
 
     async def _hand_over(self) -> None:
         steering, trials = self.steering, self.state.trials

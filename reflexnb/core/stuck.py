@@ -7,8 +7,8 @@ from reflexnb.core.likeness import alike
 from reflexnb.core.records import Reflection, Remedy, Task, Trial
 
 ADVICE = (
-    "It is stuck, and a hint of yours is probably worth more than another trial. Say what to do "
-    "differently: in memory at a pause, or with --remember."
+    "A hint of yours is probably worth more than another trial: write it in memory at a pause, or "
+    "pass --remember."
 )
 
 _RECENT = 6
@@ -61,13 +61,8 @@ def remedy(
     fresh = Remedy(symptom=found, model=in_charge, without_attempt=task.kind == "code")
     hints = {entry.text for entry in memory if entry.author == "person"}
     has_new_hint = bool(hints - {entry.text for entry in trials[-1].memory})
-    if (
-        not found
-        and has_new_hint
-        and means.copies_its_code
-        and task.kind == "code"
-        and not in_charge
-    ):
+    would_copy = means.copies_its_code and fresh.without_attempt and not in_charge
+    if hints and would_copy and not found:
         return replace(fresh, symptom="Small models copy their code in spite of a hint")
     if not found:
         return Remedy(model=in_charge) if in_charge else None

@@ -1,8 +1,9 @@
 import pytest
 
 import reflexnb
-from reflexnb import ReflexionError, ScriptedModel
-from reflexnb.core.stuck import ADVICE
+from reflexnb import Memory, ReflexionError, ScriptedModel
+from reflexnb.core.records import Task
+from reflexnb.core.stuck import ADVICE, Means, remedy
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, solve
 
 
@@ -92,3 +93,11 @@ def test_a_price_for_the_weaker_model_is_not_the_strongers(provider):
     provider.script = [WRONG, "a", WRONG, "b", RIGHT]
     run = reflexnb.solve(CELL, model="compatible:m", escalate="openai:gpt-6.2-sol", price=(0, 0))
     assert [trial.usage.cost > 0 for trial in run.trials] == [False, False, True]
+
+
+def test_a_model_that_copies_its_code_gets_a_hint_without_it():
+    run, _ = solve(WRONG, trials=1)
+    hint, task = Memory(["Multiply."]), Task(text="")
+    assert remedy(run.trials, task, hint, Means(copies_its_code=True)).without_attempt
+    assert remedy(run.trials, task, hint, Means()) is None
+    assert remedy(run.trials, task, (), Means(copies_its_code=True)) is None

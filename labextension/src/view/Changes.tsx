@@ -80,11 +80,12 @@ function Difference(props: { before: string; after: string; language?: string })
       {parts.map(({ added, removed, value }) => {
         const Part = added ? "ins" : removed ? "del" : "span";
         if (!byLine) return <Part>{value}</Part>;
-        return (
+        const lines = value.slice(0, -1).split("\n");
+        return (Part === "span" ? [lines.join("\n")] : lines).map((line) => (
           <Part class="rx-line">
-            <Code text={value.slice(0, -1) || " "} language={language} />
+            <Code text={line || " "} language={language} />
           </Part>
-        );
+        ));
       })}
     </Scroller>
   );

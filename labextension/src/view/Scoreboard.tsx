@@ -35,7 +35,7 @@ export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading 
         <thead>
           <tr>
             <th scope="row" class="rx-quiet">
-              Trial
+              {run.trials.length > MOST_PLACES_AHEAD ? `Trial, of ${run.trials.length}` : "Trial"}
             </th>
             {run.trials.map((trial) => (
               <th scope="col">

@@ -4,7 +4,7 @@ import { Attempt } from "./Attempt";
 import { Changes, inBrief } from "./Changes";
 import { Button, NextCell } from "./Controls";
 import { Check, Judgement, YourVerdict } from "./Judgement";
-import { capitalised, joined, mark, nameOf, remedied, spent, verdictWord } from "./phrases";
+import { capitalised, count, joined, mark, nameOf, remedied, spent, verdictWord } from "./phrases";
 import { Prompt } from "./Prompt";
 import type { Reading } from "./reading";
 import { Reads } from "./Reads";
@@ -35,7 +35,7 @@ export function TrialPanel(props: Props) {
         <span class="rx-cluster">
           <b>{name}</b>
           {trial?.verdict && <Badge tone={verdictWord(trial.verdict)}>{mark(trial)}</Badge>}
-          {trial && (
+          {trial?.acted && (
             <span class="rx-quiet">
               {joined(!trial.otherRun && `${trial.seconds.toFixed(1)} s`, spent(trial.usage))}
             </span>
@@ -46,7 +46,7 @@ export function TrialPanel(props: Props) {
           {trial?.verdict && !editor && (
             <NextCell
               {...props}
-              look="rx-link"
+              look="rx-button rx-small"
               label="Fork from here"
               words={["fork", trial.otherRun ?? run.id, String(trial.number)]}
             />
@@ -78,7 +78,11 @@ export function TrialPanel(props: Props) {
         <YourVerdict key={run.pause.number} pause={run.pause.number} run={run} editor={editor} />
       )}
       <Asking stage="reflector" role="reflector" {...{ trial }} active={stage === "reflector"}>
-        <span class="rx-quiet">{trial?.verdict?.passed && "not needed"}</span>
+        <span class="rx-quiet">
+          {trial?.verdict?.passed
+            ? "not needed"
+            : !editor && !reflection && !trial?.asked.reflector && "not asked"}
+        </span>
         <Prose text={stage === "reflector" || !reflection ? trial?.said.reflector : reflection} />
       </Asking>
     </section>
@@ -89,7 +93,9 @@ function Actor({ plan, trial, before, active }: Props & { before?: Trial; active
   const [chosen, choose] = useState<"attempt" | "changes" | "prompt">("attempt");
   const available = { attempt: true, changes: Boolean(before), prompt: trial?.asked.actor };
   const face = available[chosen] ? chosen : "attempt";
-  const attemptIs = trial?.steps.length ? "steps" : ATTEMPT_IS[plan.task.kind];
+  const attemptIs = trial?.steps.length
+    ? count(trial.steps.length, "step")
+    : ATTEMPT_IS[plan.task.kind];
   const language = plan.task.kind === "code" ? plan.task.language : undefined;
   const faces = (["attempt", "changes", "prompt"] as const).map((name) => (
     <Button
