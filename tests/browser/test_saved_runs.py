@@ -3,6 +3,7 @@
 import copy
 import json
 import shutil
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -185,3 +186,13 @@ def test_in_notebook_7_a_journal_opens_and_continues_in_a_new_notebook(lab, page
         view.get_by_role("button", name="Fork from here").click()
     expect(made.value.locator(".jp-Cell").last).to_contain_text(f'{run.id}.jsonl" 2')
     made.value.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")
+
+
+def test_output_that_the_first_release_saved_opens_whole(lab, page, stored):
+    shutil.copy(Path(__file__).parents[1] / "journal/format1/saved.ipynb", lab.folder / stored)
+    nb = lab.open(page, stored)
+    expect(nb.view).to_contain_text("Solved in trial 2")
+    expect(nb.view).to_contain_text("An example edit.")
+    expect(show_trial(nb.view, 1)).to_contain_text("A scripted lesson.")
+    expect(nb.view).not_to_contain_text("damaged")
+    nb.shut_down()

@@ -1,0 +1,58 @@
+"""Files that the first release wrote. Every later one must open and replay them unchanged."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import reflexnb
+from reflexnb.journal.library import Library
+from tests.support.scripts import CELL, TASK
+
+FILES = Path(__file__).with_name("format1")
+
+
+def stock(item: str) -> int:
+    """How many are in stock."""
+    return 412
+
+
+# Each kind's task and options, and the answer that its recorded run ends in.
+KINDS = {
+    "code": (f"{CELL}\nassert double(5) == 10  # hidden", {}, "def double(x):\n    return x * 2"),
+    "written": (TASK, {}, "def double(x):\n    return x * 2"),
+    "question": ("What is 6 times 7?", {"expect": "42", "strategy": "tree"}, "42"),
+    "judged": ("Describe a lemon.", {"judge": "It names the colour."}, "It is yellow."),
+    "tools": ("How many bolts?", {"tools": [stock], "expect": "412"}, "412"),
+    "documents": ("When did it open?", {"docs": {"Bridge": "In 1931."}, "expect": "1931"}, "1931"),
+    "world": ("Do the chore.", {"env": "household:easy", "max_steps": 1, "trials": 2}, ""),
+}
+
+
+@pytest.fixture(autouse=True)
+def store(own_folder_and_no_keys):
+    shutil.copytree(FILES / "store", ".reflexnb")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_run_replays(kind):
+    task, options, answer = KINDS[kind]
+    run = reflexnb.solve(task, model=reflexnb.ScriptedModel([]), replay=True, **options)
+    assert (run.replayed, run.answer, len(run.trials)) == (True, answer, 2)
+    assert [str(entry) for entry in run.trials[1].memory] == ["An example edit."]
+
+
+def test_every_journal_opens_whole():
+    paths = sorted(Path(".reflexnb").rglob("*.jsonl"))
+    assert len(paths) == len(KINDS) + 1  # One is a fork.
+    for path in paths:
+        types = [json.loads(line)["type"] for line in path.read_text("utf-8").splitlines()]
+        assert [event.type for event in reflexnb.load(path)._events] == types
+
+
+def test_the_memory_file_and_the_library_open():
+    memory = reflexnb.load_memory(FILES / "memory.md")
+    assert [(x.text, x.author, x.pinned) for x in memory] == [("An example edit.", "person", True)]
+    assert str(memory.history[0]) == "A scripted lesson."
+    assert [(x.text, x.read) for x in Library().search("double")] == [("An example edit.", 7)]
