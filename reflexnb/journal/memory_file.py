@@ -54,7 +54,7 @@ def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]
 def load_memory(path: str | os.PathLike[str]) -> Memory:
     """Read a memory file. A reflection that was edited or added there is yours, and pinned."""
     path = Path(path).expanduser()
-    lines = list(enumerate(re.split(r"[ \t]*(?:\r\n?|\n)", _text(path)), 1))
+    lines = list(enumerate(map(_as_typed, re.split(r"[ \t]*(?:\r\n?|\n)", _text(path))), 1))
     header = next((found for _, line in lines if (found := _HEADER.fullmatch(line.strip()))), None)
     if header and int(header[1]) > FORMAT:
         raise StorageError(
@@ -73,6 +73,14 @@ def load_memory(path: str | os.PathLike[str]) -> Memory:
         entries.append(entry)
     size = max(int(header[2]) if header else DEFAULT_SIZE, sum(not e.pinned for e in entries))
     return restore(Memory(size=size), entries, history)
+
+
+def _as_typed(line: str) -> str:
+    """Pasting from a page turns spaces into unbreakable ones, and from a terminal adds colours."""
+    line = re.sub(r"\x1b\[[\d;]*m", "", line)
+    if line.lstrip().startswith("<!--"):
+        return line.replace("\xa0", " ")
+    return re.sub(r"^[ \xa0]+", lambda indent: " " * len(indent[0]), line)
 
 
 def _loosely(text: str) -> str:

@@ -72,3 +72,12 @@ LINES = st.sampled_from(
 def test_any_reflections_survive(texts):
     save_memory(texts, FILE)
     assert load_memory(FILE) == texts
+
+
+@pytest.mark.parametrize("pasted", [("<!-- reflexnb h", "\x1b[32m<!-- reflexnb h"), (" ", "\xa0")])
+def test_a_pasted_file_keeps_its_history_out_of_memory(tmp_path, pasted):
+    memory, path = Memory(["Old."]), tmp_path / "pasted.md"
+    memory[0] = "New."
+    save_memory(memory, path)
+    path.write_text(path.read_text("utf-8").replace(*pasted), "utf-8")
+    assert list(load_memory(path)) == list(memory)
