@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reflexnb.api.reading.task import Reading
+from reflexnb.core.secrets import Secrets
 from reflexnb.journal.store import Store
 from reflexnb.models.line import Line
 from reflexnb.sandbox.pool import SharedSandboxes
@@ -14,6 +15,8 @@ class Venue:
     key: str
     """Stands for the run in its store."""
     line: Line
+    secrets: Secrets
+    """Those of the environment and the variables. The run adds its own."""
     sandboxes: SharedSandboxes
     reading: Reading | None = None
     """The task, if it has been read already."""

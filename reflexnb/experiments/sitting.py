@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
@@ -101,6 +102,7 @@ class Sitting:
             store=Store(ledger.folder),
             key=ledger.journals_key(key),
             line=PairedLine(self.pairing, design.arms[place.arm], key),
+            secrets=copy.deepcopy(self.secrets),
             sandboxes=self.pairing.workers,
             reading=design.traits[place.task].reading,
         )

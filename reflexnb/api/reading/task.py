@@ -234,7 +234,8 @@ def _described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, .
 def _imported(statements: list[Statement]) -> dict[str, str]:
     """From each name that the cell imports to its module."""
     modules: dict[str, str] = {}
-    for node in (node for each in statements for node in ast.walk(each.node)):
+    importing = (each for each in statements if "import" in each.source)
+    for node in (node for each in importing for node in ast.walk(each.node)):
         if isinstance(node, ast.Import):
             modules |= {alias.asname or alias.name: alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:
