@@ -105,6 +105,8 @@ def test_nothing_in_an_untrusted_notebook_runs_or_is_fetched(lab, page, stored, 
     def assert_inert(view):
         for number in (1, 2):
             trial = show_trial(view, number)
+            for folded in trial.locator("details:not([open]) > summary").element_handles():
+                folded.click()
             for button in trial.locator("button[aria-pressed]:not([aria-disabled])").all():
                 button.click()
                 expect(view).to_contain_text(hostile)
