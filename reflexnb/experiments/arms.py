@@ -59,7 +59,8 @@ class Arm:
 
     def priced(self, usage: Usage) -> Usage:
         """A price that is given later applies to stored runs too."""
-        price = self.price
+        is_mixed = "escalate" in self.given and usage.cost is not None  # Two models, two prices.
+        price = None if is_mixed else self.price
         return replace(usage, cost=price.cost(usage)) if price else usage
 
     def digest(self) -> str:

@@ -75,7 +75,7 @@ def _overview(arms: Mapping[str, Findings]) -> tuple[tuple[str, ...], ...]:
         (
             label(name, arm),
             f"{arm['solved']:,} of {arm['solved'] + arm['unsolved']:,}",
-            f"{arm['rate']:.0%}" if arm["interval"] else "",
+            f"{arm['rate']:.1%}" if arm["interval"] else "",
             "{:.0%} to {:.0%}".format(*arm["interval"]) if arm["interval"] else "",
             *(f"{arm[column]:,}" for column in (*apart, "calls", "tokens")),
             "unknown" if arm["cost"] is None else dollars(arm["cost"]),
@@ -125,7 +125,7 @@ def _compared(pair: Findings) -> str:
     p = "p < 0.001" if pair["p_adjusted"] < 0.001 else f"p = {pair['p_adjusted']:.2g}"
     return (
         f"{names}: {verdict}. Better on {pair['better']:,} and worse on {pair['worse']:,} of "
-        f"{count(pair['tasks'], 'task')}{price} ({round(100 * pair['difference']):+d} points, "
+        f"{count(pair['tasks'], 'task')}{price} ({100 * pair['difference']:+.1f} points, "
         f"{low:+d} to {high:+d}; {p})."
     )
 

@@ -158,6 +158,15 @@ def test_a_candidate_that_exits_or_spoils_a_builtin_spoils_no_other_task():
     assert list(result.to_frame().status) == ["unsolved", "unsolved", "solved"]
 
 
+def test_a_stronger_model_serves_the_arms_that_can_use_it_at_its_own_price():
+    weak, free = Model(lambda *_: "Answer: no"), ScriptedModel(["Answer: 1"])
+    options = {"model": weak, "escalate": free, "price": (1, 10), "trials": 3}
+    found = arms(questions(1), strategies="retry,tree,reflexion", **options)
+    assert column(found, "solved") == {"retry": 0, "tree": 0, "reflexion": 1}
+    assert found["reflexion"]["calls"] == 5
+    assert found["reflexion"]["cost"] == pytest.approx(4 * 200e-6)
+
+
 def test_an_arm_can_have_a_budget_for_each_run():
     strategies = {"capped": {"max_calls": 2}, "free": {}}
     found = arms(questions(2), model=Model(), strategies=strategies)
