@@ -38,7 +38,9 @@ class Suite:
     def stands_alone(self) -> bool:
         """It needs nothing of the person's, so any sandbox will do, on any machine."""
         files = [path for path in self.job.files if not self.job.compiler.startswith(path)]
-        return not files and not self.variables and not visible.local_modules(self.modules)
+        return not (
+            files or self.variables or (self.modules and visible.local_modules(self.modules))
+        )
 
 
 @dataclass(kw_only=True)

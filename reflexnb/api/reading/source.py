@@ -75,6 +75,8 @@ def dedented(lines: list[str]) -> str:
 
 
 def is_marked_hidden(source: str) -> bool:
+    if "#" not in source:
+        return False
     with contextlib.suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO(source).readline):
             if token.type == tokenize.COMMENT and HIDDEN.search(token.string):
