@@ -36,7 +36,7 @@ def test_the_grid_is_live_a_cell_opens_its_run_and_the_charts_draw_offline(noteb
         return Stream(pupil_on_a_server(body), gate=release if number_in(str(body)) == 3 else None)
 
     provider.answer = answer
-    options = "strategies='one-attempt,reflexion', trials=2, price=(1, 5), max_cost=1"
+    options = "strategies='one-attempt,reflexion', trials=2, price=(1, 5), max_calls=500"
     more = "result.dashboard()", "result.run(3, 'reflexion').chart()"
     opened = notebook(cell([DOUBLE, *questions(45)], options), *more)
     page = opened.page
@@ -45,7 +45,7 @@ def test_the_grid_is_live_a_cell_opens_its_run_and_the_charts_draw_offline(noteb
     board = opened.output(1)
     expect(board).to_contain_text("90 of 92 runs")
     expect(board).to_contain_text("left")
-    expect(board).to_contain_text("budget $1.00")
+    expect(board).to_contain_text("budget 500 calls")
     expect(button(board, "<b>$x$</b>, reflexion: passed, but failed hidden checks")).to_be_visible()
 
     button(board, "3, reflexion: failed, solved").click()
