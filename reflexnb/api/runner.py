@@ -48,7 +48,7 @@ class Runner:
         venue: Venue | None = None,
     ) -> None:
         self.order, self.options, self.reopening = order, order.options, reopening
-        self.log = Log(venue.secrets if venue else Secrets(os.environ, order.variables))
+        self.log = Log((venue and venue.secrets) or Secrets(os.environ, order.variables))
         self.memory = Memory() if self.options.memory is None else self.options.memory
         self.steering = Steering(self.log, self.memory)
         self.steering.person_present = person_present

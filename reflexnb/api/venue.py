@@ -15,7 +15,7 @@ class Venue:
     key: str
     """Stands for the run in its store."""
     line: Line
-    secrets: Secrets
+    secrets: Secrets | None = None
     """Those of the environment and the variables. The run adds its own."""
     sandboxes: SharedSandboxes
     reading: Reading | None = None
