@@ -29,8 +29,8 @@ class Log:
         return (self._stopped_at or time.monotonic()) - self._began
 
     def emit(self, event: e.Event) -> None:
-        if isinstance(event, e.TextStreamed):
-            return self._publish(event)
+        if isinstance(event, e.TextStreamed):  # There are many, and they change no state.
+            return self._tell(event)
         event = self.secrets.scrub(replace(event, at=round(self.seconds, 3)))
         if not isinstance(event, e.Passing):
             self.record(event)
@@ -63,5 +63,8 @@ class Log:
             self.state.apply(event)
         if not isinstance(event, e.Passing):
             self.events.append(event)
+        self._tell(event)
+
+    def _tell(self, event: e.Event) -> None:
         for listener in self.listeners:
             listener(event)
