@@ -50,9 +50,6 @@ class ClusterWorkers(Workers):
         models = [m for arm in design.arms for m in arm.models if not isinstance(m, ScriptedModel)]
         self._pickled = {id(model): _pickled(model) for model in models}
 
-    def warm_up(self, model: Model) -> None:
-        """This process makes no call."""
-
     async def prepare(self, model: Model, progress: Progress) -> None:
         """Each worker prepares its own copy."""
 

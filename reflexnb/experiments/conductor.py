@@ -74,8 +74,6 @@ class Conductor:
     async def _rounds(self) -> None:
         board = self.board
         await self._take_stock()
-        if len(board.outcomes) < self.design.size:
-            self._workers.warm_up(self.design.arms[0].given["model"])
         # A few more tasks than calls, so that checking one does not leave the model idle.
         width = self.design.concurrency + self.design.concurrency // 2
         _allow_open_files(width * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE)

@@ -1,11 +1,7 @@
 """Where model calls and checks are carried out. These are this process's own."""
 
-import asyncio
-from importlib import import_module
-
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request
-from reflexnb.models.hosted import HostedModel
 from reflexnb.models.line import Line, complete
 from reflexnb.sandbox.jobs import Job, Report
 from reflexnb.sandbox.pool import SandboxPool
@@ -14,11 +10,6 @@ from reflexnb.sandbox.pool import SandboxPool
 class Workers:
     def __init__(self) -> None:
         self._sandboxes = SandboxPool()
-
-    def warm_up(self, model: Model) -> None:
-        """An SDK takes a second to import, which can pass while the sandboxes start."""
-        if isinstance(model, HostedModel):
-            asyncio.get_running_loop().run_in_executor(None, import_module, model.sdk_name)
 
     async def prepare(self, model: Model, progress: Progress) -> None:
         await Line().prepare(model, progress)
