@@ -135,7 +135,7 @@ def test_tasks_written_as_cells_need_no_columns():
         ("t.jsonl", '{"task": "A?", "expect": 1, "expect": 2}', "line 1: .*`expect` twice"),
         ("t.json", '[\n{"task": "A", "expect": 1},\n{"task": "B", "expect": {}}]', "line 3.*dict"),
         ("t.json", "[[1, 2]]", "line 1: a task is text, or a record"),
-        ("t.jsonl.gz", gzip.compress(b"{}" * 99)[:-9], "cut short"),
+        ("t.jsonl.gz", gzip.compress(b"{}" * 99, mtime=0)[:-9], "cut short"),
     ],
 )  # fmt: skip
 def test_what_is_ambiguous_is_refused_with_its_line_before_any_call(name, content, message):
