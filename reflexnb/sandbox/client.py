@@ -119,7 +119,7 @@ class Sandbox:
             "level": self.level,
             "scratch": scratch,
             "readable": readable,
-            "path": visible.library_paths(),
+            "path": visible.import_path(),
             "modules": self._modules,
         }
         pickle.dump(settings, process.stdin)

@@ -11,7 +11,7 @@ import json
 import os
 import pickle
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 from reflexnb.sandbox import confine, scratch
@@ -129,6 +129,8 @@ def main() -> None:
     incoming = os.fdopen(requests, "rb", closefd=False)
     settings = pickle.load(incoming)
     sys.path[:] = settings["path"]
+    # This lists every folder now. Landlock will not let a worker list one that is partly readable.
+    PathFinder.find_spec("no such module")
     sys.meta_path.append(_LocalModules(settings["modules"]))
     confine.drop_privileges()
     server = Server(settings, requests, replies)

@@ -3,9 +3,11 @@
 import glob
 import os
 import pathlib
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable
+from functools import lru_cache
 from types import ModuleType
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -18,7 +20,7 @@ _SYSTEM = (
 _IN_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo", "share/proj", "share/gdal")
 
 
-def library_paths() -> list[str]:
+def _library_paths() -> list[str]:
     """The entries of sys.path that hold installed code, and not a person's project."""
     standard = os.path.dirname(sysconfig.get_path("stdlib"))
     return [
@@ -29,22 +31,35 @@ def library_paths() -> list[str]:
     ]
 
 
+def import_path() -> list[str]:
+    """The sandbox's sys.path. Of a `--target` folder, it can read only what pip put there."""
+    whole = _library_paths()
+    return [os.path.abspath(path) for path in sys.path if path in whole or _installed_in(path)]
+
+
+def installed() -> list[str]:
+    """The files and folders that hold installed code."""
+    whole = _library_paths()
+    targeted = (entry for path in sys.path if path not in whole for entry in _installed_in(path))
+    return [*whole, *targeted, PACKAGE]
+
+
 def system_paths() -> list[str]:
     prefixes = {sys.prefix, sys.base_prefix, *_linked_prefixes(sys.executable)}
     python = [os.path.join(prefix, part) for prefix in prefixes for part in _IN_PREFIX]
-    paths = [*_SYSTEM, *glob.glob("/etc/python3*"), *python, *library_paths(), PACKAGE]
+    paths = [*_SYSTEM, *glob.glob("/etc/python3*"), *python, *installed()]
     return [path for path in paths if os.path.exists(path)]
 
 
 def local_modules(names: Iterable[str]) -> dict[str, str]:
     """Where the named modules, and those that they use, are, if they are not installed ones."""
-    installed = tuple(path + os.sep for path in (*library_paths(), PACKAGE))
+    libraries = tuple(path + os.sep for path in installed())
     found: dict[str, str] = {}
     waiting = list(names)
     while waiting:
         name = waiting.pop().partition(".")[0]
         place = None if name in found or name == "__main__" else _place(name)
-        if place and not place.startswith(installed):
+        if place and not (place + os.sep).startswith(libraries):
             found[name] = place
             for loaded, module in list(sys.modules.items()):
                 if loaded.partition(".")[0] == name:
@@ -55,6 +70,25 @@ def local_modules(names: Iterable[str]) -> dict[str, str]:
 def folder_of(place: str) -> str:
     """What must be readable for a module to load."""
     return os.path.dirname(place) if os.path.basename(place) == "__init__.py" else place
+
+
+def _installed_in(folder: str) -> list[str]:
+    records = glob.glob(os.path.join(glob.escape(os.path.abspath(folder)), "*.dist-info", "RECORD"))
+    return [entry for record in records for entry in _listed_in(record)]
+
+
+@lru_cache(maxsize=1024)  # Its path names the version, so an upgrade is another file.
+def _listed_in(record: str) -> list[str]:
+    """The top-level entries that a distribution installed beside its RECORD."""
+    try:
+        with open(record, encoding="utf-8", errors="replace") as file:
+            names = {re.split("[/,]", line)[0] for line in file}
+    except OSError:
+        return []
+    folder = os.path.dirname(os.path.dirname(record))
+    # __pycache__ is shared with the person's own modules.
+    wanted = (name for name in names if re.fullmatch(r"\w[\w.+-]*", name) and name != "__pycache__")
+    return [os.path.join(folder, name) for name in sorted(wanted)]
 
 
 def _place(name: str) -> str | None:
