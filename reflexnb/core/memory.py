@@ -9,6 +9,12 @@ from reflexnb.core.errors import OptionError
 from reflexnb.core.records import Reflection
 
 DEFAULT_SIZE = 3
+MOST_PINNED, MOST_CHARACTERS = 1000, 200_000
+"""Of pinned reflections. The window bounds the rest."""
+
+
+class MemoryFull(OptionError):
+    """An edit was refused, and memory is as it was."""
 
 
 def new_id() -> str:
@@ -17,6 +23,16 @@ def new_id() -> str:
 
 def texts(reflections: Iterable[Reflection]) -> list[str]:
     return [reflection.text for reflection in reflections]
+
+
+def excess(reflections: Iterable[Reflection]) -> str:
+    """A sentence on the limit that these are over, if any."""
+    pinned = [entry.text for entry in reflections if entry.pinned]
+    if len(pinned) > MOST_PINNED:
+        return f"Memory is limited to {MOST_PINNED:,} written or pinned reflections."
+    if sum(map(len, pinned)) > MOST_CHARACTERS:
+        return f"Memory is limited to {MOST_CHARACTERS:,} written or pinned characters."
+    return ""
 
 
 class Memory(MutableSequence[Reflection]):
@@ -64,12 +80,16 @@ class Memory(MutableSequence[Reflection]):
     def __setitem__(self, index: int | slice, value: Any) -> None:
         entries = list(self._entries)
         if isinstance(index, slice):
-            values = [value] if isinstance(value, str) else value
+            values = [value] if isinstance(value, str) else list(value)
             entries[index] = [_as_reflection(each) for each in values]
-        elif isinstance(value, str):
-            entries[index] = rewritten(entries[index], value)
         else:
-            entries[index] = _as_reflection(value)
+            values, old = [value], entries[index]
+            is_text = isinstance(value, str)
+            entries[index] = _rewritten(old, value) if is_text else _as_reflection(value)
+        # A Reflection comes from a journal or from the editor, and must not be lost.
+        is_new_text = any(isinstance(each, str) for each in values)
+        if is_new_text and _bulk(entries) > _bulk(self._entries) and (why := excess(entries)):
+            raise MemoryFull(f"{why} Shorten or delete some, or pass long text as --docs.")
         self._hold(entries)
 
     def __delitem__(self, index: int | slice) -> None:
@@ -117,7 +137,7 @@ def restore(memory: Memory, entries: Iterable[Reflection], history: Iterable[Ref
     return memory
 
 
-def rewritten(reflection: Reflection, text: str) -> Reflection:
+def _rewritten(reflection: Reflection, text: str) -> Reflection:
     if text == reflection.text:
         return reflection
     return replace(reflection, text=text, author="person", pinned=True, source="")
@@ -131,7 +151,7 @@ def write(memory: Memory, id_: str, text: str) -> None:
         trial = next((old.trial for old in memory.history if old.id == id_), None)
         memory.append(Reflection(id=id_, text=text, pinned=True, trial=trial))
     elif place is not None and text.strip():
-        memory[place] = text
+        memory[place] = _rewritten(memory[place], text)
     elif place is not None:
         del memory[place]
 
@@ -152,6 +172,10 @@ def arrange(
     }
     named = {*wanted, *dropped}
     memory[:] = [*wanted.values(), *(entry for entry in memory if entry.id not in named)]
+
+
+def _bulk(entries: list[Reflection]) -> int:
+    return sum(len(entry.text) + 1 for entry in entries)
 
 
 def _as_reflection(value: object) -> Reflection:

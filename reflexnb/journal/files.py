@@ -1,5 +1,6 @@
 """Writing to a journal safely: whole lines, by one writer at a time."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable
@@ -7,15 +8,22 @@ from pathlib import Path
 from typing import IO
 
 from reflexnb.core.events import Event
+from reflexnb.journal import lines
 from reflexnb.journal.lines import Stored, encode
+
+
+class Full(OSError):
+    """Any more, and the journal could not be opened again."""
 
 
 def create(path: Path, events: Iterable[Event]) -> IO[bytes]:
     """The file appears with all of `events` in it, or not at all."""
+    data = b"".join(map(encode, events))
+    _require_room(len(data))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     try:
-        partial.write_bytes(b"".join(map(encode, events)))
+        partial.write_bytes(data)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -46,8 +54,14 @@ def reopen(stored: Stored) -> IO[bytes] | None:
 
 def append(file: IO[bytes], event: Event) -> None:
     data = encode(event)
+    _require_room(file.tell() + len(data))
     while data:
         data = data[file.write(data) :]
+
+
+def _require_room(size: int) -> None:
+    if size >= lines.MOST_BYTES:  # The last byte is kept for a newline that `reopen` may add.
+        raise Full(errno.EFBIG, f"it would be {lines.over_the_limit()}")
 
 
 def try_lock(file: IO[bytes]) -> bool:

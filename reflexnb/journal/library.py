@@ -5,10 +5,11 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
+from typing import Literal
 
 from reflexnb.core.errors import StorageError
 from reflexnb.core.likeness import alike
-from reflexnb.core.memory import new_id
+from reflexnb.core.memory import MOST_CHARACTERS, new_id
 from reflexnb.core.records import Author
 from reflexnb.journal.keywords import keywords
 from reflexnb.journal.lines import shown
@@ -65,8 +66,7 @@ class Library:
         """
         with self._open(write=True) as db:
             for lesson in lessons:
-                known = db.execute(f"SELECT {_COLUMNS} FROM lessons WHERE id = ?", [lesson.id])
-                if same := next(map(_lesson, known), None):
+                if same := _with(db, "id", lesson.id):
                     _count(db, same.id, lesson)
                 elif not lesson.id:  # Otherwise it was recalled, and has since been deleted.
                     _merge_or_insert(db, lesson, widens=lesson.text not in carried)
@@ -113,17 +113,16 @@ class Library:
     def edit(self, id_: str, text: str) -> None:
         if not text.strip():
             raise StorageError("A reflection cannot be blank. Delete it, or type some text.")
+        if len(text) > MOST_CHARACTERS:
+            raise StorageError(
+                f"A reflection is limited to {MOST_CHARACTERS:,} characters. Shorten this one."
+            )
         with self._open(write=True) as db:
-            _reword(db, id_, text, "person", self._find(db, id_).topic)
+            _reword(db, id_, text, "person", _find(db, id_).topic)
 
     def delete(self, id_: str) -> None:
         with self._open(write=True) as db:
-            db.execute("DELETE FROM lessons WHERE id = ?", [self._find(db, id_).id])
-
-    def _find(self, db: sqlite3.Connection, id_: str) -> Lesson:
-        for row in db.execute(f"SELECT {_COLUMNS} FROM lessons WHERE id = ?", [id_]):
-            return _lesson(row)
-        raise StorageError(f"The library has no reflection {id_}. `%reflexion library` lists them.")
+            db.execute("DELETE FROM lessons WHERE id = ?", [_find(db, id_).id])
 
     @contextmanager
     def _open(self, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -152,6 +151,17 @@ class Library:
 
 def _lesson(row: sqlite3.Row) -> Lesson:
     return Lesson(**{each.name: row[each.name] for each in fields(Lesson)})
+
+
+def _with(db: sqlite3.Connection, column: Literal["id", "text"], value: str) -> Lesson | None:
+    rows = db.execute(f"SELECT {_COLUMNS} FROM lessons WHERE {column} = ?", [value])
+    return next(map(_lesson, rows), None)
+
+
+def _find(db: sqlite3.Connection, id_: str) -> Lesson:
+    if lesson := _with(db, "id", id_):
+        return lesson
+    raise StorageError(f"The library has no reflection {id_}. `%reflexion library` lists them.")
 
 
 def _matches(db: sqlite3.Connection, terms: list[str]) -> list[tuple[Lesson, float]]:
@@ -194,8 +204,7 @@ def _merge_or_insert(db: sqlite3.Connection, new: Lesson, widens: bool) -> None:
         for old, _ in _matches(db, words[:_MOST_TERMS])
         if set(keywords(old.text)) == set(words) and alike(old.text, new.text)
     )
-    same = db.execute(f"SELECT {_COLUMNS} FROM lessons WHERE text = ?", [new.text])
-    if old := next(map(_lesson, same), None) or next(twins, None):
+    if old := _with(db, "text", new.text) or next(twins, None):
         topic = " ".join(keywords(f"{new.topic * widens} {old.topic}")[:_MOST_TOPIC_WORDS])
         kept = new if new.author == "person" else old  # A person's wording wins.
         _reword(db, old.id, kept.text, kept.author, topic)

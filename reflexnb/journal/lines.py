@@ -14,6 +14,8 @@ from reflexnb.core import events as e
 from reflexnb.core.errors import StorageError
 from reflexnb.core.state import RunState, fold
 
+MOST_BYTES = 200 * 2**20
+
 _REMEDY = "It has been left as it is. Restore or delete it, or pass --fresh to ignore it."
 
 
@@ -57,6 +59,8 @@ def portable(text: str) -> str:
 def read(path: Path) -> Stored:
     """Reading runs nothing. A torn last line is dropped; any other damage is an error."""
     try:
+        if path.stat().st_size > MOST_BYTES:
+            raise StorageError(f"{shown(path)} is {over_the_limit()}. {_REMEDY}")
         data = path.read_bytes()
     except OSError as error:
         raise StorageError(f"{shown(path)} cannot be read: {error.strerror}.") from None
@@ -72,11 +76,15 @@ def read(path: Path) -> Stored:
         try:
             events.append(event := _decode(line, path))
             state = _followed(state, event)
-        except (ValueError, KeyError, TypeError, IndexError, RecursionError):
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             raise StorageError(f"{shown(path)} is damaged at line {number}. {_REMEDY}") from None
     if not events:
         raise Empty(f"{shown(path)} holds no run. It can be deleted.")
     return Stored(events=tuple(events), path=path, size=len(data), whole=whole)
+
+
+def over_the_limit() -> str:
+    return f"over the limit of {MOST_BYTES // 2**20} MB for a journal"
 
 
 def shown(path: Path) -> str:

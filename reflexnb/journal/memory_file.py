@@ -9,18 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from reflexnb.core.errors import StorageError
-from reflexnb.core.memory import DEFAULT_SIZE, Memory, new_id, restore
+from reflexnb.core.memory import DEFAULT_SIZE, Memory, excess, new_id, restore
 from reflexnb.core.records import Reflection
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.text_files import decoded
 
 FORMAT = 1
+MOST_BYTES = 10 * 2**20
 
-_HEADER = re.compile(r"<!-- reflexnb memory, format (\d+), size (\d+)\b.*-->")
+_TOO_LARGE = f"over the limit of {MOST_BYTES // 2**20} MB for a memory file"
+_HEADER = re.compile(r"<!-- reflexnb memory, format (\d{1,9}), size (\d{1,18})\b.*-->")
 _HISTORY = "<!-- reflexnb history: everything ever written. No model reads what is below. -->"
 _DETAILS = re.compile(r"<!-- (\{.*\}) -->")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])(?:[ \t\xa0]|$)")
-_NEEDS_ESCAPE = re.compile(r"^(\s*)(\\*<!--)", re.MULTILINE)
+_NEEDS_ESCAPE = re.compile(r"^([^\S\n]*+)(\\*<!--)", re.MULTILINE)
+_ESCAPED = re.compile(r"^([^\S\n]*+)\\(\\*<!--)", re.MULTILINE)
 
 
 def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]) -> None:
@@ -37,10 +40,17 @@ def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]
         'Edit freely; "- " begins a reflection. -->'
     )
     blocks = [header, *map(_item, memory), _HISTORY, *map(_item, memory.history)]
+    data = Secrets(os.environ).scrub("\n\n".join(blocks) + "\n").encode()
+    if why := excess(memory):
+        raise StorageError(f"{path} was not written. {why} Shorten or delete some.")
+    if len(data) > MOST_BYTES:
+        raise StorageError(
+            f"{path} would be {_TOO_LARGE}. To leave out the history, save list(memory)."
+        )
     partial = path.with_name(f".{path.name}.{new_id()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(Secrets(os.environ).scrub("\n\n".join(blocks)) + "\n", encoding="utf-8")
+        partial.write_bytes(data)
         partial.replace(path.resolve())
     except OSError as error:
         raise StorageError(
@@ -54,7 +64,7 @@ def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]
 def load_memory(path: str | os.PathLike[str]) -> Memory:
     """Read a memory file. A reflection that was edited or added there is yours, and pinned."""
     path = Path(path).expanduser()
-    lines = list(enumerate(map(_as_typed, re.split(r"[ \t]*(?:\r\n?|\n)", _text(path))), 1))
+    lines = list(enumerate(map(_as_typed, _text(path).split("\n")), 1))
     header = next((found for _, line in lines if (found := _HEADER.fullmatch(line.strip()))), None)
     if header and int(header[1]) > FORMAT:
         raise StorageError(
@@ -64,20 +74,23 @@ def load_memory(path: str | os.PathLike[str]) -> Memory:
     end = next((n for n, line in lines if line.startswith("<!-- reflexnb history")), len(lines) + 1)
     listed, history = (list(_reflections(part, path)) for part in (lines[: end - 1], lines[end:]))
     written = {(old.id, _loosely(old.text)) for old in history}
-    entries: list[Reflection] = []
+    entries: dict[str, Reflection] = {}
     for entry in listed:
-        if any(entry.id == other.id for other in entries):  # An item that was copied and pasted.
+        if entry.id in entries:  # An item that was copied and pasted.
             entry = Reflection(id=new_id(), text=entry.text, pinned=True)
         elif history and (entry.id, _loosely(entry.text)) not in written:
             entry = replace(entry, author="person", pinned=True, source="")
-        entries.append(entry)
-    size = max(int(header[2]) if header else DEFAULT_SIZE, sum(not e.pinned for e in entries))
-    return restore(Memory(size=size), entries, history)
+        entries[entry.id] = entry
+    if why := excess(entries.values()):
+        raise StorageError(f"{path} holds too much. {why} Shorten it, or pass it as --docs.")
+    unpinned = sum(not entry.pinned for entry in entries.values())
+    size = max(int(header[2]) if header else DEFAULT_SIZE, unpinned)
+    return restore(Memory(size=size), entries.values(), history)
 
 
 def _as_typed(line: str) -> str:
     """Pasting from a page turns spaces into unbreakable ones, and from a terminal adds colours."""
-    line = re.sub(r"\x1b\[[\d;]*m", "", line)
+    line = re.sub(r"\x1b\[[\d;]*m", "", line).rstrip(" \t")
     if line.lstrip().startswith("<!--"):
         return line.replace("\xa0", " ")
     return re.sub(r"^[ \xa0]+", lambda indent: " " * len(indent[0]), line)
@@ -117,7 +130,7 @@ def _reflections(lines: list[tuple[int, str]], path: Path) -> Iterator[Reflectio
             items.append(([line[bullet.end() :] if bullet else stripped], {}))
             in_list = bool(bullet)
     for body, details in items:
-        text = re.sub(r"^(\s*)\\(\\*<!--)", r"\1\2", "\n".join(body), flags=re.MULTILINE).strip()
+        text = _ESCAPED.sub(r"\1\2", "\n".join(body)).strip()
         if text:
             yield Reflection(**{"id": new_id(), "pinned": True, **details, "text": text})
 
@@ -135,16 +148,19 @@ def _details(comment: str, where: str) -> dict[str, Any]:
             }:
                 details = {"id": id_, "author": author, "pinned": pinned, "trial": trial}
                 return details | {"source": str(rest.get("source", ""))}
-    except ValueError:
+    except (ValueError, RecursionError):
         pass
     raise StorageError(f"{where}: this comment is damaged. Delete the line; the reflection stays.")
 
 
 def _text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise StorageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if len(data) > MOST_BYTES:
+        raise StorageError(f"{path} is {_TOO_LARGE}. Check the path, or delete its history.")
     if (text := decoded(data)) is None:
         raise StorageError(f"{path} is not text that can be read. Save it as UTF-8.")
     return text

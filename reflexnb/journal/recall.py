@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reflexnb.core.memory import texts
 from reflexnb.core.records import Reflection, Task, Trial
 from reflexnb.core.state import RunState
 from reflexnb.journal.keywords import keywords
@@ -36,8 +37,8 @@ def _lessons_of(state: RunState, title: str, known_trials: int) -> Iterator[Less
     won = state.best.memory if state.best and state.status == "solved" else ()
     read = [entry for trial in state.trials for entry in trial.memory]
     for entry in {entry.text: entry for entry in (*read, *state.to_memory())}.values():
-        if entry.author == "person" or entry.source or entry.text in [x.text for x in won]:
-            readers = [trial for trial in new if entry.text in [x.text for x in trial.memory]]
+        if entry.author == "person" or entry.source or entry.text in texts(won):
+            readers = [trial for trial in new if entry.text in texts(trial.memory)]
             yield Lesson(
                 id=entry.id if entry.source else "",
                 text=entry.text,
