@@ -10,6 +10,7 @@ from reflexnb.core.errors import OptionError, did_you_mean
 _BY_FLAG = {option.flag: option for option in OPTIONS.values()}
 _QUOTES = {'"': '"', "'": "'", "“": "”"}
 _FLAG = re.compile(r"--?[^\W\d][\w-]*|[—–]\w[\w-]*")  # noqa: RUF001
+_SPACE, _NOT_SPACE = re.compile(r"\s"), re.compile(r"\S")
 
 _Word = tuple[str | None, str | None]
 """(flag, None), (flag, value) for --flag=value, or (None, value)."""
@@ -59,7 +60,7 @@ def _parsed(words: Iterator[_Word]) -> tuple[list[str], dict[str, Any]]:
                 raise OptionError(f"{flag} needs a value: {flag} {option.metavar}.")
         if option.kind.repeatable:
             values = value.split(",") if option.name in ("target", "tools") else [value]
-            typed[option.name] = [*typed.get(option.name, []), *values]
+            typed.setdefault(option.name, []).extend(values)
         elif typed.setdefault(option.name, value) != value:
             raise OptionError(f"{flag} is given twice. Keep one.")
     return bare, typed
@@ -75,25 +76,24 @@ def _find(flag: str) -> Option:
 
 
 def _words(line: str) -> Iterator[_Word]:
-    rest = line.strip()
-    while rest and not rest.startswith("# "):
-        flag, value = None, None
-        if found := _FLAG.match(rest):
-            flag, rest = found[0], rest[found.end() :]
-        if flag is None or rest.startswith("="):
-            value, rest = _value(rest[1:] if flag else rest)
+    line, at = line.strip(), 0
+    while (start := _NOT_SPACE.search(line, at)) and not line.startswith("# ", start.start()):
+        flag, value, at = None, None, start.start()
+        if found := _FLAG.match(line, at):
+            flag, at = found[0], found.end()
+        if flag is None or line.startswith("=", at):
+            value, at = _value(line, at + bool(flag))
         yield flag, value
-        rest = rest.lstrip()
 
 
-def _value(text: str) -> tuple[str, str]:
+def _value(line: str, at: int) -> tuple[str, int]:
+    """The value that begins at `at`, and where it ends."""
     # A quote counts only at the start and end of a value, so "don't" and 'don't' both work.
-    if text[:1] in _QUOTES:
-        closing = re.search(rf"{_QUOTES[text[0]]}(?=\s|$)", text[1:])
-        if not closing:
+    if quote := _QUOTES.get(line[at : at + 1]):
+        if not (closing := re.compile(rf"{quote}(?=\s|$)").search(line, at + 1)):
             raise OptionError(
-                f"The quote in {text[:40]} is never closed. Add {_QUOTES[text[0]]} at its end."
+                f"The quote in {line[at : at + 40]} is never closed. Add {quote} at its end."
             )
-        return text[1 : closing.start() + 1], text[closing.end() + 1 :]
-    word = re.split(r"\s", text, maxsplit=1)[0]
-    return word, text[len(word) :]
+        return line[at + 1 : closing.start()], closing.end()
+    end = space.start() if (space := _SPACE.search(line, at)) else len(line)
+    return line[at:end], end

@@ -25,7 +25,7 @@ _SHAPES = (
     r"xox[abprs]-[A-Za-z0-9-]{16,}",
     r"AKIA(?=[A-Z]{0,15}\d)[A-Z0-9]{16}",
     r"AIza[\w-]{35}",
-    r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
+    r"eyJ(?:(?!eyJ)[\w-])*+\.eyJ[\w-]{10,}\.[\w-]{10,}",
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?",
     r"://[\w.%-]+:(?P<only>[\w.%!$&*+=~^-]{6,})@",
 )
@@ -43,7 +43,7 @@ _WEAK_NAME = re.compile(r"(?i:(?:^|[_\W])token$)|_KEY$")
 _RANDOM = re.compile(r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z\d]{24}")
 _ASSIGNED = re.compile(
     r"""\b(?P<name>\w{5,60})(?:["']?\]?(?:: *str)? *[=:] *["'](?P<quoted>[^\s"'{}]+)["']"""
-    r"""|=(?P<bare>[^\s"'{}()\[\],;]+)(?![^\s"',;]))"""
+    r"""|=(?P<bare>[^\s"'{}()\[\],;]{1,2000}+)(?![^\s"',;]))"""
 )
 _NO_WORD = re.compile(r"[\d!@#$%^&*+]")
 _SURROGATE = re.compile("[\ud800-\udfff]")

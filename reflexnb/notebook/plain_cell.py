@@ -6,7 +6,7 @@ from typing import Any
 
 from reflexnb.api.reading.layout import lay_out
 from reflexnb.api.reading.script import is_test
-from reflexnb.api.reading.source import Statement
+from reflexnb.api.reading.source import Statement, literal
 from reflexnb.api.reading.task import read_cell
 from reflexnb.core.errors import TaskError
 from reflexnb.core.state import RunState
@@ -62,11 +62,7 @@ def _runnable(statement: Statement) -> str:
 
 def _example(example: Statement) -> str:
     """An assert, where that means the same. Printing and tracebacks need doctest."""
-    try:
-        ast.literal_eval(example.want or "")
-        wanted = ast.parse(example.want or "", mode="eval").body
-    except (ValueError, SyntaxError, TypeError):
-        wanted = None
+    wanted = literal(example.want or "")
     if wanted and isinstance(example.node, ast.Expr) and "print" not in example.reads:
         return ast.unparse(ast.Assert(ast.Compare(example.node.value, [ast.Eq()], [wanted]), None))
     return _DOCTEST.format(example.as_written)

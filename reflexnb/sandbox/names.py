@@ -5,6 +5,10 @@ import symtable
 import warnings
 from collections.abc import Iterator
 
+DEEPEST = 100
+"""Of a syntax tree. Walking a much deeper one would run out of stack."""
+
+_TOO_DEEP = f"it is nested more than {DEEPEST} deep; break it into steps"
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -19,9 +23,23 @@ def parse_or_raise(source: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Prose and regular expressions have odd escapes.
         try:
-            return ast.parse(source)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error) or "it is nested too deeply") from None
+            tree = ast.parse(source)
+        except ValueError as error:
+            raise SyntaxError(str(error)) from None
+        except (RecursionError, MemoryError):
+            raise SyntaxError(_TOO_DEEP) from None
+    if len(source) > DEEPEST and _is_too_deep(tree):
+        raise SyntaxError(_TOO_DEEP)
+    return tree
+
+
+def _is_too_deep(tree: ast.Module) -> bool:
+    level: list[ast.AST] = [*tree.body]
+    for _ in range(DEEPEST):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+        if not level:
+            return False
+    return True
 
 
 def bound_names(node: ast.AST) -> set[str]:

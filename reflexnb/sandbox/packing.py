@@ -11,7 +11,7 @@ from typing import Any
 
 import cloudpickle
 
-from reflexnb.sandbox import databases
+from reflexnb.sandbox import databases, sizes
 from reflexnb.sandbox.jobs import SandboxError
 from reflexnb.sandbox.placeholders import Placeholder, cached_again, own_environment
 
@@ -39,6 +39,8 @@ def pack(
         except Exception:
             pickler = _Pickler(targets, careful=True)
             data = pickler.pickled(value)
+    except _TooLarge:
+        raise SandboxError(sizes.refusal(name)) from None
     except Exception as error:
         raise SandboxError(
             f"`{name}` ({type(value).__name__}) cannot be copied into the sandbox: {error}. "
@@ -52,9 +54,23 @@ def pack(
     )
 
 
+class _TooLarge(BaseException):
+    """Not an Exception, so that it is not tried again more carefully."""
+
+
+class _LimitedFile(io.BytesIO):
+    def require_room(self, size: int) -> None:
+        if self.tell() + size > sizes.MOST_BYTES:
+            raise _TooLarge
+
+    def write(self, data: Any) -> int:
+        self.require_room(memoryview(data).nbytes)
+        return super().write(data)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, targets: tuple[str, ...], careful: bool) -> None:
-        self._file = io.BytesIO()
+        self._file = _LimitedFile()
         super().__init__(self._file, protocol=5)
         self._targets, self._careful = targets, careful
         self._scopes: list[dict[str, Any]] = []
@@ -66,6 +82,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return self._file.getvalue()
 
     def reducer_override(self, value: Any) -> Any:
+        self._file.require_room(sizes.evident_size(value))  # Reducing it may copy it whole.
         if value is os.environ:
             return own_environment, ()
         if kind := databases.kind_of(value):
@@ -85,7 +102,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, FunctionType) and reduced is not NotImplemented:
             _, (_, scope, *_), (_, slots), *_ = reduced
             slots["__globals__"] = self._travelling(value, slots["__globals__"])
-            if set(self._targets) & names_used(value.__code__):
+            if set(self._targets) & _names_used(value.__code__):
                 self._scopes.append(scope)
         return reduced
 
@@ -103,9 +120,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return used
 
 
-def names_used(code: Any) -> set[str]:
+def _names_used(code: Any) -> set[str]:
     """The global and attribute names in a code object and in those nested inside it."""
-    nested = (names_used(constant) for constant in code.co_consts if hasattr(constant, "co_names"))
+    nested = (_names_used(constant) for constant in code.co_consts if hasattr(constant, "co_names"))
     return set(code.co_names).union(*nested)
 
 

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal
 
 _TOKEN = re.compile(
-    r"""//[^\n]*|r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'|[][(){};]""", re.DOTALL
+    r"""//[^\n]*|r(#*)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.[^']{0,8}|[^'\\])'|[][(){};]""",
+    re.DOTALL,
 )
 _ASSERT = re.compile(r"\bassert(_eq|_ne)?!")
 _WRAPPER = re.compile(r"fn main\s*\(\)\s*\{|mod \w+\s*\{")
+_MOST_UNCLOSED = 5
+_LINE_ENDS = re.compile(r"[^\S\n]*+(//|#|\n|\Z)")
 _HIDDEN = re.compile(r"(//|#)\s*hidden\b", re.IGNORECASE)
 
 
@@ -22,19 +26,21 @@ class Piece:
 
 
 def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
-    lines, at, wrappers, hiding = source.split("\n"), 0, 0, False
-    while at < len(lines):
+    """It gives up after a few that never end, as each of those is searched to the very end."""
+    lines, at, wrappers, hiding, unclosed = source.split("\n"), 0, 0, False, 0
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    while at < len(lines) and unclosed < _MOST_UNCLOSED:
         line, end = lines[at].strip(), at + 1
         hiding = bool(_HIDDEN.match(line)) or (hiding and bool(line))
         if _WRAPPER.fullmatch(line) or (wrappers and line == "}"):
             wrappers += 1 if line != "}" else -1
         elif kind := _kind(line, inside_main=bool(wrappers)):
-            text, length = _statement("\n".join([line, *lines[at + 1 :]]))
-            end = at + max(1, length)
-            hidden = hiding or any(_HIDDEN.search(_without_strings(each)) for each in lines[at:end])
+            text, length = _statement(source, starts[at] + lines[at].index(line))
+            end, unclosed = at + max(1, length), unclosed + (not length)
+            hidden = hiding or bool(_HIDDEN.search(without_strings("\n".join(lines[at:end]))))
             if kind == "setup" and _ASSERT.search(text):
                 kind = "check"
-            yield Piece(kind if length else "unclosed", text, first_line + at, hidden)
+            yield Piece(kind if length else "unclosed", text or line, first_line + at, hidden)
         elif not hiding and not wrappers and not re.match(r"```|---$|#\[cfg\(test", line):
             yield Piece("text", lines[at], first_line + at)
         at = end
@@ -51,18 +57,17 @@ def _kind(line: str, inside_main: bool) -> Literal["use", "setup", "check"] | No
     return "setup" if is_call or (inside_main and line and not line.startswith("//")) else None
 
 
-def _statement(text: str) -> tuple[str, int]:
-    """The statement that `text` begins with, and how many lines it takes: 0 if it never ends."""
-    depth = 0
-    for token in _TOKEN.finditer(text):
+def _statement(source: str, start: int) -> tuple[str, int]:
+    """The statement at `start`, and how many lines it takes: none, if it never ends."""
+    depth, is_assert = 0, _ASSERT.match(source, start)
+    for token in _TOKEN.finditer(source, start):
         depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
-        rest_of_line = text[token.end() :].split("\n")[0]
-        may_end = token[0] in (";", "}") or (token[0] == ")" and _ASSERT.match(text))
-        if not depth and may_end and re.fullmatch(r"\s*((//|#).*)?", rest_of_line):
-            statement = text[: token.end()] + ";" * (token[0] == ")")
+        may_end = token[0] in (";", "}") or (token[0] == ")" and is_assert)
+        if not depth and may_end and _LINE_ENDS.match(source, token.end()):
+            statement = source[start : token.end()] + ";" * (token[0] == ")")
             return statement, statement.count("\n") + 1
-    return text.split("\n")[0], 0
+    return "", 0
 
 
-def _without_strings(line: str) -> str:
-    return re.sub(r'"(?:\\.|[^"\\])*"', "", line)
+def without_strings(code: str) -> str:
+    return _TOKEN.sub(lambda token: "" if token[0][0] in "r\"'" else token[0], code)

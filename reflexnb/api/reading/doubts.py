@@ -32,7 +32,7 @@ def doubt_about(source: str, line: int) -> Doubt | None:
     if tree := parse(source):
         return _comparison(tree, quoted, line)
     word = re.split(r"[\s(]", head, maxsplit=1)[0]
-    has_check = re.search(r"^\s+assert\b", source, re.MULTILINE)
+    has_check = re.search(r"^[^\S\n]+assert\b", source, re.MULTILINE)
     opens_code = re.match(r"(def \w+\(|with .*raises|[\w.]*assert_?[A-Za-z_]+\()", head)
     assigns = re.match(r"[\w, ]+ = [\[({\"']", head)
     if word == "assert" or has_check or opens_code or assigns:

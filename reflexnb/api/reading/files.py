@@ -37,7 +37,7 @@ def named_files(prose: str, nodes: Iterable[ast.AST], values: Iterable[object]) 
         ]
     return {
         path: os.path.realpath(path)
-        for each in written
+        for each in dict.fromkeys(written)
         if len(each) < 1000 and "\0" not in each
         for path in _matches(each)
         if _may_read(path)

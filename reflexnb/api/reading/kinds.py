@@ -9,9 +9,10 @@ from reflexnb.api.order import Order
 from reflexnb.api.reading import prose
 from reflexnb.api.reading.describe import describe, is_table
 from reflexnb.api.reading.files import allowed_files
+from reflexnb.api.reading.limits import refuse_long_cell, refuse_unusable
 from reflexnb.api.reading.repair import read_repair
 from reflexnb.api.reading.rust import read_rust
-from reflexnb.api.reading.task import Reading, read_task, refuse_secrets
+from reflexnb.api.reading.task import Reading, read_task
 from reflexnb.core.errors import TaskError
 from reflexnb.core.prompts import clip
 from reflexnb.core.records import Task, Variable
@@ -23,10 +24,11 @@ _LONGEST_CONTEXT = 20_000
 _UNNAMED_CODE = re.compile(
     r"\b(write|implement|create|define)\b[^.\n]{0,30}?\b(function|class)\b", re.I
 )
-_CHECK = re.compile(r"^\s*(assert\b|>>> |def test_)", re.MULTILINE)
+_CHECK = re.compile(r"^[^\S\n]*(assert\b|>>> |def test_)", re.MULTILINE)
 
 
 def read_order(order: Order, secrets: Secrets) -> Reading:
+    refuse_long_cell(order.text, order.checks)
     options, variables = order.options, order.variables
     text, checks = secrets.scrub((order.text, order.checks))
     files = allowed_files(options.allow_read)
@@ -81,7 +83,7 @@ def _in_words(task: Task, variables: Mapping[str, Any], secrets: Secrets) -> Rea
     ]
     inputs = {name: variables[name] for name in named}
     inputs |= {path: value for path, (_, value) in prose.braced(task.text, variables).items()}
-    refuse_secrets(inputs)
+    refuse_unusable(inputs)
     told = tuple(
         Variable(name=name, description=_context(value, secrets)) for name, value in inputs.items()
     )

@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from reflexnb.api.reading import source as src
-from reflexnb.api.reading.doubts import Doubt, cannot_fail, doubt_about, is_comparison, syntax_error
+from reflexnb.api.reading.doubts import Doubt, cannot_fail, doubt_about, syntax_error
+from reflexnb.api.reading.guesses import is_code, is_stub
+from reflexnb.api.reading.limits import refuse_long_cell, refuse_many_statements
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
-from reflexnb.sandbox.names import bound_names, free_names, parse
+from reflexnb.sandbox.names import bound_names, parse
 
 _MAIN_GUARD = "__name__ == '__main__'"
 _MAIN_LINE = re.compile(r"""if __name__ *== *["']__main__["'] *:""")
@@ -48,6 +50,7 @@ def lay_out(
     text: str, checks: str = "", first_line: int = 1, targets: Collection[str] = ()
 ) -> Layout:
     """`checks` is Python only, like whatever follows a `---`. No set-up will bind `targets`."""
+    refuse_long_cell(text, checks)
     layout = Layout()
     _Scan(_lines(text), first_line, layout, set(targets)).run()
     _Scan(_lines(checks), 1, layout, set(targets), python_only=True).run()
@@ -71,6 +74,9 @@ class _Scan:
     """Under a `# hidden` heading, which covers all Python up to a `# visible` one."""
     _heading_adjoins: bool = False
     _guessed: dict[Statement, range] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._boundaries = src.Boundaries(self.lines)
 
     def run(self) -> None:
         at = 0
@@ -97,13 +103,13 @@ class _Scan:
         return at + 1
 
     def _statement(self, at: int) -> int:
-        end, number = src.statement_end(self.lines, at), self.first_line + at
+        end, number = self._boundaries.end_of(at), self.first_line + at
         source = src.dedented(self.lines[at:end])
         tree = parse(source)
         if not tree and re.match(r"def \w+\(", source):  # A signature alone is a stub.
             tree = parse(completed := source.removesuffix(":") + ":\n    ...")
             source = completed if tree else source
-        if tree and (self.python_only or all(_is_code(node, source) for node in tree.body)):
+        if tree and (self.python_only or all(is_code(node, source) for node in tree.body)):
             if _MAIN_LINE.fullmatch(self.lines[at].strip()):
                 return at + 1  # Each line beneath it is then read as if it stood alone.
             hidden = self._hiding or src.is_marked_hidden(source)
@@ -125,8 +131,9 @@ class _Scan:
         return end
 
     def _add(self, statement: Statement, place: range) -> None:
+        self._count(statement.line)
         node, remade = statement.node, statement.binds & self.targets
-        if _is_stub(node, statement.source) or (remade and isinstance(node, DEFINITIONS)):
+        if is_stub(node, statement.source) or (remade and isinstance(node, DEFINITIONS)):
             stub = replace(statement, source=self._take_examples(statement))
             self.layout.stubs.append(stub)
             self.layout.text[max(stub.line, max(self.layout.text, default=0) + 1)] = stub.source
@@ -142,14 +149,18 @@ class _Scan:
             self.layout.statements.append(statement)
             self._guessed[statement] = place
 
+    def _count(self, line: int) -> None:
+        refuse_many_statements(len(self.layout.statements) + len(self.layout.stubs) + 1, line)
+
     def _example(self, lines: list[str], at: int, first_line: int) -> tuple[int, bool]:
-        source, want, end = src.example_at(lines, at)
-        hidden = self._hiding or src.is_marked_hidden(source) or bool(src.HIDDEN.search(want))
-        want = re.sub(r"\s*#[^#]*hidden.*", "", want, flags=re.IGNORECASE) if hidden else want
+        source, output, end = src.example_at(lines, at)
+        want = src.without_hidden_mark(output)
+        hidden = self._hiding or src.is_marked_hidden(source) or want != output
         tree = parse(source)
         if not tree:
             self.layout.doubts.append(syntax_error(source, first_line + at, "Fix the example."))
         for node in tree.body if tree else ():
+            self._count(first_line + at)
             own = source if tree and len(tree.body) == 1 else ast.unparse(node)
             wanted = want if tree and node is tree.body[-1] else ""
             self.layout.statements.append(
@@ -164,15 +175,15 @@ class _Scan:
             if not (isinstance(node, DEFINITIONS) and ast.get_docstring(node)):
                 continue
             first, last = node.body[0].lineno - 1, (node.body[0].end_lineno or 0) - 1
-            inside = [re.sub(r"""r?(\"\"\"|''')""", "", line) for line in lines[: last + 1]]
-            at, self._hiding, hidden = first, False, False
-            while at <= last:
+            inside = [re.sub(r"""r?(\"\"\"|''')""", "", line) for line in lines[first : last + 1]]
+            at, self._hiding, hidden = 0, False, False
+            while at < len(inside):
                 line, end = inside[at].strip(), at + 1
                 hidden = bool(src.HIDDEN.match(line) or (self._hiding and hidden and line))
                 self._hiding = (self._hiding or hidden) and not src.VISIBLE.match(line)
                 if line.startswith(">>>"):
-                    end, hidden = self._example(inside, at, stub.line)
-                dropped |= set(range(at, end)) if hidden else set()
+                    end, hidden = self._example(inside, at, stub.line + first)
+                dropped |= set(range(first + at, first + end)) if hidden else set()
                 at = end
         self._hiding = was_hiding
         kept = [
@@ -219,42 +230,3 @@ def _only_sets(statement: Statement, names: set[str]) -> bool:
     """Like the placeholder `total = ...`."""
     is_assignment = isinstance(statement.node, ast.Assign | ast.AnnAssign) and not statement.hidden
     return is_assignment and statement.binds == names and not statement.reads & names
-
-
-def _is_code(node: ast.stmt, source: str) -> bool:
-    """A good deal of English parses: "Note: sorted", "pass", "Return (a, b)"."""
-    match node:
-        case ast.Expr(value=ast.Call() | ast.Await(value=ast.Call())):
-            return not re.match(r"\w+ \(", source)
-        case ast.AnnAssign(target=ast.Name(id=name)):
-            return node.value is not None and not name.istitle()
-        case ast.Expr() | ast.Return() | ast.Raise() | ast.Pass() | ast.Break() | ast.Continue():
-            return False
-        case ast.If() | ast.For() | ast.While():
-            return "AssertionError" in source or any(
-                _is_code(inner, "") or _would_check(inner, node)
-                for inner in node.body + node.orelse
-            )
-    return True
-
-
-def _would_check(inner: ast.stmt, block: ast.stmt) -> bool:
-    """On one line and with no message, "if x < 0: raise ValueError" is a rule of the task."""
-    if isinstance(inner, ast.Raise):
-        return isinstance(inner.exc, ast.Call) or inner.lineno > block.lineno
-    return is_comparison(inner) and any(isinstance(each, ast.Call) for each in ast.walk(inner))
-
-
-def _is_stub(node: ast.stmt, source: str) -> bool:
-    if isinstance(node, ast.ClassDef):
-        return any(_is_stub(part, source) for part in node.body)
-    if not isinstance(node, DEFINITIONS) or node.name.startswith("test_"):
-        return False
-    unfinished = bool(re.search(r"#\s*TODO", source, re.IGNORECASE))
-    return all(
-        isinstance(part, ast.Pass)
-        or (isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant))
-        or (isinstance(part, ast.Raise) and "NotImplementedError" in ast.unparse(part))
-        or (unfinished and isinstance(part, ast.Return) and not free_names(part))
-        for part in node.body
-    )

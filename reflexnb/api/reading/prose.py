@@ -11,7 +11,7 @@ from reflexnb.core.errors import TaskError, did_you_mean
 _NAME = r"[^\W\d]\w*"
 _PATH = rf"""{_NAME}(?:\.{_NAME}|\[(?:-?\d+|-?\d*:-?\d*|"[^"\n]*"|'[^'\n]*')\])*"""
 _BRACED = re.compile(rf"(?<![{{$\\])\{{({_PATH})\}}(?!\}})")
-_BACKTICKED = re.compile(rf"(?<!`)`({_NAME})[^`\n]*`(?!`)")
+_BACKTICKED = re.compile(rf"(?<!`)`((?>{_NAME}))[^`\n]*`(?!`)")
 _CODING = "write|rewrite|implement|reimplement|define|redefine|fix|correct"
 _VERBS = f"{_CODING}|create|build|make|compute|calculate|produce|derive|generate|set|assign"
 _FILLER = r"(?:(?:me|a|an|the|new|python|function|class|method|variable|table|dataframe)s?\s+)*"
@@ -46,15 +46,15 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
     for word in re.finditer(rf"(?<![\w.]){_NAME}", plain):
         if word[0] not in names:
             continue
-        before, after = plain[max(0, word.start() - 80) : word.start()], plain[word.end() :]
+        before = plain[max(0, word.start() - 80) : word.start()]
         same_sentence = not re.search(r"[.!?]\s", plain[last_end : word.start()])
         listed = bool(found and found[-1].asked_for and same_sentence and _LISTS.search(before))
-        heads = _HEADS.search(before) and _DEFINED_BY.match(after)
+        heads = _HEADS.search(before) and _DEFINED_BY.match(plain, word.end())
         asked_for = bool(_ASKS.search(before) or heads or listed)
         anew = asked_for and not _MENDS.search(before)
         as_code = bool(
             _ASKS_FOR_CODE.search(before)
-            or (_OPENS_REQUEST.search(before) and after.startswith("("))
+            or (_OPENS_REQUEST.search(before) and plain.startswith("(", word.end()))
             or (listed and found[-1].as_code)
         )
         found.append(Mention(word[0], asked_for, anew, as_code, word.start() in quoted))
@@ -64,7 +64,7 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
 
 def requested_functions(prose: str) -> list[str]:
     """`f` in "Write f(x)"."""
-    called = set(re.findall(rf"({_NAME})\(", prose))
+    called = set(re.findall(rf"(?<!\w)({_NAME})\(", prose))
     return list(dict.fromkeys(m.name for m in mentions(prose, called) if m.asked_for))
 
 

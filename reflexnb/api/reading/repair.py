@@ -5,13 +5,12 @@ import builtins
 import difflib
 import re
 from collections.abc import Mapping
-from types import ModuleType
 from typing import Any
 
-from reflexnb.api.reading.describe import describe
 from reflexnb.api.reading.files import named_files
-from reflexnb.api.reading.task import Reading, refuse_secrets
-from reflexnb.core.records import Task, Variable
+from reflexnb.api.reading.limits import refuse_unusable
+from reflexnb.api.reading.task import Reading, described
+from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
 from reflexnb.evaluators.checks import Suite
 from reflexnb.sandbox.jobs import Check, Job
@@ -35,7 +34,7 @@ def read_repair(
     body = tree.body if tree else []
     made = {name for node in body if isinstance(node, _DEFINING) for name in bound_names(node)}
     inputs = {name: variables[name] for name in sorted((read | meant) & set(variables))}
-    refuse_secrets(inputs)
+    refuse_unusable(inputs)
     label = "it runs" + (f" and defines {', '.join(sorted(made))}" if made else "")
     job = Job(
         code=None,
@@ -51,11 +50,7 @@ def read_repair(
             f"to do what was meant.\n```python\n{cell.strip()}\n```\n{traceback}"
         ),
         checks=(label,),
-        inputs=tuple(
-            Variable(name=name, description=describe(value, secrets))
-            for name, value in inputs.items()
-            if not isinstance(value, ModuleType)
-        ),
+        inputs=described(inputs, secrets),
     )
     visible = Suite(job=job, labels=(label,), lines=(1,), variables=inputs)
     hidden = Suite(job=Job(code=None, targets=(), checks=()))

@@ -185,15 +185,15 @@ def _only_candidate(cell: Cell) -> list[str]:
 
 
 def _require_imports(script: Script, undefined: list[str]) -> None:
+    first_dotted: dict[str, int] = {}
+    for each in reversed(script.statements if undefined else ()):
+        roots = {dotted.partition(".")[0] for dotted in dotted_names(each.node)}
+        first_dotted |= dict.fromkeys(roots & each.reads, each.line)
     for name in undefined:
-        users = [each for each in script.statements if name in each.reads]
-        as_module = [
-            e for e in users if any(d.startswith(f"{name}.") for d in dotted_names(e.node))
-        ]
-        if as_module and (name in ALIASES or _is_module(name)):
+        if name in first_dotted and (name in ALIASES or _is_module(name)):
             fix = f"import {ALIASES[name]} as {name}" if name in ALIASES else f"import {name}"
             raise BrokenCheck(
-                f"The check on line {as_module[0].line} is broken: it uses `{name}`, which nobody "
+                f"The check on line {first_dotted[name]} is broken: it uses `{name}`, which nobody "
                 f"imported. Add `{fix}`. If `{name}` is the thing to make, pass --target {name}."
             )
 

@@ -8,12 +8,13 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from functools import cache
 
+from reflexnb.api.reading.limits import refuse_many_statements
 from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import TaskError
 from reflexnb.core.records import Task
 from reflexnb.evaluators.checks import Suite
 from reflexnb.sandbox.jobs import Check, Job
-from reflexnb.sandbox.rust_source import Piece, pieces
+from reflexnb.sandbox.rust_source import Piece, pieces, without_strings
 
 _NO_TOOLCHAIN = (
     "--lang rust needs a Rust toolchain, and no working rustc is on PATH. Install one from "
@@ -32,7 +33,9 @@ def read_rust(
     if not words:
         raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
     code = [piece for piece in found if piece.kind in ("setup", "check")]
-    shown = [piece for piece in code if not piece.hidden and not _only_for_hidden(piece, code)]
+    for count, piece in enumerate(code, 1):
+        refuse_many_statements(count, piece.line)
+    shown = _shown(code)
     uses = [piece.text for piece in found if piece.kind == "use"]
     names = tuple(targets) or _targets(words, shown)
     sysroot = toolchain()
@@ -93,11 +96,11 @@ def _refuse_doubtful(piece: Piece) -> None:
 
 
 def _targets(words: str, code: list[Piece]) -> tuple[str, ...]:
-    checks = re.sub(r'"(?:\\.|[^"\\])*"', "", "\n".join(piece.text for piece in code))
+    checks = without_strings("\n".join(piece.text for piece in code))
     own = {*re.findall(r"\b(?:let (?:mut )?|fn )(\w+)", checks), *_NOT_TARGETS}
     called = [name for name in re.findall(r"(?<![\w.:])(\w+)\(", checks) if name not in own]
     names = re.findall(r"^(?:pub )?(?:fn|struct|enum) (\w+)", words, re.MULTILINE) or called
-    names = names or re.findall(r"(\w+)\(", words)[:1]
+    names = names or re.findall(r"\b(\w+)\(", words)[:1]
     if not names:
         raise TaskError(
             "It is unclear what to make. Add a signature (`fn f(x: i64) -> i64`), or pass --target."
@@ -109,10 +112,15 @@ def _setup(check: Piece, code: list[Piece]) -> str:
     return "\n".join(piece.text for piece in code[: code.index(check)] if piece.kind == "setup")
 
 
-def _only_for_hidden(piece: Piece, code: list[Piece]) -> bool:
-    if piece.kind != "setup":
-        return False
-    later = code[code.index(piece) + 1 :]
-    if bound := re.match(r"let (?:mut )?(\w+)", piece.text):
-        later = [other for other in later if re.search(rf"\b{bound[1]}\b", other.text)]
-    return bool(later) and all(other.hidden or _only_for_hidden(other, code) for other in later)
+def _shown(code: list[Piece]) -> list[Piece]:
+    """Less what is hidden, and the set-up that only that uses."""
+    shown: list[Piece] = []
+    used: dict[str, bool] = {}  # For each word further down, whether a shown piece has it.
+    for piece in reversed(code):
+        bound = re.match(r"let (?:mut )?(\w+)", piece.text)
+        is_wanted = piece.kind == "check" or used.get(bound[1] if bound else "", True)
+        if is_shown := is_wanted and not piece.hidden:
+            shown.append(piece)
+        for word in ("", *re.findall(r"\w+", piece.text)):
+            used[word] = is_shown or used.get(word, False)
+    return shown[::-1]

@@ -4,9 +4,11 @@ import ast
 import builtins
 import re
 import textwrap
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
@@ -16,6 +18,8 @@ from reflexnb.sandbox.jobs import Check
 
 _EVERYTHING = "*"
 """A name that every check reads. `from x import *` binds it."""
+
+_DECLARATIONS = IMPORTS + DEFINITIONS
 
 _remembered = lru_cache(maxsize=2048)  # Each check asks the same about every statement above it.
 
@@ -31,68 +35,85 @@ class Script:
     def setup(self) -> list[Statement]:
         return [each for each in self.statements if each not in self.checks]
 
-    def needed_by(
-        self, check: Statement, changes: Callable[[Statement], set[str]]
-    ) -> list[Statement]:
+    @cached_property
+    def _places(self) -> dict[Statement, int]:
+        return {each: n for n, each in enumerate(self.statements)}
+
+    def changes(self, by: Callable[[Statement], set[str]]) -> dict[Statement, set[str]]:
+        """The statements that change anything, with the names that they change."""
+        return {each: names for each in self.statements if (names := by(each))}
+
+    def needed_by(self, check: Statement, changes: Mapping[Statement, set[str]]) -> list[Statement]:
         """The earlier statements that bind or change what the check reads, and what they read."""
-        place = {each: n for n, each in enumerate(self.statements)}
-        earlier = {
-            each: changes(each)
-            for each, n in place.items()
+        place, sees_all = self._places, is_test(check)
+        earlier = [
+            each
+            for each in changes
             if each is not check
-            and (n < place[check] or is_test(check) or isinstance(each.node, IMPORTS + DEFINITIONS))
-        }
+            and (place[each] < place[check] or sees_all or isinstance(each.node, _DECLARATIONS))
+        ]
+        changers: dict[str, list[Statement]] = defaultdict(list)
+        resets: dict[str, list[int]] = defaultdict(list)
+        for each in earlier:
+            for name in changes[each]:
+                changers[name].append(each)
+            for name in each.binds if isinstance(each.node, ast.Assign) else ():
+                resets[name].append(place[each])
         fixtures = {name for each in earlier if _is_fixture(each) for name in each.binds}
-        resets = [e for e in earlier if isinstance(e.node, ast.Assign) and earlier[e]]
         needed, readers = set[Statement](), [check]
         while readers:
             reader = readers.pop()
-            for name in {
-                _EVERYTHING,
-                *reader.reads,
-                *(fixtures and fixtures & _parameters(reader)),
-            }:
+            asked_for = fixtures and fixtures & _parameters(reader)
+            for name in {_EVERYTHING, *reader.reads, *asked_for}:
                 # What happened to a name before it was last assigned afresh no longer matters.
-                before = (place[e] for e in resets if name in e.binds and place[e] < place[reader])
-                since = max(before, default=0)
-                more = {e for e in earlier if name in earlier[e] and place[e] >= since} - needed
-                needed |= more
-                readers += more
+                before = bisect_left(resets[name], place[reader])
+                since, untaken = resets[name][before - 1] if before else 0, changers[name]
+                while untaken and place[untaken[-1]] >= since:
+                    if (each := untaken.pop()) not in needed:
+                        needed.add(each)
+                        readers.append(each)
         return [each for each in earlier if each in needed]
 
 
-def to_check(
-    script: Script, check: Statement, targets: Iterable[str], given: list[Statement]
-) -> Check:
+def to_checks(
+    script: Script, chosen: Iterable[Statement], targets: Iterable[str], given: list[Statement]
+) -> tuple[Check, ...]:
     made = _made_by_targets(script, set(targets))
     solution = _leading_to(script, {*targets, *made})
     constant = {*targets, *vars(builtins)} | {
         name for each in script.statements if isinstance(each.node, IMPORTS) for name in each.binds
     }
-    # `assert xs == [3, 1]` can only be about what the solution did on the lines above it.
-    looks_back = not check.reads & solution and not is_test(check)
     checks = set(script.checks)
 
-    def changes(each: Statement) -> set[str]:
-        if each in given or (each.hidden and not check.hidden) or is_test(each):
-            return set()
-        if isinstance(each.node, IMPORTS + DEFINITIONS):
-            return each.binds
-        if looks_back and each.reads & solution:
-            return {_EVERYTHING}
-        handed = _handed_to_calls(each.node) | (directly_called(each.node) & made)
-        if each in checks:
-            # Data is fresh for each check, but an object that the solution made keeps its story.
-            return (handed & made) | (each.binds - check.binds)
-        serves_all = _is_for_effect(each) and not each.reads & made  # Like `random.seed(0)`.
-        return {_EVERYTHING} if serves_all else _provides(each) | (handed - constant)
+    @cache  # Most checks of a cell are alike in these three.
+    def changes(hidden: bool, looks_back: bool, own: frozenset[str]) -> dict[Statement, set[str]]:
+        def by(each: Statement) -> set[str]:
+            if each in given or (each.hidden and not hidden) or is_test(each):
+                return set()
+            if isinstance(each.node, _DECLARATIONS):
+                return each.binds
+            if looks_back and each.reads & solution:
+                return {_EVERYTHING}
+            handed = _handed_to_calls(each.node) | (directly_called(each.node) & made)
+            if each in checks:
+                # Data is fresh for each check, but what the solution made keeps its story.
+                return (handed & made) | (each.binds - own)
+            serves_all = _is_for_effect(each) and not each.reads & made  # Like `random.seed(0)`.
+            return {_EVERYTHING} if serves_all else _provides(each) | (handed - constant)
 
-    setup = [
-        _forgiving(each) if each in checks else each.source
-        for each in script.needed_by(check, changes)
-    ]
-    kind: Any = "example" if check.want is not None else "test" if is_test(check) else "statement"
-    return Check(source=check.source, setup="\n".join(setup), kind=kind, want=check.want or "")
+        return script.changes(by)
+
+    def to_check(check: Statement) -> Check:
+        # `assert xs == [3, 1]` can only be about what the solution did on the lines above it.
+        looks_back = not check.reads & solution and not is_test(check)
+        needed = script.needed_by(check, changes(check.hidden, looks_back, frozenset(check.binds)))
+        setup = "\n".join(_forgiving(each) if each in checks else each.source for each in needed)
+        kind: Any = (
+            "example" if check.want is not None else "test" if is_test(check) else "statement"
+        )
+        return Check(source=check.source, setup=setup, kind=kind, want=check.want or "")
+
+    return tuple(map(to_check, chosen))
 
 
 @_remembered
@@ -111,10 +132,7 @@ def is_test(statement: Statement) -> bool:
 def hidden_setup(script: Script) -> set[Statement]:
     """The set-up that only hidden checks use."""
     checks = set(script.checks)
-
-    def provides(each: Statement) -> set[str]:
-        return set() if each in checks else _provides(each)
-
+    provides = script.changes(lambda each: set() if each in checks else _provides(each))
     needs = {check: script.needed_by(check, provides) for check in script.checks}
     shown = {each for check in script.checks if not check.hidden for each in needs[check]}
     for each in shown:
@@ -125,9 +143,10 @@ def hidden_setup(script: Script) -> set[Statement]:
             )
     hidden = {each for check in script.checks for each in needs[check]} - shown
     hidden |= {each for each in script.setup if each.hidden}
-    for place, each in enumerate(script.statements):
-        following = [later.hidden for later in script.statements[place:] if later in needs]
-        if _is_for_effect(each) and each not in shown and following and all(following):
+    following: set[bool] = set()
+    for each in reversed(script.statements):
+        following |= {each.hidden} if each in checks else set()
+        if _is_for_effect(each) and each not in shown and following == {True}:
             hidden.add(each)
     names = {name for each in hidden for name in each.binds}
     return hidden | {each for each in script.setup if each not in shown and each.reads & names}
@@ -162,7 +181,7 @@ def _is_for_effect(statement: Statement) -> bool:
 @_remembered
 def _provides(statement: Statement) -> set[str]:
     """What a statement binds, or plainly exists to change."""
-    if isinstance(statement.node, IMPORTS + DEFINITIONS):
+    if isinstance(statement.node, _DECLARATIONS):
         return statement.binds
     changed = set(statement.binds)
     for node in ast.walk(statement.node):
@@ -205,6 +224,7 @@ def _leading_to(script: Script, names: set[str]) -> set[str]:
     return names
 
 
+@_remembered
 def _forgiving(earlier_check: Statement) -> str:
     body = textwrap.indent(ast.unparse(earlier_check.node), "    ")
     return f"try:\n{body}\nexcept Exception:\n    pass"

@@ -3,12 +3,14 @@
 import ast
 import contextlib
 import io
-import itertools
 import re
 import tokenize
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from reflexnb.api.reading.limits import MOST_CHARACTERS, USE_A_VARIABLE
+from reflexnb.core.errors import TaskError
 from reflexnb.sandbox.names import bound_names, free_names, parse
 
 HIDDEN = re.compile(
@@ -21,6 +23,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 _COMPOUND = re.compile(r"@|(async\s+)?(def|class|for|while|with|if|try|match)\b")
+_SENTENCE = re.compile(r"\s*[A-Za-z]+[,:]? [A-Za-z`]")
 _CONTINUES = re.compile(r"(else|elif|except|finally)\b")
 
 
@@ -52,22 +55,53 @@ def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def statement_end(lines: list[str], start: int) -> int:
-    """The index after the statement that would begin at `start`."""
-    end, head = _logical_end(lines, start), lines[start]
-    if not _COMPOUND.match(head.strip()):
-        return end
-    depth, decorating = len(indent_of(head)), head.strip().startswith("@")
-    while True:
-        rest = (n for n in range(end, len(lines)) if lines[n].strip()[:1] not in ("", "#"))
-        following = next(rest, None)
-        if following is None:
+class Boundaries:
+    """Finds where statements end, among lines of which any may be prose."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        # From a bracket that never closes, the search runs to the end of the cell. With no limit,
+        # many such lines would take time in the square of their number.
+        self._patience = 5 * MOST_CHARACTERS
+
+    def end_of(self, start: int) -> int:
+        """The index after the statement that would begin at `start`."""
+        lines = self._lines
+        end, head = self._logical_end(start), lines[start]
+        if not _COMPOUND.match(head.strip()):
             return end
-        line = lines[following]
-        inside = len(indent_of(line)) > depth
-        if not (inside or decorating or _CONTINUES.match(line[depth:])):
-            return end
-        end, decorating = _logical_end(lines, following), not inside and line.strip()[:1] == "@"
+        depth, decorating = len(indent_of(head)), head.strip().startswith("@")
+        while True:
+            rest = (n for n in range(end, len(lines)) if lines[n].strip()[:1] not in ("", "#"))
+            following = next(rest, None)
+            if following is None:
+                return end
+            line = lines[following]
+            inside = len(indent_of(line)) > depth
+            if not (inside or decorating or _CONTINUES.match(line[depth:])):
+                return end
+            end, decorating = self._logical_end(following), not inside and line.strip()[:1] == "@"
+
+    def _logical_end(self, start: int) -> int:
+        with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError, SystemError):
+            for token in tokenize.generate_tokens(self._lines_from(start).__next__):
+                if token.type == tokenize.NEWLINE:
+                    return start + token.end[0]
+                if token.string == "\\":  # No Python, and Python 3.11 is slow on the likes of \".
+                    break
+        if self._patience < 0:
+            raise TaskError(
+                "The cell has too many lines that seem to begin Python and never end it, such as "
+                f"`{self._lines[start].strip()[:70]}`. {USE_A_VARIABLE}"
+            )
+        return start + 1
+
+    def _lines_from(self, start: int) -> Iterator[str]:
+        for at in range(start, len(self._lines)):
+            self._patience -= len(self._lines[at]) + 1
+            if self._patience < 0:
+                raise ValueError
+            yield self._lines[at].lstrip() + "\n"
 
 
 def dedented(lines: list[str]) -> str:
@@ -75,13 +109,24 @@ def dedented(lines: list[str]) -> str:
 
 
 def is_marked_hidden(source: str) -> bool:
-    if "#" not in source:
+    if "hidden" not in source.lower():
         return False
     with contextlib.suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO(source).readline):
-            if token.type == tokenize.COMMENT and HIDDEN.search(token.string):
+            if token.type == tokenize.COMMENT and HIDDEN.match(token.string):
                 return True
     return False
+
+
+def without_hidden_mark(output: str) -> str:
+    """An example's output, less any `# hidden` at the end of a line."""
+    kept = []
+    for line in output.split("\n"):
+        value, mark, comment = line.rpartition("#")
+        if not HIDDEN.match(mark + comment):
+            value, mark, comment = line.partition("#")
+        kept.append(value.rstrip() if HIDDEN.match(mark + comment) else line)
+    return "\n".join(kept)
 
 
 def example_at(lines: list[str], start: int) -> tuple[str, str, int]:
@@ -104,17 +149,15 @@ def _ends_output(line: str, so_far: list[str]) -> bool:
         line.strip()
     ):
         return True
-    if so_far and re.match(r"\s*[A-Za-z]+[,:]? [A-Za-z`]", line):
-        with contextlib.suppress(ValueError, SyntaxError, TypeError):
-            ast.literal_eval("\n".join(so_far).strip())
-            return True  # A whole value, and then a sentence.
-    return False
+    is_first_sentence = _SENTENCE.match(line) and not any(map(_SENTENCE.match, reversed(so_far)))
+    return bool(is_first_sentence and literal("\n".join(so_far)))  # A whole value, then prose.
 
 
-def _logical_end(lines: list[str], start: int) -> int:
-    feed = (line.lstrip() + "\n" for line in itertools.islice(lines, start, None))
-    with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError, SystemError):
-        for token in tokenize.generate_tokens(feed.__next__):
-            if token.type == tokenize.NEWLINE:
-                return start + token.end[0]
-    return start + 1
+def literal(text: str) -> ast.expr | None:
+    """The text as an expression, if it is nothing but a value."""
+    match parse(text.strip()):
+        case ast.Module(body=[ast.Expr(value=value)]):
+            with contextlib.suppress(ValueError, TypeError):
+                ast.literal_eval(value)
+                return value
+    return None

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
@@ -14,12 +14,13 @@ from reflexnb.api.reading.checks import sort_out
 from reflexnb.api.reading.describe import describe
 from reflexnb.api.reading.files import named_files
 from reflexnb.api.reading.layout import Layout, lay_out
+from reflexnb.api.reading.limits import refuse_unusable
 from reflexnb.api.reading.roles import Cell, Names, assign_names
-from reflexnb.api.reading.script import Script, to_check
+from reflexnb.api.reading.script import Script, to_checks
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
 from reflexnb.core.records import Task, Variable
-from reflexnb.core.secrets import Secrets, is_named_secret
+from reflexnb.core.secrets import Secrets
 from reflexnb.evaluators.checks import Suite
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
@@ -65,7 +66,7 @@ def read_task(
     if any(each.binds & set(names.targets) for each in cell.script.setup):
         # The checks would test the cell's own version, so read that as part of the task.
         cell = read_cell(lay_out(*sources, first_line, names.targets), variables)
-    layout, script = cell.layout, cell.script
+    layout, script, wording = cell.layout, cell.script, cell.layout.task
     _require_left_to_solution(script, names.targets)
     known = {name: value for name, value in variables.items() if name not in names.targets}
     given = _given(layout, script, names)
@@ -80,13 +81,13 @@ def read_task(
 
     def suite(checks: list[Statement], statements: list[Statement]) -> Suite:
         used = {**inputs, **{name: known[name] for name in _reads(statements) if name in known}}
-        refuse_secrets(used)
+        refuse_unusable(used)
         nodes = [each.node for each in statements]
-        found = named_files(layout.task, nodes, used.values())
+        found = named_files(wording, nodes, used.values())
         job = Job(
             code=None,
             targets=names.targets,
-            checks=tuple(to_check(script, check, names.targets, given) for check in checks),
+            checks=to_checks(script, checks, names.targets, given),
             given="\n".join(each.source for each in given),
             inputs=tuple(inputs),
             guarded=_guarded(statements, used, names.targets),
@@ -106,17 +107,17 @@ def read_task(
     parts = {path: value for path, (_, value) in words.braced(layout.prose, known).items()}
     for_checks = {name: v for name, v in visible.variables.items() if name not in inputs}
     task = Task(
-        text="\n\n".join([*(each.source for each in given), layout.task]),
+        text="\n\n".join([*(each.source for each in given), wording]),
         kind="code" if names.targets else "text",
         checks=visible.labels,
         check_script="\n".join(
             each.as_written
             for each in shown
-            if each not in given and not (each.want is not None and each.source in layout.task)
+            if each not in given and not (each.want is not None and each.source in wording)
         ),
         targets=names.targets,
-        inputs=_described({**inputs, **parts}, secrets),
-        check_variables=_described(for_checks, secrets),
+        inputs=described({**inputs, **parts}, secrets),
+        check_variables=described(for_checks, secrets),
     )
     notes = [*map(str, layout.doubts), *words.near_misses(layout.prose, variables)]
     if secrets.mask(text + checks) != text + checks:
@@ -149,7 +150,7 @@ def _require_left_to_solution(script: Script, targets: Sequence[str]) -> None:
             )
 
 
-def _reads(statements: Sequence[Statement]) -> list[str]:
+def _reads(statements: Iterable[Statement]) -> list[str]:
     return sorted({name for each in statements for name in each.reads})
 
 
@@ -157,12 +158,13 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
     """`area = width * height` or `f(x)` among the prose parses, but serves no check."""
     defined = {*variables, *vars(builtins), *_reads(script.checks)}
     defined.update(*(each.binds for each in script.statements), *(s.binds for s in layout.stubs))
+    last_read = {name: n for n, each in enumerate(script.statements) for name in each.reads}
+    last_check = script.statements.index(script.checks[-1]) if script.checks else -1
     kept = []
     for place, each in enumerate(script.statements):
-        later = script.statements[place + 1 :]
         is_simple = isinstance(each.node, ast.Assign | ast.Expr) and each not in script.checks
-        unused = is_simple and not each.hidden and not each.binds & set(_reads(later))
-        is_last = not any(other in script.checks for other in later)
+        is_read = any(last_read.get(name, -1) > place for name in each.binds)
+        unused, is_last = is_simple and not each.hidden and not is_read, place >= last_check
         called = {root_name(n) for n in ast.walk(each.node) if isinstance(n, ast.Call)}
         if unused and not layout.settled and each.reads - defined - called and not is_last:
             layout.text[each.line] = each.source
@@ -186,7 +188,7 @@ def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
     tables = {name for each in script.setup if _makes_table(each) for name in each.binds}
     mentions = words.mentions(layout.prose, defined)
     named = {m.name for m in mentions if m.in_backticks or m.name in tables}
-    named |= {name for name in defined if f"{{{name}}}" in layout.prose}
+    named |= defined & set(re.findall(r"\{(\w+)\}", layout.prose))
     usable = [
         each
         for each in script.setup
@@ -197,8 +199,10 @@ def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
         for each in usable
         if each.line < last_stub or isinstance(each.node, ast.ClassDef) or each.binds & named
     }
-    while more := {e for e in usable if e.binds & set(_reads(list(given)))} - given:
-        given |= more
+    newest = given
+    while read := set(_reads(newest)):
+        newest = {each for each in usable if each.binds & read} - given
+        given = given | newest
     return [each for each in usable if each in given]
 
 
@@ -214,16 +218,7 @@ def _given_classes(given: list[Statement], inputs: Mapping[str, Any]) -> dict[st
     return dict.fromkeys(names, GIVEN_CLASS)
 
 
-def refuse_secrets(used: Mapping[str, Any]) -> None:
-    for name, value in used.items():
-        if is_named_secret(name, value):
-            raise TaskError(
-                f"`{name}` looks like a secret, so it goes to no model and no sandbox. Take it out "
-                "of the cell or, if it is only sample data, give it another name."
-            )
-
-
-def _described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, ...]:
+def described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, ...]:
     return tuple(
         Variable(name=name, description=describe(value, secrets))
         for name, value in values.items()
