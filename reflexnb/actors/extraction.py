@@ -15,9 +15,8 @@ REFUSED = "The model refused to answer."
 GIVEN_CLASS = "class"
 """Stands among the imports for a class that the task provides."""
 
-_OPENING = re.compile(
-    r"(?P<indent>[ \t]*)(?P<before>[^`]*?)(?P<fence>`{3,}|~{3,}) *(?P<tag>[\w+-]*)[^`]*"
-)
+_TICKS = re.compile(r"[^`]*+(?P<fence>`{3,}+) *+(?P<tag>[\w+-]*+)[^`]*+")
+_TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")
 _TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
 
 
@@ -106,15 +105,15 @@ def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
     """Each fenced block's tag and text, and whether it was closed."""
     lines = iter(text.split("\n"))
     for line in lines:
-        if not (opening := _OPENING.fullmatch(line)):
+        if not (opening := _TICKS.fullmatch(line) if "`" in line else _TILDES.search(line)):
             continue
-        body, closed = [], False
+        body, closed, margin = [], False, line[: len(line) - len(line.lstrip(" \t"))]
         for inner in lines:
             indent = len(inner) - len(inner.lstrip())
-            if inner.strip().startswith(opening["fence"]) and indent <= len(opening["indent"]) + 3:
+            if inner.strip().startswith(opening["fence"]) and indent <= len(margin) + 3:
                 closed = True
                 break
-            body.append(inner.removeprefix(opening["indent"]))
+            body.append(inner.removeprefix(margin))
         yield opening["tag"].lower(), "\n".join(body), closed
 
 
@@ -126,7 +125,7 @@ def _dedented(code: str) -> str:
 def _is_bare_code(text: str, stub: str) -> bool:
     tree = parse(_dedented(text))
     if not tree:
-        return bool(re.match(r"\s*(def|class|import|from) \w+.*[(:\n]", text)) and "`" not in text
+        return bool(re.match(r"\s*(def|class|import|from) \w.*[(:\n]", text)) and "`" not in text
     is_body = bool(stub) and any(isinstance(node, ast.Return) for node in ast.walk(tree))
     return is_body or any(bound_names(node) for node in tree.body)
 
@@ -143,13 +142,17 @@ def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
     if not defining and stub and blocks[0].lstrip("\n").startswith((" ", "\t")):
         return f"{stub}\n{textwrap.indent(_dedented(blocks[0]), '    ')}"  # A body alone.
     chosen = [_dedented(defining[-1] if defining else blocks[0])]
+    if not (tree := parse(chosen[0])):
+        return chosen[0]
+    bound = bound_names(tree)
+    wanted = (free_names(tree) | set(targets)) - bound
     for block in map(_dedented, reversed(blocks)):
-        so_far, other = parse("\n".join(chosen)), parse(block)
-        if so_far and other:
-            wanted = (free_names(so_far) | set(targets)) - bound_names(so_far)
-            if wanted & bound_names(other):
-                chosen.insert(0, block)
-    return "\n\n".join(chosen)
+        if (tree := parse(block)) and wanted & (binds := bound_names(tree)):
+            chosen.append(block)
+            bound |= binds
+            wanted -= binds
+            wanted |= free_names(tree) - bound
+    return "\n\n".join(reversed(chosen))
 
 
 def _returns(block: str) -> bool:
@@ -165,9 +168,9 @@ def _without_asserts(code: str) -> str:
 
 def _without(code: str, unwanted: Callable[[ast.stmt], bool]) -> str:
     lines, body = code.split("\n"), (parse(code) or ast.Module([], [])).body
+    shared = {node.lineno for node in body if node.col_offset}  # They follow a semicolon.
     for node in reversed(body):
-        alone = node.col_offset == 0 and sum(n.lineno == node.end_lineno for n in body) <= 1
-        if unwanted(node) and alone:
+        if unwanted(node) and not node.col_offset and node.end_lineno not in shared:
             first = [*getattr(node, "decorator_list", ()), node][0]
             del lines[first.lineno - 1 : node.end_lineno]
     return "\n".join(lines).lstrip("\n")

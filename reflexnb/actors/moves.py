@@ -9,9 +9,11 @@ from reflexnb.core.records import ToolCall
 
 FINISH = "Finish"
 
-_LABEL = re.compile(r"^[\s*#_-]*(?:Action(?! Input)\s*\d*[\s*_]*:[\s*_]*|>[ \t]*)", re.I | re.M)
-_THOUGHT = re.compile(r"^[\s*#_]*(?:Thought|Think)\s*\d*[\s*_]*:[\s*_]*", re.IGNORECASE)
-_INVENTED = re.compile(r"^[\s*]*Observation\s*\d*[\s*]*:", re.IGNORECASE | re.MULTILINE)
+# Margins stay within their line, and nothing is given back, or a blank reply would take hours.
+_MARGIN, _NUMBERED = r"^(?:[^\S\n]|[*#_-])*+", r"\s*+\d*+[\s*_]*+:[\s*_]*"
+_LABEL = re.compile(rf"{_MARGIN}(?:Action(?! Input){_NUMBERED}|>[ \t]*)", re.I | re.M)
+_THOUGHT = re.compile(rf"^[\s*#_]*+(?:Thought|Think){_NUMBERED}", re.IGNORECASE)
+_INVENTED = re.compile(rf"{_MARGIN}Observation{_NUMBERED}", re.IGNORECASE | re.MULTILINE)
 _CALL = re.compile(r"`*(?P<name>[^\W\d][\w.]*)`*[ \t]*(?P<rest>.*)", re.DOTALL)
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
@@ -62,7 +64,7 @@ def _arguments(rest: str) -> str:
 def _closing(text: str) -> int:
     """Where the first bracket closes. If quotes hide that, the last closer; else the line's end."""
     opener, closer, depth = text[0], _CLOSERS[text[0]], 0
-    for token in re.finditer(r""""(?:\\.|[^"\\\n])*"(?=\s*[,:)\]}])|.""", text, re.DOTALL):
+    for token in re.finditer(r"""(?<!\\)"(?:\\.|[^"\\\n])*+"(?=\s*[,:)\]}])|.""", text, re.DOTALL):
         depth += (token[0] == opener) - (token[0] == closer)
         if not depth:
             return token.start()
