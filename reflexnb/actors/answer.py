@@ -32,7 +32,7 @@ EXAMPLE = exchanges(
 )
 
 ANSWER_LINE = re.compile(
-    r"^[\s*#>_]*(?:final )?answer[\s*_]*:[\s*_]*", re.IGNORECASE | re.MULTILINE
+    r"^(?:[^\S\n]|[*#>_])*+(?:final )?answer[\s*_]*:[\s*_]*", re.IGNORECASE | re.MULTILINE
 )
 _IN_PASSING = re.compile(r"(?:answer is:?|answer:|Finish\[|\\boxed\{)\s*([^\n\]}]+)", re.IGNORECASE)
 _FAULTS = {"refusal": REFUSED, "length": "The reply was cut off. Keep it shorter.", "end": ""}

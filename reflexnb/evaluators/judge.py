@@ -71,7 +71,7 @@ def read_judgement(text: str) -> Verdict | None:
     text = without_thinking(text)
 
     def fields(name: str, value: str) -> list[str]:
-        pattern = rf"""(?:^|[{{,])[\s*#"-]*(?:{name})["*\s]*:[\s*"]*{value}"""
+        pattern = rf"""(?:^|[{{,])(?:[^\S\n]|[*#"-])*+(?:{name})["*\s]*:[\s*"]*{value}"""
         return re.findall(pattern, text, re.IGNORECASE | re.MULTILINE)
 
     words = {

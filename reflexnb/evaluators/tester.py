@@ -22,6 +22,7 @@ EXAMPLES = {
 }
 
 _LONGEST_TEST = 30  # lines
+_MOST_LINES = 2000
 
 
 def prompt(task: Task, count: int) -> Prompt:
@@ -42,7 +43,7 @@ def tests_in(reply: str, task: Task, known: Collection[str]) -> list[str]:
         found = (piece.text for piece in rust_source.pieces(text) if piece.kind == "check")
         return list(dict.fromkeys(t for t in found if any(f"{n}(" in t for n in task.targets)))
     usable: dict[str, str] = {}
-    for source, tree in _asserts(text.split("\n")):
+    for source, tree in _asserts(text.split("\n")[:_MOST_LINES]):
         names = free_names(tree) - bound_names(tree)
         unknown = names - {*task.targets, *known, *vars(builtins), *_modules(tree)}
         if names & set(task.targets) and not unknown:
@@ -66,7 +67,7 @@ def can_fail(source: str, language: str) -> bool:
 
 def _asserts(lines: list[str]) -> Iterator[tuple[str, ast.Module]]:
     for start, line in enumerate(lines):
-        if not (head := re.match(r"[\s\d.)*`>-]*(assert\b.*?)`*\s*$", line)):
+        if not (head := re.match(r"[\s\d.)*`>-]*(assert\b.*)", line.rstrip().rstrip("`"))):
             continue
         for end in range(start + 1, min(start + _LONGEST_TEST, len(lines)) + 1):
             source = "\n".join([head[1], *lines[start + 1 : end]]).rstrip()

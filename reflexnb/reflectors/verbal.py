@@ -56,6 +56,7 @@ def lesson_in(reply: Reply) -> str:
 
 
 def _without_lead_ins(text: str) -> str:
-    while (shorter := _LEAD_IN.sub("", text)) != text:
-        text = shorter
-    return text.strip()
+    head, tail = text[:-_LONGEST], text[-_LONGEST:]  # A search of it all would take quadratic time.
+    while (shorter := _LEAD_IN.sub("", tail)) != tail:
+        tail = shorter
+    return (head + tail).strip()
