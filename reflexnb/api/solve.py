@@ -16,7 +16,7 @@ from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
 from reflexnb.api.runner import Runner
 from reflexnb.core.errors import OptionError
-from reflexnb.core.memory import texts
+from reflexnb.core.memory import MemoryFull, texts
 from reflexnb.core.records import Reflection
 from reflexnb.core.steering import Halt
 from reflexnb.core.tools import OnCaller
@@ -179,9 +179,12 @@ def _runner(
 
     async def between() -> None:
         assert between_trials
-        result = await on_caller(lambda: between_trials(Run(runner)))
-        if inspect.isawaitable(result):
-            await result
+        try:
+            result = await on_caller(lambda: between_trials(Run(runner)))
+            if inspect.isawaitable(result):
+                await result
+        except MemoryFull as error:
+            warnings.warn(f"The run goes on without that edit. {error}", stacklevel=1)
 
     runner.steering.between_trials = between if between_trials else None
     return runner

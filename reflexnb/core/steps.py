@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from reflexnb.core import events as e
 from reflexnb.core import stuck
-from reflexnb.core.memory import new_id, texts, write
+from reflexnb.core.memory import excess, new_id, texts, write
 from reflexnb.core.protocols import Actor, Assignment, Evaluator, Failure, Reflector, Submission
 from reflexnb.core.records import Reflection, Remedy, Task, Trajectory, Trial, Verdict
 from reflexnb.core.state import RunState
@@ -143,10 +143,12 @@ class Steps:
             paused = bool(await steering.pause())
 
     async def _has_more_to_see(self, paused: bool) -> bool:
-        """Another reflection, a test to mend, or an edit begun since they pressed Resume."""
+        """Another reflection, a test or memory to mend, or an edit begun since Resume."""
         reflected = await self._reflect_again()
         tests_are_sound = not self.reconsider or await self.reconsider()
-        return reflected or (paused and not tests_are_sound) or self.steering.held
+        if too_much := paused and excess(self.steering.memory):
+            self.steering.log.note(f"{too_much} The run waits until you shorten it.")
+        return reflected or bool(too_much) or (paused and not tests_are_sound) or self.steering.held
 
     async def _reflect_again(self) -> bool:
         """If the person has asked. The reflector is shown the lesson that they turned down."""
