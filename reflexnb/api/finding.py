@@ -6,6 +6,7 @@ from reflexnb.api.identity import cell_key
 from reflexnb.api.order import Order
 from reflexnb.api.venue import Venue
 from reflexnb.api.wiring.assembly import Wiring
+from reflexnb.core.errors import TaskError
 from reflexnb.core.secrets import Secrets
 from reflexnb.journal import branches
 from reflexnb.journal.lines import Stored
@@ -46,4 +47,10 @@ class Finder:
         typed |= {"docs": self._wiring.documents} if "docs" in typed else {}
         # With no checks to run again, only the inputs' content can show that they have changed.
         inputs = {} if reading.task.checks else reading.inputs
-        return cell_key(*self._secrets.scrub((order.text, order.checks)), typed, inputs)
+        try:
+            return cell_key(*self._secrets.scrub((order.text, order.checks)), typed, inputs)
+        except RecursionError:
+            raise TaskError(
+                f"One of {', '.join([*inputs, *typed])} is nested too deeply to be read. "
+                "Flatten it, or name a part of it."
+            ) from None
