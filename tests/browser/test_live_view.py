@@ -1,18 +1,14 @@
-import os
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.lab import OLDER
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
 
 pytestmark = pytest.mark.browser
 
-OLDER = pytest.mark.skipif(
-    "REFLEXNB_TEST_IPYKERNEL6" not in os.environ,
-    reason="REFLEXNB_TEST_IPYKERNEL6 does not name a folder that holds ipykernel 6",
-)
 each_kernel = pytest.mark.parametrize(
     "kernel", ["ipykernel7", pytest.param("ipykernel6", marks=OLDER)]
 )

@@ -1,4 +1,3 @@
-import os
 import threading
 
 import nbformat
@@ -8,15 +7,11 @@ from playwright.sync_api import expect
 
 from reflexnb.views.bundle import RUN_TYPE
 from tests.support.accessibility import serious_violations
+from tests.support.lab import OLDER
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG
 
 pytestmark = pytest.mark.browser
-
-OLDER = pytest.mark.skipif(
-    "REFLEXNB_TEST_IPYKERNEL6" not in os.environ,
-    reason="REFLEXNB_TEST_IPYKERNEL6 does not name a folder that holds ipykernel 6",
-)
 
 
 def press(nb, name):

@@ -11,9 +11,15 @@ import uuid
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbformat import v4
 
 from tests.support.scripts import until
+
+OLDER = pytest.mark.skipif(
+    "REFLEXNB_TEST_IPYKERNEL6" not in os.environ,
+    reason="REFLEXNB_TEST_IPYKERNEL6 does not name a folder that holds ipykernel 6",
+)
 
 _PREBUILT = Path(__file__).parents[2] / "labextension/prebuilt"
 _SETTINGS = {
