@@ -1,12 +1,13 @@
 import contextlib
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reflexnb import ReflexionError
-from reflexnb.api.option_line import parse_line
-from reflexnb.api.options import checked
+from reflexnb.api.option_line import parse_arguments, parse_line
+from reflexnb.api.options import FLAG, OPTIONS, checked
 
 
 def test_values_arrive_exactly_as_typed():
@@ -51,8 +52,52 @@ def test_a_mistake_is_one_line_that_names_the_fix(line, message):
     assert "\n" not in str(caught.value)
 
 
-@given(st.text(st.characters(exclude_characters='"')), st.text(" -=\"'atrils", max_size=20))
-def test_any_quoted_text_survives_and_any_line_is_read_or_refused(text, noise):
-    assert parse_line(f'--remember "{text}"')[1] == {"remember": [text]}
+FLAGS = sorted(option.flag for option in OPTIONS.values())
+SPACES = st.sampled_from([" ", "  ", "\t", "\xa0"])
+
+
+@st.composite
+def typed_options(draw):
+    """A line, and what it says."""
+    words, meant = [], {}
+    for name in draw(st.lists(st.sampled_from(sorted(OPTIONS)), max_size=5)):
+        option = OPTIONS[name]
+        if option.kind is FLAG:
+            words.append(option.flag)
+            meant[name] = True
+        elif option.kind.repeatable or name not in meant:
+            opening, closing = draw(st.sampled_from(['""', "''", "“”", ("", "")]))
+            text = st.text(st.sampled_from("\"'\\$#{}=-, a") | st.characters()).filter(
+                lambda text, closing=closing: not re.search(rf"{closing}\s", text)
+            )
+            value = draw(text if opening else st.from_regex(r"[\w$\\{/]\S{0,6}", fullmatch=True))
+            words.append(option.flag + draw(SPACES | st.just("=")) + opening + value + closing)
+            values = value.split(",") if name in ("target", "tools") else [value]
+            meant[name] = meant.get(name, []) + values if option.kind.repeatable else value
+    comment = draw(st.sampled_from(["", " # --trials 'x"]))
+    return draw(SPACES).join(words) + comment, meant
+
+
+@given(typed_options())
+def test_any_options_are_read_as_they_were_typed(typed):
+    line, meant = typed
+    assert parse_line(line) == ([], meant)
+
+
+@given(st.lists(st.text(), max_size=3))
+def test_any_argument_from_a_shell_is_taken_whole(texts):
+    typed = parse_arguments(f"--remember={text}" for text in texts)[1]
+    assert typed.get("remember", []) == texts
+
+
+ODD_VALUES = ["=", '"', "-1", "1e999", "nan", "9" * 5000, "²", "a,b", ",", "#", "—x", "\0"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(FLAGS) | st.sampled_from(ODD_VALUES) | st.text(max_size=4)), SPACES)
+def test_any_line_is_refused_or_keeps_every_option_that_it_names(words, space):
     with contextlib.suppress(ReflexionError):
-        checked(parse_line(noise)[1])
+        typed = parse_line(space.join(words))[1]
+        checked(typed)
+        if not re.search("[#\"'“]", "".join(words)):
+            assert {OPTIONS[name].flag for name in typed} >= set(words) & set(FLAGS)

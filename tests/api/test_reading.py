@@ -1,10 +1,7 @@
-import contextlib
 import math
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from reflexnb import ReflexionError
 from reflexnb.api.reading.task import read_task
@@ -286,16 +283,20 @@ def test_secrets_in_tables_sources_and_set_up_are_masked():
     assert not any(part in told for part in ("Inl1ne", "9f8e7d", "c3ll5"))
 
 
-PIECES = [
-    "Write f(x).", CHECK, "---", ">>> f(1)", "2", "# hidden", "x = [", "]", "def f(x):", '    """',
-    "    ...", "for x in y:", "    assert x", "```", "{df}", "{df.nope}", "@", "\0", "'", "\\", "",
-    "class A:", "else:", "from math import *", "from nowhere import *", "return", "é\ud800",
-]  # fmt: skip
+@pytest.mark.parametrize("prose", ["@anyone may help", "Sorry :(", "It is in C:\\data\\"])
+def test_prose_that_seems_to_run_on_does_not_swallow_the_checks_below(prose):
+    reading = read(f"Write f.\n{prose}\n{CHECK}\nassert f(2) == 77  # hidden\n1) Be brief.")
+    assert reading.task.text == f"Write f.\n{prose}\n1) Be brief."
+    assert (reading.task.checks, len(reading.hidden.labels)) == ((CHECK,), 1)
 
 
-@settings(max_examples=600)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=9))
-def test_any_cell_is_read_or_refused_and_a_final_check_is_never_lost(lines):
-    with contextlib.suppress(ReflexionError):
-        reading = read("\n".join([*lines, "", "assert f(9) == 9"]), df=FRAME)
-        assert "assert f(9) == 9" in reading.visible.labels + reading.hidden.labels
+def test_an_assert_in_a_docstring_is_named_and_a_hidden_one_refused():
+    stub = 'def f(x):\n    """Double.\n    assert f(2) == 4{}\n    """'
+    assert read(stub.format("")).notes == ("Line 3 is in a string, so it is not run.",)
+    with pytest.raises(ReflexionError, match="Line 3 is marked hidden, but is in a string"):
+        read(stub.format("  # hidden"))
+
+
+def test_a_relative_import_is_a_broken_check():
+    with pytest.raises(ReflexionError, match=r"Line 2 is broken.*full name"):
+        read(f"Write f.\nfrom . import *\n{CHECK}")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reflexnb.api.reading.source import is_marked_hidden
 from reflexnb.sandbox.instrument import ASSERTING_CALL, is_alarm
 from reflexnb.sandbox.names import called_name, parse, parse_or_raise
 
@@ -52,6 +53,23 @@ def doubt_about(source: str, line: int) -> Doubt | None:
     if re.match(r"[\w.]+\(.*\)\s*(==?|->|=>|→)", head):
         return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
     return None
+
+
+def checks_in_strings(tree: ast.Module, source: str, line: int) -> Iterator[Doubt]:
+    """Of a docstring only the examples run, and of a string that stands alone, nothing."""
+    if '"""' not in source and "'''" not in source:
+        return
+    lines = source.split("\n")
+    for node in ast.walk(tree):
+        if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            continue
+        opening = r"assert\b" if node.col_offset else r"assert\b|>>>"
+        for at in range(node.lineno - 1, node.end_lineno or 0):
+            text = lines[at].strip().strip("\"'")
+            if re.match(opening, text) and is_marked_hidden(text):
+                yield Doubt(line + at, "is marked hidden, but is in a string. Move it out.", True)
+            elif re.match(opening, text) and _CODE_LIKE.search(text):
+                yield Doubt(line + at, "is in a string, so it is not run.", False)
 
 
 def syntax_error(source: str, line: int, advice: str = "") -> Doubt:

@@ -69,7 +69,8 @@ def read_order(order: Order, secrets: Secrets) -> Reading:
             f"The task names no {asked[2].lower()}, so it is `{name}`. --target gives another name."
         )
         return replace(named := read((name,)), notes=(*named.notes, note))
-    return _in_words(Task(text=text.strip(), kind="text"), variables, secrets)
+    question = _in_words(Task(text=text.strip(), kind="text"), variables, secrets)
+    return replace(question, notes=reading.notes) if has_checks else question
 
 
 def _in_words(task: Task, variables: Mapping[str, Any], secrets: Secrets) -> Reading:

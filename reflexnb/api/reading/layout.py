@@ -7,7 +7,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from reflexnb.api.reading import source as src
-from reflexnb.api.reading.doubts import Doubt, cannot_fail, doubt_about, syntax_error
+from reflexnb.api.reading.doubts import (
+    Doubt,
+    cannot_fail,
+    checks_in_strings,
+    doubt_about,
+    syntax_error,
+)
 from reflexnb.api.reading.guesses import is_code, is_stub
 from reflexnb.api.reading.limits import refuse_long_cell, refuse_many_statements
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
@@ -109,6 +115,7 @@ class _Scan:
         if not tree and re.match(r"def \w+\(", source):  # A signature alone is a stub.
             tree = parse(completed := source.removesuffix(":") + ":\n    ...")
             source = completed if tree else source
+        self.layout.doubts += checks_in_strings(tree, source, number) if tree else ()
         if tree and (self.python_only or all(is_code(node, source) for node in tree.body)):
             if _MAIN_LINE.fullmatch(self.lines[at].strip()):
                 return at + 1  # Each line beneath it is then read as if it stood alone.
@@ -120,13 +127,16 @@ class _Scan:
                 )
             return end
         doubt = syntax_error(source, number) if self.python_only else doubt_about(source, number)
+        if not tree and end > at + 1 and not (doubt and doubt.fatal):
+            # Prose, then. The lines that it seemed to run on to are read for themselves.
+            end, source = at + 1, self.lines[at].strip()
+            doubt = doubt_about(source, number)
         marked = self._heading_adjoins or src.is_marked_hidden(source) or (self._hiding and doubt)
         if marked and not (doubt and doubt.fatal):
             doubt = Doubt(
                 number, "is marked hidden, but it is not a check. Begin it with `assert`.", True
             )
         self.layout.doubts += [doubt] if doubt else []
-        end = end if doubt or tree else at + 1
         self._keep_as_text(range(at, end))
         return end
 

@@ -161,9 +161,11 @@ def _starred(script: Script) -> set[str]:
     names: set[str] = set()
     for each in script.statements:
         if isinstance(each.node, ast.ImportFrom) and "*" in each.binds:
+            if each.node.level:
+                raise BrokenCheck(f"Line {each.line} is broken: import a module by its full name.")
             try:
                 names |= set(dir(importlib.import_module(each.node.module or "")))
-            except ImportError as error:
+            except Exception as error:  # Importing runs the module's own code.
                 raise BrokenCheck(f"Line {each.line} is broken: {error}.") from None
     return names
 

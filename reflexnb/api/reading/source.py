@@ -23,6 +23,8 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 _COMPOUND = re.compile(r"@|(async\s+)?(def|class|for|while|with|if|try|match)\b")
+_DECORATED = re.compile(r"@|(async|def|class)\b")
+_STANDS_ALONE = re.compile(r"(assert|raise|def|with|import)\b|>>>|---\s*$")
 _SENTENCE = re.compile(r"\s*[A-Za-z]+[,:]? [A-Za-z`]")
 _CONTINUES = re.compile(r"(else|elif|except|finally)\b")
 
@@ -78,7 +80,8 @@ class Boundaries:
                 return end
             line = lines[following]
             inside = len(indent_of(line)) > depth
-            if not (inside or decorating or _CONTINUES.match(line[depth:])):
+            is_decorated = decorating and _DECORATED.match(line.strip())
+            if not (inside or is_decorated or _CONTINUES.match(line[depth:])):
                 return end
             end, decorating = self._logical_end(following), not inside and line.strip()[:1] == "@"
 
@@ -87,6 +90,8 @@ class Boundaries:
             for token in tokenize.generate_tokens(self._lines_from(start).__next__):
                 if token.type == tokenize.NEWLINE:
                     return start + token.end[0]
+                if token.start[0] > 1 and not token.start[1] and _STANDS_ALONE.match(token.line):
+                    break  # No bracket can hold this, so the one above was left open.
                 if token.string == "\\":  # No Python, and Python 3.11 is slow on the likes of \".
                     break
         if self._patience < 0:
