@@ -44,7 +44,7 @@ def read_command(text: str) -> tuple[str, str]:
         thought, _, rest = text.partition("\n")
     else:
         thought, rest = "", text
-    lines = [line.strip(" \t`*") for line in rest.split("\n")]
+    lines = [line.strip(" \t\r`*") for line in rest.split("\n")]
     return _thought(thought), next(filter(None, lines), "")
 
 

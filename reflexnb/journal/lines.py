@@ -38,10 +38,8 @@ class Stored:
 
 
 def encode(event: e.Event) -> bytes:
-    return (
-        portable(json.dumps(e.to_json(event), ensure_ascii=False, separators=(",", ":"))).encode()
-        + b"\n"
-    )
+    text = json.dumps(e.to_json(event), ensure_ascii=False, separators=(",", ":"))
+    return portable(text).encode(errors="replace") + b"\n"
 
 
 def portable(text: str) -> str:
@@ -76,7 +74,7 @@ def read(path: Path) -> Stored:
         try:
             events.append(event := _decode(line, path))
             state = _followed(state, event)
-        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        except (ValueError, LookupError, TypeError, OverflowError):
             raise StorageError(f"{shown(path)} is damaged at line {number}. {_REMEDY}") from None
     if not events:
         raise Empty(f"{shown(path)} holds no run. It can be deleted.")
@@ -101,8 +99,10 @@ def _followed(state: RunState | None, event: e.Event) -> RunState:
 
 
 def _decode(line: bytes, path: Path) -> e.Event:
+    from pydantic_core import from_json  # Unlike json, it refuses what is too deep to be shown.
+
     folders = {"": "⟦", **_folders()} if "⟦".encode() in line else {}
-    data = json.loads(re.sub(r"⟦(\w*)⟧", lambda name: folders.get(name[1], name[0]), line.decode()))
+    data = from_json(re.sub(r"⟦(\w*)⟧", lambda name: folders.get(name[1], name[0]), line.decode()))
     if data["type"] == e.RunStarted.type and data["format"] > e.FORMAT:
         raise StorageError(
             f"{shown(path)} is in format {data['format']}, and this reflexnb reads up to "
