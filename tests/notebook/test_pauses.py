@@ -2,6 +2,7 @@
 
 import pytest
 
+from reflexnb.core.memory import MOST_CHARACTERS
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG
 
 PAUSING = f"%%reflexion m --pause --out run\n{CELL}"
@@ -148,3 +149,13 @@ def test_an_edit_that_is_abandoned_does_not_cost_the_cell_its_solution(kernel, r
     assert "You stopped it" in kernel.run(PAUSING, ["An idea.", "stop"]).error
     assert "An idea." in kernel.run("%reflexion show").saved["text/plain"]
     assert not kernel.run(PAUSING).error
+
+
+def test_memory_over_its_limit_holds_the_run_and_keeps_what_was_typed(kernel):
+    kernel.script(WRONG, "a", RIGHT)
+    answers = ["x" * (MOST_CHARACTERS + 1), "", "edit 2 SHORT", ""]
+    result = kernel.run(PAUSING, answers)
+    assert (result.error, answers) == ("", [])
+    assert "The run waits until you shorten it" in result.printed
+    assert kernel.value("list(map(str, run.trials[1].memory))") == ["a", "SHORT"]
+    assert kernel.value("len(reflexnb.load(run.id).memory.history[1].text)") > MOST_CHARACTERS

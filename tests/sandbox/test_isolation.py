@@ -9,7 +9,7 @@ import threading
 import psutil
 import pytest
 
-from reflexnb.sandbox import levels
+from reflexnb.sandbox import levels, visible
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.jobs import Check, Job
 from tests.support.scripts import until
@@ -87,6 +87,18 @@ def test_honest_code_still_works(any_level):
         any_level, "import asyncio, tempfile; asyncio.run(asyncio.sleep(0)); tempfile.mkstemp()"
     )
     assert works(any_level, "assert subprocess.check_output(['echo', 'hi']) == b'hi\\n'")
+
+
+def test_of_a_target_folder_only_what_pip_installed_is_read(any_level, tmp_path, monkeypatch):
+    installed = {"targeted/__init__.py": "", "targeted/late.py": "URL = 'ftp://me:s3cret@host'"}
+    record = "".join(f"{name},,\n" for name in (*installed, "../../bin/targeted"))
+    for name, text in {**installed, "targeted-1.dist-info/RECORD": record, "own.py": ""}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert list(visible.local_modules(["targeted", "own"])) == ["own"]
+    assert works(any_level, "import targeted.late")
+    assert works(any_level, f"open('{tmp_path}/own.py')") == (any_level.level == "limits")
 
 
 def test_a_timeout_fails_one_check_only(any_level):
