@@ -113,9 +113,7 @@ def test_every_reader_gets_through_a_long_reply(filler):
 
 
 def test_code_of_many_statements_and_blocks_is_found():
-    reply = Reply(
-        text=fenced("x = 1\n" * 5000 + "f = x\n" + CHECK) + f"\n{fenced('y = 1')}" * 1000
-    )
+    reply = Reply(text=fenced("x = 1\n" * 5000 + "f = x\n" + CHECK) + f"\n{fenced('y = 1')}" * 1000)
     assert with_imports(extract_code(reply, ("f",)), {}).endswith("x = 1\nf = x")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from reflexnb.api.options import FLAG, OPTIONS, Option
 from reflexnb.core.errors import OptionError, did_you_mean
 
-_BY_FLAG = {option.flag: option for option in OPTIONS.values()}
+BY_FLAG = {option.flag: option for option in OPTIONS.values()}
 _QUOTES = {'"': '"', "'": "'", "“": "”"}
 _FLAG = re.compile(r"--?[^\W\d][\w-]*|[—–]\w[\w-]*")  # noqa: RUF001
 _SPACE, _NOT_SPACE = re.compile(r"\s"), re.compile(r"\S")
@@ -67,11 +67,11 @@ def _parsed(words: Iterator[_Word]) -> tuple[list[str], dict[str, Any]]:
 
 
 def _find(flag: str) -> Option:
-    if flag in _BY_FLAG:
-        return _BY_FLAG[flag]
+    if flag in BY_FLAG:
+        return BY_FLAG[flag]
     meant = "--" + re.sub(r"^\W+", "", flag).replace("_", "-")
-    longer = [known for known in _BY_FLAG if known.startswith(meant)]
-    hint = f" Did you mean {' or '.join(longer)}?" if longer else did_you_mean(meant, _BY_FLAG, 0.7)
+    longer = [known for known in BY_FLAG if known.startswith(meant)]
+    hint = f" Did you mean {' or '.join(longer)}?" if longer else did_you_mean(meant, BY_FLAG, 0.7)
     raise OptionError(f"There is no option {flag}.{hint} `%reflexion help` lists them.")
 
 

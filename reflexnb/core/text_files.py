@@ -1,6 +1,12 @@
 """Text from the bytes of a file, however an editor saved it."""
 
 import codecs
+import re
+
+
+def without_colours(text: str) -> str:
+    """Text that is copied from a terminal may bring its colour codes along."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
 
 
 def decoded(data: bytes) -> str | None:

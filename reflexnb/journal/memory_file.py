@@ -12,7 +12,7 @@ from reflexnb.core.errors import StorageError
 from reflexnb.core.memory import DEFAULT_SIZE, Memory, excess, new_id, restore
 from reflexnb.core.records import Reflection
 from reflexnb.core.secrets import Secrets
-from reflexnb.core.text_files import decoded
+from reflexnb.core.text_files import decoded, without_colours
 
 FORMAT = 1
 MOST_BYTES = 10 * 2**20
@@ -89,8 +89,8 @@ def load_memory(path: str | os.PathLike[str]) -> Memory:
 
 
 def _as_typed(line: str) -> str:
-    """Pasting from a page turns spaces into unbreakable ones, and from a terminal adds colours."""
-    line = re.sub(r"\x1b\[[\d;]*m", "", line).rstrip(" \t")
+    """Pasting from a page turns spaces into unbreakable ones."""
+    line = without_colours(line).rstrip(" \t")
     if line.lstrip().startswith("<!--"):
         return line.replace("\xa0", " ")
     return re.sub(r"^[ \xa0]+", lambda indent: " " * len(indent[0]), line)

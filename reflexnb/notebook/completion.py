@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from reflexnb.api.listings import SUBCOMMANDS
-from reflexnb.api.option_line import parse_line
+from reflexnb.api.option_line import BY_FLAG, parse_line
 from reflexnb.api.options import FLAG, OPTIONS, Option
 from reflexnb.api.order import with_objects
 from reflexnb.core.errors import OptionError, StorageError
@@ -18,7 +18,6 @@ from reflexnb.journal.store import Store, id_of
 from reflexnb.models import choice
 from reflexnb.models.local import catalog
 
-_BY_FLAG = {option.flag: option for option in OPTIONS.values()}
 _LAST_WORD = re.compile(r"(.*?)(?:(?<!\S)(--[\w-]+)(?:=|\s+(?!-)))?(\S*)")
 
 
@@ -27,7 +26,7 @@ def complete(line: str, is_cell: bool, variables: Mapping[str, Any]) -> tuple[st
     found = _LAST_WORD.fullmatch(line)
     assert found
     before, flag, word = found.groups()
-    option = _BY_FLAG.get(flag)
+    option = BY_FLAG.get(flag)
     if option and option.kind is not FLAG:
         word = word.rpartition(",")[2] if option.name in ("tools", "target") else word
         offers = _values(option, word, variables)

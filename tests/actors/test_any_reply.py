@@ -23,7 +23,7 @@ PIECES = [
     "```", "```python", "~~~", "def f(x):", "    return x", "assert f(1)", "assert (f(1), 2)", "(",
     ")", "[", "]", '"', "\\", "\0", "\r", "\f", "<think>", "</think>", "Action:", "Action Input:",
     "Observation:", "Thought:", "Search", "Finish[", '{"name": "a", "arguments":', "}", "Answer:",
-    "Score:", "Verdict: pass", "Verdict: fail", "9", "/0", "9" * 400, ";", "@", "-" * 500 + "1", "é",
+    "Score:", "Verdict: pass", "Verdict: fail", "9", "/0", "9" * 400, ";", "@", "-" * 500 + "1",
 ]  # fmt: skip
 NOISE = st.lists(
     st.sampled_from(PIECES) | st.sampled_from(["\n", " "]) | st.text(max_size=3), max_size=14

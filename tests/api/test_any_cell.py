@@ -52,7 +52,7 @@ def read(text, **options):
 
 
 def numbers(thing):
-    return set(re.findall(r"77\d\d\d", repr(thing)))
+    return set(re.findall(r"(?<!\d)7700\d", repr(thing)))
 
 
 @st.composite

@@ -297,6 +297,10 @@ def test_an_assert_in_a_docstring_is_named_and_a_hidden_one_refused():
         read(stub.format("  # hidden"))
 
 
+def test_a_check_that_was_copied_from_a_terminal_is_a_check():
+    assert read(f"Write f.\n\x1b[32m{CHECK}\x1b[0m").task.checks == (CHECK,)
+
+
 def test_a_relative_import_is_a_broken_check():
     with pytest.raises(ReflexionError, match=r"Line 2 is broken.*full name"):
         read(f"Write f.\nfrom . import *\n{CHECK}")

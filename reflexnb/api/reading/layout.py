@@ -18,6 +18,7 @@ from reflexnb.api.reading.guesses import is_code, is_stub
 from reflexnb.api.reading.limits import refuse_long_cell, refuse_many_statements
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
+from reflexnb.core.text_files import without_colours
 from reflexnb.sandbox.names import bound_names, parse
 
 _MAIN_GUARD = "__name__ == '__main__'"
@@ -66,7 +67,8 @@ def lay_out(
 
 
 def _lines(text: str) -> list[str]:
-    return textwrap.dedent(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))).split("\n")
+    text = without_colours(text.lstrip("\ufeff"))
+    return textwrap.dedent(re.sub(r"\r\n?", "\n", text)).split("\n")
 
 
 @dataclass
