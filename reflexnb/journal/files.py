@@ -9,16 +9,16 @@ from typing import IO
 
 from reflexnb.core.events import Event
 from reflexnb.journal import lines
-from reflexnb.journal.lines import Stored, encode
+from reflexnb.journal.lines import Stored
 
 
-class Full(OSError):
-    """Any more, and the journal could not be opened again."""
+class Unreadable(OSError):
+    """With this in it, the journal could not be opened again. The message names the fix."""
 
 
 def create(path: Path, events: Iterable[Event]) -> IO[bytes]:
     """The file appears with all of `events` in it, or not at all."""
-    data = b"".join(map(encode, events))
+    data = b"".join(map(_line, events))
     _require_room(len(data))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
@@ -53,15 +53,24 @@ def reopen(stored: Stored) -> IO[bytes] | None:
 
 
 def append(file: IO[bytes], event: Event) -> None:
-    data = encode(event)
+    data = _line(event)
     _require_room(file.tell() + len(data))
     while data:
         data = data[file.write(data) :]
 
 
+def _line(event: Event) -> bytes:
+    try:
+        return lines.readable_line(event)
+    except ValueError as error:
+        advice = "Mend the model, actor, evaluator or memory of yours that gave it"
+        raise Unreadable(errno.EINVAL, f"{error}. {advice}") from None
+
+
 def _require_room(size: int) -> None:
     if size >= lines.MOST_BYTES:  # The last byte is kept for a newline that `reopen` may add.
-        raise Full(errno.EFBIG, f"it would be {lines.over_the_limit()}")
+        advice = "To keep all of a run, give it fewer --trials or --max-steps"
+        raise Unreadable(errno.EFBIG, f"it would be {lines.over_the_limit()}. {advice}")
 
 
 def try_lock(file: IO[bytes]) -> bool:

@@ -42,6 +42,20 @@ def encode(event: e.Event) -> bytes:
     return portable(text).encode(errors="replace") + b"\n"
 
 
+def readable_line(event: e.Event) -> bytes:
+    """Raises ValueError if a field has a wrong type, as one from a person's own role may."""
+    from pydantic import ValidationError
+
+    try:
+        _decode(line := encode(event), Path())
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise ValueError(f"`{field}` has a wrong type or value") from None
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+    return line
+
+
 def portable(text: str) -> str:
     """JSON text with this machine's folders named and not spelled out. Reading undoes it."""
     text = text.replace("⟦", "⟦⟧")

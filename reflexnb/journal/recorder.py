@@ -112,11 +112,8 @@ class Recorder:
     def _fail(self, error: OSError) -> None:
         self.close()
         self._failed = True
-        if isinstance(error, files.Full):
-            self._warn(
-                f"The rest of this run is not being saved: {error.strerror}. What was saved still "
-                "opens. To keep all of a run, give it fewer --trials or --max-steps."
-            )
+        if isinstance(error, files.Unreadable):
+            self._warn(f"The rest of this run is not being saved: {error.strerror}.")
             return
         self._warn(
             f"This run is not being saved: {lines.shown(self._store.folder)} cannot be written "

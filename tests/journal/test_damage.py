@@ -117,6 +117,20 @@ def test_an_unwritable_store_gives_a_warning_and_the_run_goes_on():
         assert solve(*REPLIES, replay=True)[0].solved
 
 
+@pytest.mark.parametrize(
+    ("fields", "named"), [({"reply": None}, "`trajectory.reply`"), ({"reply": b"a"}, "bytes")]
+)
+def test_a_record_that_could_not_be_read_back_is_not_written(fields, named):
+    class Actor:
+        async def act(self, assignment):
+            return reflexnb.Trajectory(answer="a", **fields)
+
+    with pytest.warns(UserWarning, match=f"not being saved.*{named}.*actor"):
+        run, _ = solve(task="Say a.", expect="a", actor=Actor())
+    assert run.solved
+    assert reflexnb.load(run.id).status == "stopped"
+
+
 def test_a_disk_that_fills_keeps_what_was_written():
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.getsignal(signal.SIGXFSZ)
 
