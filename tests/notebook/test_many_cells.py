@@ -27,6 +27,7 @@ def held():
         "runs": sum(type(each) is Runner for each in gc.get_objects()),
     }
 """
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 QUESTION = "%%reflexion m --expect yes --trials 2 {}\nIs it so?"
 EXITS = fenced("import os\ndef double(x):\n    os._exit(1)")
 
@@ -55,8 +56,8 @@ def run_watched(kernel, code, person, done):
     def hear(message):
         kind, content = message["msg_type"], message["content"]
         done[kind] += 1
-        if kind == "comm_open" and "_esm" in content["data"]["state"]:
-            say(content["comm_id"], type="hello")
+        if kind == "display_data" and (view := content["data"].get(WIDGET_VIEW)):
+            say(view["model_id"], type="hello")
         events = content["data"].get("content", {}).get("events", ()) if kind == "comm_msg" else ()
         for pause in (event["number"] for event in events if event["type"] == "paused"):
             done[person] += 1
