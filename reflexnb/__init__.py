@@ -8,37 +8,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reflexnb.api.ablation import Ablation
     from reflexnb.api.run import Run, load
     from reflexnb.api.solve import asolve, solve
     from reflexnb.core.errors import ReflexionError, Unsolved
     from reflexnb.core.memory import Memory
     from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
-    from reflexnb.core.records import Reply, Request, Trajectory, Usage, Verdict
+    from reflexnb.core.records import Reply, Trajectory, Usage, Verdict
     from reflexnb.experiments.prompt_optimisation import optimize_prompt
-    from reflexnb.experiments.result import Experiment
     from reflexnb.experiments.start import experiment
     from reflexnb.journal.memory_file import load_memory, save_memory
     from reflexnb.models.choice import model
     from reflexnb.models.scripted import ScriptedModel
 
 __all__ = [
-    "Ablation", "Actor", "Evaluator", "Experiment", "Memory", "Model", "Reflector",
-    "ReflexionError", "Reply", "Request", "Run", "ScriptedModel", "Trajectory", "Unsolved", "Usage",
-    "Verdict", "asolve", "experiment", "load", "load_memory", "model", "optimize_prompt",
-    "save_memory", "solve",
+    "Actor", "Evaluator", "Memory", "Model", "Reflector", "ReflexionError", "Reply", "Run",
+    "ScriptedModel", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve", "experiment", "load",
+    "load_memory", "model", "optimize_prompt", "save_memory", "solve",
 ]  # fmt: skip
 
 _HOMES = {
-    "api.ablation": ("Ablation",),
     "api.run": ("Run", "load"),
     "api.solve": ("asolve", "solve"),
     "core.errors": ("ReflexionError", "Unsolved"),
     "core.memory": ("Memory",),
     "core.protocols": ("Actor", "Evaluator", "Model", "Reflector"),
-    "core.records": ("Reply", "Request", "Trajectory", "Usage", "Verdict"),
+    "core.records": ("Reply", "Trajectory", "Usage", "Verdict"),
     "experiments.prompt_optimisation": ("optimize_prompt",),
-    "experiments.result": ("Experiment",),
     "experiments.start": ("experiment",),
     "journal.memory_file": ("load_memory", "save_memory"),
     "models.choice": ("model",),

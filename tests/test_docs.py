@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import reflexnb
 from reflexnb.api.option_line import parse_line
 from reflexnb.api.options import OPTIONS, shown_default
 from reflexnb.core import events
@@ -36,6 +37,11 @@ def test_python_examples_run(example):
 def test_cell_examples_use_real_options():
     lines = [block.split("\n")[0] for block in BLOCKS if block.startswith("%%reflexion")]
     assert all(parse_line(line.removeprefix("%%reflexion"))[1] for line in lines)
+
+
+def test_the_manual_teaches_every_public_name():
+    code = " ".join(re.findall(r"```.*?```|`.*?`", "".join(PAGES.values()), re.S))
+    assert set(reflexnb.__all__) <= set(re.findall(r"\w+", code))
 
 
 def test_the_option_table_is_the_codes():

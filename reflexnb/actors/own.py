@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reflexnb.core.errors import ReflexionError
+from reflexnb.core.errors import ReflexionError, blaming
 from reflexnb.core.log import Log
 from reflexnb.core.protocols import Actor, Assignment
 from reflexnb.core.records import Trajectory
@@ -16,17 +16,13 @@ class OwnActor:
     on_caller: OnCaller
 
     async def act(self, assignment: Assignment) -> Trajectory:
-        name = type(self.actor).__name__
-        try:
+        who = f"The actor {type(self.actor).__name__}"
+        with blaming(who, ReflexionError):
             result, _ = await called(lambda: self.actor.act(assignment), self.on_caller)
-        except Exception as error:
-            raise ReflexionError(
-                f"The actor {name} raised {type(error).__name__}: {error}"
-            ) from error
         if isinstance(result, str | Trajectory):
             return Trajectory(answer=result) if isinstance(result, str) else result
         raise ReflexionError(
-            f"The actor {name} returned {type(result).__name__}. Return text, or "
+            f"{who} returned {type(result).__name__}. Return text, or "
             "reflexnb.Trajectory(answer=…)."
         )
 

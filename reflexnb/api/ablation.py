@@ -1,201 +1,54 @@
-"""Did this reflection matter? A trial is run again, a few times with it and a few without."""
+"""The ways to ask whether a reflection mattered: from Python, from a magic, and at a pause."""
 
-import hashlib
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from reflexnb.api.options import OPTIONS
-from reflexnb.api.order import Order
-from reflexnb.api.reopening import Reopening
+from reflexnb.api.engine import Engine
+from reflexnb.api.options import checked
+from reflexnb.api.reruns import Ablation, Reruns
+from reflexnb.api.run import Run
 from reflexnb.api.runner import Runner
-from reflexnb.api.venue import Venue
+from reflexnb.api.solve import order_of
 from reflexnb.core import commands as c
 from reflexnb.core import events as e
-from reflexnb.core.errors import OptionError, ReflexionError, StorageError
-from reflexnb.core.memory import new_id
-from reflexnb.core.records import Reflection, Usage, Verdict
-from reflexnb.core.state import fold
-from reflexnb.core.steering import Halt
+from reflexnb.core.errors import OptionError, ReflexionError
+from reflexnb.core.memory import texts
+from reflexnb.core.records import Reflection, Usage
 from reflexnb.core.tools import OnCaller
-from reflexnb.journal import files, lines
-from reflexnb.journal.lines import Stored
-from reflexnb.journal.store import Store, now
-from reflexnb.models.line import Line
-from reflexnb.sandbox.pool import SandboxPool
 from reflexnb.views import summary
 
-REPEATS = 3
 
-_NO_LIMITS = {"max_cost": None, "max_calls": None, "max_time": None}
-_CHANGED = "An earlier trial's checks now give another verdict. Run the cell again first."
-
-
-@dataclass(frozen=True, kw_only=True)
-class Ablation:
-    """How often a trial passed with one of its reflections, and without it."""
-
-    trial: int
-    reflection: Reflection
-    repeats: int
-    passed_with: int
-    passed_without: int
-    usage: Usage
-    """What it cost this time. Reruns that were already stored cost nothing."""
-
-    def __repr__(self) -> str:
-        return summary.ablation(self.trial, self.repeats, self.passed_with, self.passed_without)
-
-
-class Reruns:
-    """Each is a copy of the run, cut off as the trial starts, and so is never paid for twice."""
-
-    def __init__(
-        self,
-        events: Sequence[e.Event],
-        order: Order,
-        number: int,
-        place: int,
-        repeats: int = REPEATS,
-    ) -> None:
-        state = fold(events)
-        judged = [trial for trial in state.trials if trial.verdict]
-        if not 1 <= number <= len(judged):
-            raise OptionError(f"There is no trial {number}. Choose one from 1 to {len(judged)}.")
-        self.trial, self.repeats = judged[number - 1], repeats
-        if not 0 <= place < len(self.trial.memory):
-            read = summary.count(len(self.trial.memory), "reflection")
-            raise OptionError(f"Trial {number} read {read}, and that is not among them.")
-        if not isinstance(repeats, int) or repeats < 1:
-            raise OptionError(f"`repeats` is a whole number, 1 or more, not {repeats!r}.")
-        if order.options.evaluator == "human":
-            raise OptionError("A trial that you judge cannot be rerun unwatched. Fork it instead.")
-        self.reflection, self.spent = self.trial.memory[place], Usage()
-        self._order = replace(
-            order.for_more({**_NO_LIMITS, "trials": 1}), defaults={**order.defaults, **_NO_LIMITS}
+def ablate(
+    run: Run,
+    reflection: Reflection | str,
+    trial: int | None,
+    repeats: int,
+    variables: Mapping[str, Any] | None,
+    options: Mapping[str, Any],
+) -> Ablation:
+    places = {
+        each.number: texts(each.memory).index(str(reflection))
+        for each in run.trials
+        if each.verdict and str(reflection) in texts(each.memory) and trial in (None, each.number)
+    }
+    if not places:
+        raise OptionError(
+            f"{f'Trial {trial} did not' if trial else 'No finished trial'} read that reflection. "
+            "Choose one from a trial's `memory`, as in run.ablate(run.trials[-1].memory[0])."
         )
-        starts = [n for n, event in enumerate(events) if isinstance(event, e.TrialStarted)]
-        self._start = state.start
-        self._before, self._from_trial = (
-            events[1 : starts[number - 1]],
-            events[starts[number - 1] :],
-        )
-        self._store = Store(Store().folder.with_name("ablations"))
-        self._cases = [(kept, repeat) for repeat in range(repeats) for kept in (True, False)]
-        self._max_cost: float | None = None
-        self._max_calls: int | None = None
-
-    @property
-    def likely_usage(self) -> Usage:
-        """What the trial took the first time, less its reflection, for each rerun still to do."""
-        once = _usage_in(takewhile(lambda x: not isinstance(x, e.Judged), self._from_trial))
-        return sum((once for case in self._cases if not self._done(self._key(*case))), Usage())
-
-    def statement(self) -> str:
-        return (
-            f"Trial {self.trial.number} runs {self.repeats} times with that reflection and as "
-            f"often without, tools included. That should take {summary.spent(self.likely_usage)}."
-        )
-
-    def keep_within(self, cost: float | None, calls: int | None) -> None:
-        """Refuse now if it is likely to take more, and stop later if it turns out to."""
-        likely, self._max_cost, self._max_calls = self.likely_usage, cost, calls
-        too_dear = cost is not None and (likely.cost is None or likely.cost > cost)
-        if too_dear or (calls is not None and likely.calls > calls):
-            raise OptionError(f"{self.statement()} That may be over the budget, so none was run.")
-
-    async def run(
-        self, on_caller: OnCaller, report: Callable[[float], None] = lambda fraction: None
-    ) -> Ablation:
-        passes = {True: 0, False: 0}
-        with closing(SandboxPool()) as sandboxes:
-            for place, (kept, repeat) in enumerate(self._cases):
-                report(place / len(self._cases))
-                key = self._key(kept, repeat)
-                venue = Venue(store=self._store, key=key, line=Line(), sandboxes=sandboxes)
-                verdict = self._done(key) or await self._rerun(on_caller, venue, kept)
-                passes[kept] += verdict.passed
-        return Ablation(
-            trial=self.trial.number,
-            reflection=self.reflection,
-            repeats=self.repeats,
-            passed_with=passes[True],
-            passed_without=passes[False],
-            usage=self.spent,
-        )
-
-    async def _rerun(self, on_caller: OnCaller, venue: Venue, kept: bool) -> Verdict:
-        stored = next(self._stored(venue.key), None) or self._begin(venue.key, kept)
-        order = replace(self._order, given={**self._order.given, **self._budget_of(stored)})
-        runner = Runner(order, on_caller, reopening=Reopening(stored=stored), venue=venue)
-
-        def hear(event: e.Event) -> None:
-            if isinstance(event, e.WentLive) and event.id != stored.state.id:
-                runner.steering.halt(Halt("fork", _CHANGED))
-            elif isinstance(event, e.ModelReplied) and not runner.log.state.replayed:
-                self.spent += event.reply.usage
-
-        runner.log.listeners.append(hear)
-        await runner.run()
-        state = runner.log.state
-        assert state.end
-        if state.end.cause == "budget":
-            raise ReflexionError(
-                "The budget ran out before the last rerun. Raise it and ask again: those that "
-                "have been made are kept."
-            )
-        if state.end.cause or not (verdict := state.trials[-1].verdict):
-            raise runner.error or ReflexionError(state.end.reason)
-        return verdict
-
-    def _budget_of(self, stored: Stored) -> dict[str, float]:
-        """What is left, on top of what the copy counts as spent already."""
-        counted = stored.state.usage
-        budget: dict[str, float] = {}
-        if self._max_calls is not None:
-            budget["max_calls"] = counted.calls + max(self._max_calls - self.spent.calls, 0)
-        if self._max_cost is not None:
-            left = self._max_cost - (self.spent.cost or 0)
-            budget["max_cost"] = (counted.cost or 0) + max(left, sys.float_info.min)
-        return budget
-
-    def _begin(self, key: str, kept: bool) -> Stored:
-        start = replace(self._start, id=new_id(), key=key, created=now(), parent=None)
-        started = self._from_trial[0]
-        assert isinstance(started, e.TrialStarted)
-        memory = tuple(entry for entry in started.memory if kept or entry != self.reflection)
-        story = (x for x in self._before if not isinstance(x, e.RunEnded | e.HiddenJudged))
-        try:
-            path = self._store.path_for(start)
-            files.create(path, [start, *story, replace(started, memory=memory)]).close()
-        except OSError as error:
-            raise StorageError(
-                f"{lines.shown(self._store.folder)} cannot be written ({error.strerror}). Free "
-                "some space, or set REFLEXNB_HOME to another folder."
-            ) from None
-        return lines.read(path)
-
-    def _key(self, kept: bool, repeat: int) -> str:
-        """A fork shares its parent's reruns, and those with all of memory serve every entry."""
-        options = self._order.stored_options().items()
-        settings = sorted(pair for pair in options if OPTIONS[pair[0]].identifies)
-        read = [(entry.id, entry.text) for entry in self.trial.memory]
-        trial = self._start.key, self.trial.number, self._from_trial[0].at, read
-        case = trial, settings, kept or self.reflection.id, repeat
-        return hashlib.sha256(repr(case).encode()).hexdigest()[:16]
-
-    def _stored(self, key: str) -> Iterator[Stored]:
-        """One with a parent forked when the data had changed, and is no rerun."""
-        return (each for each in self._store.runs_of(key) if not each.state.start.parent)
-
-    def _done(self, key: str) -> Verdict | None:
-        return next((each.state.trials[-1].verdict for each in self._stored(key)), None)
+    order = order_of(run, variables, options).for_more(options)
+    return rerun(Reruns(run._events, order, *max(places.items()), repeats), options)
 
 
-def _usage_in(events: Iterable[e.Event]) -> Usage:
-    return sum((x.reply.usage for x in events if isinstance(x, e.ModelReplied)), Usage())
+def rerun(reruns: Reruns, given: Mapping[str, Any]) -> Ablation:
+    """Only budgets that are `given` now apply. The run's own were for the run."""
+    limits, engine = checked(given), Engine()
+    if limits.max_time:
+        raise OptionError("An ablation takes max_cost and max_calls, and has no max_time.")
+    reruns.keep_within(limits.max_cost, limits.max_calls)
+    print(reruns.statement(), flush=True)
+    return engine.run(reruns.run(engine.on_caller), interrupt=engine.cancel)
 
 
 def offer_at_pauses(runner: Runner, on_caller: OnCaller) -> None:

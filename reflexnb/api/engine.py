@@ -7,7 +7,9 @@ import queue
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _TICK_SECONDS = 0.005
 
@@ -36,19 +38,24 @@ class Engine:
             with contextlib.suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(function)
 
+    def cancel(self) -> None:
+        """An `interrupt` for work that has no gentler way to end."""
+        for task in asyncio.all_tasks(self._loop):
+            task.cancel()
+
     def run(
         self,
-        work: Coroutine[Any, Any, None],
+        work: Coroutine[Any, Any, T],
         interrupt: Callable[[], object],
         tick: Callable[[], None] = lambda: None,
         winds_down: bool = False,
-    ) -> None:
+    ) -> T:
         """On KeyboardInterrupt, call `interrupt` on the loop, wait for the end, and raise it.
 
         Work that `winds_down` is served until then, or until a second interrupt.
         """
         self._loop = loop = asyncio.new_event_loop()
-        outcome: Future[None] = Future()
+        outcome: Future[T] = Future()
 
         def drive() -> None:
             try:
@@ -76,7 +83,7 @@ class Engine:
         finally:
             if thread.ident:
                 thread.join()
-        outcome.result()
+        return outcome.result()
 
     def _serve(self, tick: Callable[[], None], until: Callable[[], bool] = lambda: False) -> None:
         while not until() and self._serve_one(tick):

@@ -11,6 +11,7 @@ from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.memory import DEFAULT_SIZE, Memory
 from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
 from reflexnb.core.strategies import STRATEGIES
+from reflexnb.evaluators.examples import Examples
 from reflexnb.models.prices import Price
 
 EVERYDAY, JUDGING, ACTING = "Everyday", "Judging", "Acting"
@@ -100,7 +101,7 @@ _EVALUATOR = _such_that(
     lambda v: (
         v in ("human", "model")
         if isinstance(v, str)
-        else callable(v) or isinstance(v, Evaluator) or hasattr(v, "held_out")
+        else callable(v) or isinstance(v, Evaluator | Examples)
     ),
 )
 _ACTOR = _such_that(

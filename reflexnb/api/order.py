@@ -11,7 +11,6 @@ from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.events import RunStarted
 from reflexnb.core.memory import Memory
 from reflexnb.core.protocols import Model
-from reflexnb.evaluators import examples
 from reflexnb.evaluators.function import name_of as evaluator_name
 from reflexnb.models.choice import name_of as model_name
 
@@ -71,7 +70,7 @@ class Order:
 
 def order_from(start: RunStarted, variables: Mapping[str, Any], instead: Collection[str]) -> Order:
     """The order that started a stored run, less the options that are to be replaced."""
-    if start.plan.judge == examples.SOURCE:
+    if start.plan.improves_a_prompt:
         raise OptionError(
             "A prompt's run needs its examples. Call optimize_prompt again, with more `trials`, "
             "and it goes on from where it was."

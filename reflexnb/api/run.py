@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import altair
     import pandas
 
-    from reflexnb.api.ablation import Ablation
     from reflexnb.api.order import Order
+    from reflexnb.api.reruns import Ablation
     from reflexnb.api.runner import Runner
 
 
@@ -146,7 +146,7 @@ class Run:
         By default that is the last trial to have read it. The likely cost is printed first, and
         nothing is run if it is over `max_cost` or `max_calls`.
         """
-        from reflexnb.api.solve import ablate
+        from reflexnb.api.ablation import ablate
 
         return ablate(self, reflection, trial, repeats, variables, options)
 

@@ -22,7 +22,6 @@ from reflexnb.core.steering import Halt, Steering
 from reflexnb.core.steps import Steps
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import OnCaller
-from reflexnb.evaluators import examples
 from reflexnb.evaluators.human import NOBODY_THERE
 from reflexnb.journal import branches
 from reflexnb.journal.library import Library
@@ -225,7 +224,7 @@ class Runner:
             self.log.emit(e.Waiting(message="Running the hidden checks"))
             verdict = await checks.evaluate_hidden(best.trajectory.answer)
             self.log.emit(e.HiddenJudged(verdict=verdict))
-        if not state.passed and state.plan.judge == examples.SOURCE:
+        if not state.passed and state.plan.improves_a_prompt:
             return e.RunEnded(status="unsolved", reason="No prompt got every example right.")
         if not state.passed:
             return e.RunEnded(status="unsolved", reason=f"No trial of {len(state.trials)} passed.")

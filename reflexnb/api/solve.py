@@ -1,6 +1,5 @@
 """`solve` and `asolve`: the loop from Python."""
 
-import asyncio
 import inspect
 import sys
 import warnings
@@ -8,16 +7,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reflexnb.api.ablation import Ablation, Reruns
 from reflexnb.api.engine import Engine, call_directly
-from reflexnb.api.options import OPTIONS, checked
+from reflexnb.api.options import OPTIONS
 from reflexnb.api.order import Order, order_from
 from reflexnb.api.reopening import Reopening
 from reflexnb.api.run import Run
 from reflexnb.api.runner import Runner
 from reflexnb.core.errors import OptionError
-from reflexnb.core.memory import texts
-from reflexnb.core.records import Reflection
 from reflexnb.core.steering import Halt
 from reflexnb.core.tools import OnCaller
 from reflexnb.views.progress import WaitsOnly
@@ -74,7 +70,7 @@ def carry_on(
     between_trials: BetweenTrials | None,
     options: Mapping[str, Any],
 ) -> None:
-    order = _order_of(run, variables, options)
+    order = order_of(run, variables, options)
     engine, more = Engine(), order.for_more({"memory": run.memory, **options})
     edited = tuple(more.options.memory or ())
     reopening = Reopening(stored=run._stored, memory=edited)
@@ -86,46 +82,7 @@ def carry_on(
     _finished(runner)
 
 
-def ablate(
-    run: Run,
-    reflection: Reflection | str,
-    trial: int | None,
-    repeats: int,
-    variables: Mapping[str, Any] | None,
-    options: Mapping[str, Any],
-) -> Ablation:
-    places = {
-        each.number: texts(each.memory).index(str(reflection))
-        for each in run.trials
-        if each.verdict and str(reflection) in texts(each.memory) and trial in (None, each.number)
-    }
-    if not places:
-        raise OptionError(
-            f"{f'Trial {trial} did not' if trial else 'No finished trial'} read that reflection. "
-            "Choose one from a trial's `memory`, as in run.ablate(run.trials[-1].memory[0])."
-        )
-    order = _order_of(run, variables, options).for_more(options)
-    return rerun(Reruns(run._events, order, *max(places.items()), repeats), options)
-
-
-def rerun(reruns: Reruns, given: Mapping[str, Any]) -> Ablation:
-    """Only budgets that are `given` now apply. The run's own were for the run."""
-    limits, engine, found = checked(given), Engine(), []
-    if limits.max_time:
-        raise OptionError("An ablation takes max_cost and max_calls, and has no max_time.")
-    reruns.keep_within(limits.max_cost, limits.max_calls)
-    print(reruns.statement(), flush=True)
-    working: list[asyncio.Task[Any]] = []
-
-    async def work() -> None:
-        working.extend(filter(None, [asyncio.current_task()]))
-        found.append(await reruns.run(engine.on_caller))
-
-    engine.run(work(), lambda: [task.cancel() for task in working])
-    return found[0]
-
-
-def _order_of(run: Run, variables: Mapping[str, Any] | None, options: Mapping[str, Any]) -> Order:
+def order_of(run: Run, variables: Mapping[str, Any] | None, options: Mapping[str, Any]) -> Order:
     _refuse_cell_options(options)
     order = run._order or order_from(
         run._state.start, variables or {}, instead={*options, "memory"}

@@ -1,4 +1,4 @@
-"""What an experiment provides to each of its runs. A lone run has all of it to itself."""
+"""What the runs of an experiment or an ablation share. A lone run has all of it to itself."""
 
 from dataclasses import dataclass
 

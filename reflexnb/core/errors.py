@@ -1,7 +1,8 @@
 """Errors. Each says what happened, where, and what to type next."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -42,6 +43,16 @@ class PromptTooLong(ModelError):
 
 class StorageError(ReflexionError):
     """A journal or memory file cannot be found, read or written."""
+
+
+@contextmanager
+def blaming(who: str, kind: type[ReflexionError], advice: str = "") -> Iterator[None]:
+    """Whatever a person's own code raises becomes an error that names that code."""
+    try:
+        yield
+    except Exception as error:
+        said = f"{who} raised {type(error).__name__}: {error}"
+        raise kind(f"{said}. {advice}" if advice else said) from error
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:

@@ -120,7 +120,7 @@ def restore(memory: Memory, entries: Iterable[Reflection], history: Iterable[Ref
 def rewritten(reflection: Reflection, text: str) -> Reflection:
     if text == reflection.text:
         return reflection
-    return replace(reflection, text=text, author="person", pinned=True, source="")
+    return Reflection(id=reflection.id, text=text, pinned=True, trial=reflection.trial)
 
 
 def write(memory: Memory, id_: str, text: str) -> None:

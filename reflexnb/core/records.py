@@ -7,6 +7,9 @@ Role = Literal["actor", "reflector", "judge", "tester"]
 Author = Literal["model", "person"]
 Status = Literal["running", "solved", "unsolved", "stopped", "error"]
 
+BY_EXAMPLES = "your examples"
+"""The judge of a prompt. Its score is on held-out examples, and not the share of checks shown."""
+
 OPAQUE = {"opaque": True}
 """Marks encoded data, which masking a chance likeness to a key would only corrupt."""
 
@@ -46,6 +49,8 @@ class Reflection:
     """The trial that it is about, if a model first wrote it."""
     source: str = ""
     """Where it came from, if it was recalled from an earlier task."""
+    example: bool = False
+    """It came with a recorded lesson, and stands where a hint of the reader's would."""
 
     def __str__(self) -> str:
         return self.text
@@ -259,3 +264,7 @@ class Plan:
     reopened: bool = False
     """Whether a person asked to resume or fork the run."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def improves_a_prompt(self) -> bool:
+        return self.judge == BY_EXAMPLES

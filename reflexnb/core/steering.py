@@ -61,11 +61,8 @@ class Steering:
                 self.wants_another_reflection = True
                 self._resume(c.Resume(pause=pause, step=self.stepping))
                 self._hold()
-            case c.Ablate(pause=pause) if self.ablate and self._is_idle_at(pause):
-                if (
-                    self._paused.before != "evaluator"
-                ):  # It would judge what the reruns left behind.
-                    self._ablation = asyncio.ensure_future(self.ablate(command))
+            case c.Ablate(pause=pause) if self.ablate and self._can_ablate(pause):
+                self._ablation = asyncio.ensure_future(self.ablate(command))
             case c.Stop():
                 self.halt(Halt("person", "You stopped it."))
             case c.Write(id=id_, text=text):
@@ -111,10 +108,8 @@ class Steering:
             with self.log.clock_stopped():
                 self.log.emit(self._paused)
                 resume = await self._resumed
-                if self._ablation:
-                    await asyncio.shield(
-                        self._ablation
-                    )  # It may be using the run's world or tools.
+                if self._ablation:  # It may be using the run's world or tools.
+                    await asyncio.shield(self._ablation)
                 return resume
         finally:
             self._resumed, ablation, self._ablation = None, self._ablation, None
@@ -177,6 +172,10 @@ class Steering:
         paused, is_busy = self._open_pause, self._ablation and not self._ablation.done()
         return bool(paused and paused.number == pause and not paused.wants_verdict and not is_busy)
 
+    def _can_ablate(self, pause: int) -> bool:
+        """Not before the evaluator, which would judge what the reruns left behind."""
+        return self._is_idle_at(pause) and self._paused.before != "evaluator"
+
     def _can_reflect_again(self, pause: int) -> bool:
         state = self.log.state
         reflected = state.trials and state.trials[-1].reflection and state.strategy.remembers
@@ -194,9 +193,8 @@ class Steering:
         if paused and self._resumed:
             if paused.wants_verdict != is_verdict:
                 return
-            if paused.parent is not None and command.parent in range(
-                len(self.log.state.trials) + 1
-            ):
+            nodes = range(len(self.log.state.trials) + 1)
+            if paused.parent is not None and command.parent in nodes:
                 self.chosen_parent = command.parent
             self._resumed.set_result(command)
         elif not (self.held or self.stepping or command.step):

@@ -57,9 +57,8 @@ class Steps:
     def assignment(self, task: Task, memory: tuple[Reflection, ...]) -> Assignment:
         """What the strategy lets the actor see besides memory, which it always gets."""
         strategy, (*earlier, trial) = self.state.strategy, self.state.trials
-        shows = strategy.shows_attempt_at(task) and not (
-            trial.remedy and trial.remedy.without_attempt
-        )
+        withheld = trial.remedy and trial.remedy.without_attempt
+        shows = strategy.shows_attempt_at(task) and not withheld
         return Assignment(
             task=task,
             memory=memory,
@@ -150,10 +149,8 @@ class Steps:
 
     async def _reflect_again(self) -> bool:
         """If the person has asked. The reflector is shown the lesson that they turned down."""
-        asked, self.steering.wants_another_reflection = (
-            self.steering.wants_another_reflection,
-            False,
-        )
+        asked = self.steering.wants_another_reflection
+        self.steering.wants_another_reflection = False
         if asked and self._failure and (refused := self.state.trials[-1].reflection):
             await self._reflect(replace(self._failure, memory=(*self._failure.memory, refused)))
         return asked

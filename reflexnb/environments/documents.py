@@ -37,7 +37,7 @@ def load_documents(source: Any) -> Documents:
     return documents
 
 
-class Library:
+class Shelf:
     """The docstrings of `search` and `lookup` are what the model is told."""
 
     def __init__(self, documents: Documents) -> None:

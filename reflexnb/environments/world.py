@@ -5,11 +5,14 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from reflexnb.core.errors import BrokenCheck
+from reflexnb.core.errors import BrokenCheck, blaming
 from reflexnb.core.records import ToolSpec
 from reflexnb.core.tools import Observation, OnCaller, Tool, Toolbox
 from reflexnb.sandbox.output import called
 
+_TAKE_ANY_TEXT = (
+    "An environment should take any text as an action, and answer a bad one with an observation."
+)
 _ACT = ToolSpec(
     name="act",
     description="Take one action in the world and see what happens.",
@@ -25,13 +28,8 @@ def world_toolbox(world: Any, on_caller: OnCaller) -> Toolbox:
     name = type(world).__name__
 
     async def use(method: str, call: Callable[[], object]) -> tuple[Any, str]:
-        try:
+        with blaming(f"{name}.{method}", BrokenCheck, _TAKE_ANY_TEXT):
             return await called(call, on_caller)
-        except Exception as error:
-            raise BrokenCheck(
-                f"{name}.{method} raised {type(error).__name__}: {error}. An environment should "
-                "take any text as an action, and answer a bad one with an observation."
-            ) from error
 
     async def reset() -> str:
         seed = inspect.signature(world.reset).parameters.get("seed")

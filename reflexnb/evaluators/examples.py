@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from reflexnb.core import events as e
-from reflexnb.core.errors import BrokenCheck
+from reflexnb.core.errors import BrokenCheck, blaming
 from reflexnb.core.log import Log
 from reflexnb.core.prompts import Ask, Part, Prompt, clip, without_thinking
 from reflexnb.core.protocols import Submission
-from reflexnb.core.records import CheckResult, Verdict
+from reflexnb.core.records import BY_EXAMPLES, CheckResult, Verdict
 from reflexnb.core.tools import OnCaller
 from reflexnb.sandbox.output import called
 
-SOURCE = "your examples"
 INPUT = "{input}"
 
 _MOST_FAILURES_SHOWN = 4
@@ -46,17 +45,14 @@ class PromptJudge:
 
     async def evaluate(self, submission: Submission) -> Verdict:
         """The score is the held-out one, so the run's best trial is the best on those."""
+        prompt = submission.trajectory.answer
         for trial in self.log.state.trials:
-            if (
-                trial.verdict
-                and trial.trajectory
-                and trial.trajectory.answer == submission.trajectory.answer
-            ):
+            if trial.verdict and trial.trajectory and trial.trajectory.answer == prompt:
                 return trial.verdict  # A second try would only buy another draw of the same lot.
         training, held_out = self.examples.training, self.examples.held_out
         everything = (*training, *held_out)
         for example in everything[len(self.log.state.episode.tried) :]:
-            reply = await self.ask(_prompt(submission.trajectory.answer, example))
+            reply = await self.ask(_prompt(prompt, example))
             self.log.emit(e.ExampleTried(reply=without_thinking(reply.text).strip()))
         results = [
             CheckResult(
@@ -69,6 +65,7 @@ class PromptJudge:
         shown, right = results[: len(training)], sum(x.passed for x in results[len(training) :])
         failures = [f"For {x.check!r} it {x.detail}." for x in shown if not x.passed]
         passed = all(result.passed for result in results)
+        feedback = "\n".join(failures[:_MOST_FAILURES_SHOWN]) or _ONLY_UNSEEN_FAIL
         unseen = CheckResult(
             check="the held-out examples",
             passed=right == len(held_out),
@@ -77,10 +74,8 @@ class PromptJudge:
         return Verdict(
             passed=passed,
             score=right / len(held_out),
-            feedback=""
-            if passed
-            else "\n".join(failures[:_MOST_FAILURES_SHOWN]) or _ONLY_UNSEEN_FAIL,
-            source=SOURCE,
+            feedback="" if passed else feedback,
+            source=BY_EXAMPLES,
             checks=(
                 unseen,
                 *(CheckResult(check=x.check, passed=True) if x.passed else x for x in shown),
@@ -90,13 +85,8 @@ class PromptJudge:
     async def _is_right(self, reply: str, example: Example) -> bool:
         grade = self.examples.grade or _is_same
         for expected in example.expected:
-            try:
+            with blaming("`grade`", BrokenCheck, "To fail a reply, return False."):
                 right, _ = await called(partial(grade, reply, expected), self.on_caller)
-            except Exception as error:
-                raise BrokenCheck(
-                    f"`grade` raised {type(error).__name__}: {error}. "
-                    "To fail a reply, return False."
-                ) from error
             if right not in (True, False):
                 raise BrokenCheck(
                     f"`grade` returned {clip(repr(right), 80)}. Return True or False."

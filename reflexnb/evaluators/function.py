@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reflexnb.core.errors import BrokenCheck
+from reflexnb.core.errors import BrokenCheck, blaming
 from reflexnb.core.prompts import clip, transcript
 from reflexnb.core.protocols import Evaluator, Submission
 from reflexnb.core.records import Verdict
@@ -37,13 +37,9 @@ class OwnEvaluator:
                 transcript(trajectory) if submission.task.kind == "world" else trajectory.answer
             )
 
-        try:
+        advice = "To fail an answer, return False or (False, why)."
+        with blaming(f"The evaluator {name_of(self.judge)}", BrokenCheck, advice):
             result, output = await called(call, self.on_caller)
-        except Exception as error:
-            raise BrokenCheck(
-                f"The evaluator {name_of(self.judge)} raised {type(error).__name__}: {error}. "
-                "To fail an answer, return False or (False, why)."
-            ) from error
         verdict = self._as_verdict(result)
         return replace(
             verdict,

@@ -16,7 +16,7 @@ from reflexnb.sandbox.jobs import Outcome
 
 
 class NoUsableTest(BrokenCheck):
-    pass
+    """An experiment can still score such a task, by its hidden checks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +60,8 @@ class WrittenTests:
         tests, trials = self.log.state.tests or (), self.log.state.trials
         candidates, own = self._candidates(), len(self.task.checks)
         for number, (answer, results) in candidates.items():
-            if [(r.check, r.author) for r in results[own:]] != [
-                (t.source, t.author) for t in tests
-            ]:
+            judged_by = [(result.check, result.author) for result in results[own:]]
+            if judged_by != [(test.source, test.author) for test in tests]:
                 candidates[number] = answer, [*results[:own], *await self._results(answer)]
         for number, candidate in candidates.items():
             old = trials[number - 1].verdict

@@ -10,12 +10,12 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from reflexnb.api import listings
-from reflexnb.api.ablation import Reruns
+from reflexnb.api.ablation import rerun
 from reflexnb.api.option_line import parse_line, with_model
 from reflexnb.api.order import Order, order_from, with_objects
 from reflexnb.api.reopening import Reopening
+from reflexnb.api.reruns import Reruns
 from reflexnb.api.run import Run
-from reflexnb.api.solve import rerun
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
 from reflexnb.journal import branches, lines
 from reflexnb.journal.library import Library

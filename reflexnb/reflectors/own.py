@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reflexnb.core.errors import ReflexionError
+from reflexnb.core.errors import ReflexionError, blaming
 from reflexnb.core.protocols import Failure, Reflector
 from reflexnb.core.tools import OnCaller
 from reflexnb.sandbox.output import called
@@ -15,10 +15,8 @@ class OwnReflector:
 
     async def reflect(self, failure: Failure) -> str:
         who = f"The reflector {type(self.reflector).__name__}"
-        try:
+        with blaming(who, ReflexionError):
             lesson, _ = await called(lambda: self.reflector.reflect(failure), self.on_caller)
-        except Exception as error:
-            raise ReflexionError(f"{who} raised {type(error).__name__}: {error}") from error
         if not isinstance(lesson, str):
             raise ReflexionError(
                 f"{who} returned {type(lesson).__name__}. Return the lesson as text."

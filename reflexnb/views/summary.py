@@ -3,6 +3,7 @@
 import textwrap
 
 from reflexnb.core.records import (
+    BY_EXAMPLES,
     CheckResult,
     Reflection,
     Remedy,
@@ -13,9 +14,6 @@ from reflexnb.core.records import (
     Usage,
 )
 from reflexnb.core.state import RunState
-
-_BY_EXAMPLES = "your examples"
-"""A prompt's score is on held-out examples, and not the share of the checks that are shown."""
 
 
 def count(number: int, noun: str) -> str:
@@ -32,7 +30,7 @@ def title(state: RunState) -> str:
 def outcome(state: RunState) -> str:
     if state.status == "solved" and state.best:
         return f"Solved in trial {state.best.number}"
-    if state.status == "unsolved" and state.best and state.plan.judge == _BY_EXAMPLES:
+    if state.status == "unsolved" and state.best and state.plan.improves_a_prompt:
         return f"Best in trial {state.best.number}"
     word = {"running": "Unfinished", "error": "Error"}.get(state.status, state.status.title())
     return f"{word} after {count(sum(1 for t in state.trials if t.verdict), 'trial')}"
@@ -79,7 +77,7 @@ def mark(trial: Trial) -> str:
         return "unfinished"
     word = "passed" if verdict.passed else "failed"
     passed = sum(check.passed for check in verdict.checks)
-    if verdict.checks and verdict.source != _BY_EXAMPLES:
+    if verdict.checks and verdict.source != BY_EXAMPLES:
         return f"{word} {passed}/{len(verdict.checks)}"
     return word if verdict.score in (0, 1) else f"{word}, score {verdict.score:.2f}"
 
@@ -110,7 +108,7 @@ def remedy(remedy: Remedy | None) -> str:
 def ablation(trial: int, repeats: int, passed_with: int, passed_without: int) -> str:
     rough = " So few runs are only a rough guide." if repeats < 10 else ""
     return (
-        f"With that reflection, trial {trial} passed {passed_with} of {repeats} times. "
+        f"With that reflection, trial {trial} passed {passed_with} of {count(repeats, 'time')}. "
         f"Without it, {passed_without} of {repeats}.{rough}"
     )
 
@@ -165,6 +163,8 @@ def byline(reflection: Reflection) -> str:
         return f"{'yours' if reflection.author == 'person' else 'model'}, from {reflection.source}"
     if reflection.author == "model":
         who = f"model, trial {reflection.trial}"
+    elif reflection.example:
+        who = "example edit"
     else:
         who = "you, edited" if reflection.trial else "you"
     return f"{who}, pinned" if reflection.pinned else who

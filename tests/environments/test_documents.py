@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from reflexnb import ReflexionError
-from reflexnb.environments.documents import Library, load_documents
+from reflexnb.environments.documents import Shelf, load_documents
 from tests.support.scripts import solve
 
 TEXTS = {
@@ -47,12 +47,10 @@ def test_every_source_gives_ranked_search_and_lookup(source):
 
 
 def test_search_shows_the_passage_that_matches_and_takes_any_query():
-    library = Library(
-        load_documents(["Filler here. " * 500 + "The code is teal.", "東京は首都です。"])
-    )
-    assert library.search('code" AND (NEAR*').endswith("The code is teal.")
-    assert "東京" in library.search("首都")
-    assert all("Nothing matches" in library.search(query) for query in ("", '"', "zebra"))
+    shelf = Shelf(load_documents(["Filler here. " * 500 + "The code is teal.", "東京は首都です。"]))
+    assert shelf.search('code" AND (NEAR*').endswith("The code is teal.")
+    assert "東京" in shelf.search("首都")
+    assert all("Nothing matches" in shelf.search(query) for query in ("", '"', "zebra"))
 
 
 def test_changed_documents_start_anew():

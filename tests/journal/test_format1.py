@@ -18,6 +18,13 @@ def stock(item: str) -> int:
     return 412
 
 
+def is_short(answer):
+    return len(answer) < 8, "It is too long."
+
+
+RUST = "fn double(x: i64) -> i64 {\n    x * 2\n}"
+PROMPT = {"examples": [("fire", "hot")], "held_out": [("ice", "cold")]}
+
 # Each kind's task and options, and the answer that its recorded run ends in.
 KINDS = {
     "code": (f"{CELL}\nassert double(5) == 10  # hidden", {}, "def double(x):\n    return x * 2"),
@@ -27,6 +34,9 @@ KINDS = {
     "tools": ("How many bolts?", {"tools": [stock], "expect": "412"}, "412"),
     "documents": ("When did it open?", {"docs": {"Bridge": "In 1931."}, "expect": "1931"}, "1931"),
     "world": ("Do the chore.", {"env": "household:easy", "max_steps": 1, "trials": 2}, ""),
+    "rust": ("Write fn double(x: i64) -> i64.\nassert_eq!(double(2), 4);", {"lang": "rust"}, RUST),
+    "thoughts": ("What is 2 + 3?", {"actor": "tot", "depth": 1, "breadth": 1, "expect": "5"}, "5"),
+    "own evaluator": ("Describe a lime.", {"evaluator": is_short}, "Green."),
 }
 
 
@@ -43,9 +53,21 @@ def test_each_kind_of_run_replays(kind):
     assert [str(entry) for entry in run.trials[1].memory] == ["An example edit."]
 
 
+def test_a_prompts_run_replays():
+    run = reflexnb.optimize_prompt("Hot or cold?", model=reflexnb.ScriptedModel([]), **PROMPT)
+    assert (run.replayed, run.answer) == (True, "Reply hot or cold, alone.")
+
+
+def test_an_ablations_reruns_are_found():
+    task, options, _ = KINDS["own evaluator"]
+    run = reflexnb.solve(task, model=reflexnb.ScriptedModel([]), replay=True, **options)
+    found = run.ablate("An example edit.", repeats=1)
+    assert (found.passed_with, found.passed_without, found.usage.calls) == (1, 0, 0)
+
+
 def test_every_journal_opens_whole():
     paths = sorted(Path(".reflexnb").rglob("*.jsonl"))
-    assert len(paths) == len(KINDS) + 1  # One is a fork.
+    assert len(paths) == len(KINDS) + 4  # A fork, a prompt's run and two reruns.
     for path in paths:
         types = [json.loads(line)["type"] for line in path.read_text("utf-8").splitlines()]
         assert [event.type for event in reflexnb.load(path)._events] == types

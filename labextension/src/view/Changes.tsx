@@ -14,7 +14,7 @@ const LIMIT = { maxEditLength: 2000 };
 
 export function inBrief(before: Trial, trial: Trial): string {
   const { gained, lost, fixed, broken } = differences(before, trial);
-  const yours = gained.filter((entry) => entry.author === "person").length;
+  const yours = gained.filter((entry) => entry.author === "person" && !entry.example).length;
   const whose = !yours ? "" : yours === gained.length ? " of yours" : `, ${yours} yours`;
   const isRepeat = trial.acted && deeds(before) === deeds(trial);
   return `Against ${nameOf(before).toLowerCase()}: ${joined(

@@ -89,9 +89,10 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
 }
 
 function Offer({ offer, editor }: { offer: Reflection[]; editor: Editor }) {
+  const edit = offer.some((entry) => entry.example) ? "example edit" : "edit";
   return (
     <div class="rx-offer">
-      <b>The recorded run went on with this edit</b>
+      <b>The recorded run went on with this {edit}</b>
       {offer.map(({ text }) => (
         <Prose text={`• ${text}`} />
       ))}

@@ -63,7 +63,8 @@ export function nameOf({ number, otherRun }: Trial): string {
   return otherRun === undefined ? `Trial ${number}` : `Trial ${number} of run ${otherRun}`;
 }
 
-export function byline({ author, trial, source }: Reflection): string {
+export function byline({ author, trial, source, example }: Reflection): string {
+  if (example) return "example edit";
   if (source) return `${author === "person" ? "yours" : "model"}, from ${source}`;
   if (author === "model") return `model, trial ${trial ?? "?"}`;
   return trial ? "you, edited" : "you";

@@ -19,6 +19,7 @@ export const Reflection = v.object({
   pinned: flag,
   trial: place,
   source: text,
+  example: flag,
 });
 
 export const Usage = v.object({

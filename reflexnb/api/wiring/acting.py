@@ -16,7 +16,7 @@ from reflexnb.core.protocols import Actor
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import Toolbox
 from reflexnb.environments.builtin import WORLDS, builtin_world
-from reflexnb.environments.documents import Documents, Library
+from reflexnb.environments.documents import Documents, Shelf
 from reflexnb.environments.functions import as_tool, function_tools
 from reflexnb.environments.world import world_toolbox
 
@@ -109,15 +109,15 @@ def _toolbox(bench: Bench, documents: Documents | None) -> tuple[Toolbox, int]:
     )
     if not documents:
         return Toolbox(tools=tools), steps
-    library = Library(documents)
-    bench.closing.callback(library.close)
-    for name, method in (("Search", library.search), ("Lookup", library.lookup)):
+    shelf = Shelf(documents)
+    bench.closing.callback(shelf.close)
+    for name, method in (("Search", shelf.search), ("Lookup", shelf.lookup)):
         if name.lower() in map(str.lower, tools):
             raise OptionError(f"--docs brings a tool called {name}. Rename your own function.")
         tools[name] = as_tool(name, method, bench.on_caller, repeatable=True)
 
     async def reset() -> str:
-        library.reset()
+        shelf.reset()
         return ""
 
     return Toolbox(tools=tools, reset=reset), steps

@@ -6,6 +6,7 @@ from reflexnb.api.options import Options
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.protocols import Evaluator
+from reflexnb.core.records import BY_EXAMPLES
 from reflexnb.evaluators import checks, disputes, examples, expected, human, judge, reward
 from reflexnb.evaluators.function import OwnEvaluator
 from reflexnb.evaluators.repair import KeepsAsserts
@@ -96,7 +97,7 @@ def _others(bench: Bench) -> dict[str, Evaluator]:
             )
         others[expected.SOURCE] = expected.Expected(options.expect)
     if isinstance(options.evaluator, examples.Examples):
-        others[examples.SOURCE] = examples.PromptJudge(
+        others[BY_EXAMPLES] = examples.PromptJudge(
             options.evaluator, bench.ask("judge"), steering.log, bench.on_caller
         )
     elif options.evaluator is not None and not word:
