@@ -7,7 +7,7 @@ import { build } from "esbuild";
 
 const STATIC = "../reflexnb/notebook/static";
 const STAMP = "prebuilt/built-from.txt";
-const TOUR = "../notebooks/tour.ipynb";
+const COURSE = "../notebooks";
 const CREDITS = "Includes Preact, lowlight, Valibot (MIT), highlight.js and jsdiff (BSD-3-Clause).";
 
 const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
@@ -15,6 +15,11 @@ const filesIn = (folder) =>
   readdirSync(folder, { recursive: true })
     .map((name) => `${folder}/${name.replaceAll("\\", "/")}`)
     .filter((path) => /\/[^./][^/]*\.\w+$/.test(path));
+
+const tour = [
+  ...filesIn(`${COURSE}/recordings/01-tour`).filter((path) => path.endsWith(".jsonl")),
+  `${COURSE}/01-tour.ipynb`,
+];
 
 // Two builds of the same sources may differ, so it is the sources that are compared.
 function stampOf(sources) {
@@ -29,7 +34,7 @@ const isLab = (path) => path.startsWith("src/lab/");
 const widgets = readdirSync("src/widgets");
 const widgetStamp = stampOf(filesIn("src").filter((path) => !isLab(path)));
 const labStamp = stampOf(
-  ["src/lab", "src/view", "schema"].flatMap(filesIn).concat("package.json", TOUR),
+  ["src/lab", "src/view", "schema"].flatMap(filesIn).concat("package.json", tour),
 );
 
 async function buildWidgets() {
@@ -64,10 +69,11 @@ async function buildExtension() {
   const hosts = Object.keys(dependencies).filter((name) =>
     /^@(jupyterlab|lumino|codemirror|lezer)\//.test(name),
   );
+  const tourFiles = tour.map((path) => ({ name: path.slice(COURSE.length + 1), text: read(path) }));
   await build({
     entryPoints: ["src/lab/index.ts"],
     external: hosts,
-    define: { PAGE: JSON.stringify(await buildPage()), TOUR: JSON.stringify(read(TOUR)) },
+    define: { PAGE: JSON.stringify(await buildPage()), TOUR: JSON.stringify(tourFiles) },
     loader: { ".svg": "text" },
     banner: { js: `/*! ${CREDITS} */` },
     bundle: true,

@@ -1,6 +1,5 @@
 """The extension's commands, launcher card, settings and colours, and life without it."""
 
-import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -147,17 +146,19 @@ def test_prose_is_plain_and_the_launcher_opens_the_tour(lab, page):
     nb.cells.nth(2).get_by_role("textbox").fill(f"%%reflexion\n{PROSE}")
     until(lambda: coloured(2) == [1, 0])
 
-    theirs = nb.path.with_name("tour.ipynb")
-    nbformat.write(nbformat.v4.new_notebook(), theirs)
-    before = theirs.read_bytes()
-    page.get_by_title("New Launcher", exact=True).locator("visible=true").click()
-    page.locator(".jp-LauncherCard", has_text="Reflexion Tour").click()
-    expect(page.get_by_role("heading", name="A tour of reflexnb")).to_be_visible()
-    tour = (lab.folder / "tour.ipynb").read_text()
-    assert (theirs.read_bytes(), theirs.with_name("reflexnb-tour.ipynb").read_text()) == (
-        before,
-        tour,
-    )
+    def launch():
+        page.get_by_title("New Launcher", exact=True).locator("visible=true").click()
+        page.locator(".jp-LauncherCard:visible", has_text="Reflexion Tour").click()
+        expect(page.get_by_role("heading", name="A tour of reflexnb")).to_be_visible()
+
+    launch()
+    folder, tour = nb.path.parent, nb.path.with_name("01-tour.ipynb")
+    made = [tour, *folder.glob("recordings/*/runs/*/*")]
+    assert len(made) == 1 + len(list(lab.folder.glob("recordings/01-tour/runs/*/*")))
+    assert all(p.read_bytes() == (lab.folder / p.relative_to(folder)).read_bytes() for p in made)
+    tour.write_text(theirs := tour.read_text() + "\n")
+    launch()
+    assert tour.read_text() == theirs
     nb.shut_down()
 
 

@@ -1,9 +1,12 @@
 import os
 import threading
+from pathlib import Path
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from reflexnb.cli.course import TOUR, copy_course
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
 
@@ -178,9 +181,33 @@ def test_text_stays_text_and_is_legible_live_saved_and_with_no_theme(notebook, p
     assert_plain_and_legible(lab.open(page, nb.path.relative_to(lab.folder)).view)
 
 
-def test_lab_keeps_a_copy_of_the_tour(lab, page):
-    tour = lab.open(page, "tour.ipynb")
-    expect(page.locator(".jp-Notebook")).to_contain_text("%%reflexion --pause")
+def test_the_tour_replays_its_example_edit_and_goes_live_with_the_readers(lab, page, provider):
+    name = Path(lab.write()).with_name(TOUR)
+    copy_course(lab.folder / name.parent)
+    lesson = nbformat.read(lab.folder / name, 4)
+    lesson.cells[1].source += f"\n%env REFLEXNB_BASE_URL={provider.url}/v1\n%env REFLEXNB_MODEL=m"
+    nbformat.write(lesson, lab.folder / name)
+    pausing = next(n for n, c in enumerate(lesson.cells) if c.source.startswith("%%reflexion --p"))
+
+    tour = lab.open(page, name)
+    tour.run_all()
+    expect(tour.output(pausing)).to_contain_text("The recorded run went on with this example edit")
+    tour.button("Resume").click()
+    expect(tour.output(pausing)).to_contain_text("Solved in trial 2")
+    tour.wait_until_idle()
+    assert not provider.requests
+
+    provider.script = [
+        "def clean_price(t):\n"
+        "    return None if t == 'n/a' else float(t.replace('$', '').replace(',', ''))"
+    ]
+    tour.run(pausing)
+    expect(tour.output(pausing)).to_contain_text("Paused after trial 1")
+    tour.rewrite(1, "Mind the comma.")
+    tour.button("Resume").click()
+    expect(tour.output(pausing)).to_contain_text("you, edited")
+    expect(tour.output(pausing)).to_contain_text("Solved in trial 2")
+    assert ["Mind the comma." in prompt for prompt in provider.prompts] == [True]
     tour.shut_down()
 
 

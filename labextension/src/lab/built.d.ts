@@ -8,5 +8,5 @@ declare module "*.svg" {
 /** export/standalone.ts, built. */
 declare const PAGE: { script: string; style: string; scriptHash: string };
 
-/** The text of notebooks/tour.ipynb. */
-declare const TOUR: string;
+/** The tour's recordings and its notebook, named as they are in notebooks/. */
+declare const TOUR: { name: string; text: string }[];

@@ -10,13 +10,14 @@ import { RUNS_FOLDER } from "./saved/viewer";
 export async function openTour(app: JupyterFrontEnd, folder: string): Promise<void> {
   const { contents } = app.serviceManager;
   try {
-    let path = PathExt.join(folder, "tour.ipynb");
-    let found = await fileAt(contents, path);
-    if (found && !JSON.stringify(found.content).includes("reflexnb")) {
-      path = PathExt.join(folder, "reflexnb-tour.ipynb");
-      found = await fileAt(contents, path);
+    for (const { name, text } of TOUR) {
+      const path = PathExt.join(folder, name);
+      // A cell replays its newest run, so none may be added to a folder of the person's runs.
+      if (await fileAt(contents, name.includes("/") ? PathExt.dirname(path) : path)) continue;
+      await makeFolder(contents, PathExt.dirname(path));
+      await contents.save(path, { type: "file", format: "text", content: text });
     }
-    if (!found) await contents.save(path, { type: "file", format: "text", content: TOUR });
+    const path = PathExt.join(folder, "01-tour.ipynb");
     await app.commands.execute("docmanager:open", { path, factory: "Notebook" });
   } catch (error) {
     await showErrorMessage(
@@ -41,9 +42,15 @@ export async function browseRuns(app: JupyterFrontEnd, folder: string): Promise<
   );
 }
 
+async function makeFolder(contents: Contents.IManager, path: string): Promise<void> {
+  if (await fileAt(contents, path)) return;
+  await makeFolder(contents, PathExt.dirname(path));
+  await contents.save(path, { type: "directory" });
+}
+
 async function fileAt(contents: Contents.IManager, path: string) {
   try {
-    return await contents.get(path);
+    return await contents.get(path, { content: false });
   } catch (error) {
     if (error instanceof ServerConnection.ResponseError && error.response.status === 404) return;
     throw error;
