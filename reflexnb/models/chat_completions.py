@@ -73,6 +73,9 @@ class OllamaModel(CompatibleModel):
     def _key(self) -> str:
         return ""
 
+    def _key_fix(self) -> str:
+        return f"`ollama` sends no key. Use compatible:{self.model_id} and {self.key_variable}."
+
 
 def _is_reasoning(delta: object) -> bool:
     return any(getattr(delta, field, None) for field in ("reasoning", "reasoning_content"))

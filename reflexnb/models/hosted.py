@@ -1,36 +1,20 @@
-"""What the three adapters share: a client for each event loop, and their SDKs' errors."""
+"""What the three adapters share: a key, a client for each event loop, and retries."""
 
 import asyncio
 import importlib
 import json
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from reflexnb.core.errors import ModelError, PromptTooLong
 from reflexnb.core.records import Message, Progress, Reply, Request, Usage
-from reflexnb.core.secrets import MASK, Secrets
 from reflexnb.models.prices import cost_of
-from reflexnb.models.retries import (
-    ModelUnavailable,
-    RateLimited,
-    Transient,
-    Unreachable,
-    asked_wait,
-    retried,
-)
+from reflexnb.models.refusals import refusal
+from reflexnb.models.retries import ModelUnavailable, Transient, Unreachable, retried
 
 SILENCE_SECONDS = 300.0
-
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|spend_limit|billing_error|credit balance")
-_TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|prompt is too long|too many tokens|exceed_context", re.I
-)
-_TOO_MANY = re.compile(r"rate_limit|overloaded")
-_CALLERS_FAULT = re.compile(r"invalid_|authentication|permission|not_found|_policy")
 
 
 class HostedModel(ABC):
@@ -123,30 +107,10 @@ class HostedModel(ABC):
             raise self._failure(status, error.body or error.message, headers) from None
 
     def _failure(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
-        """The error for a bad status or, with status 200, for an error inside a stream."""
-        said = _message_in(body)
-        said = Secrets().mask(said.replace(self._key(), MASK) if self._key() else said)[:400]
-        what = f"{said.rstrip('. ')} (HTTP {status})" if status != 200 else said.rstrip(". ")
-        if status in (401, 403):
-            # Providers quote the key back, in part or whole, so their words are left out.
-            return ModelUnavailable(
-                f"{self.name} refused access (HTTP {status}). Check that {self.key_variable} "
-                "holds a valid key that may use this model."
-            )
-        if status == 402 or _OUT_OF_MONEY.search(str(body)):
-            return ModelUnavailable(
-                f"{self.name}: {what}. Add credit or raise the account's limit."
-            )
-        if status == 413 or (status in (200, 400) and _TOO_LONG.search(str(body))):
-            return PromptTooLong(f"{self.name}: {what}. Shorten the task or your reflections.")
-        if status == 404:
-            return ModelUnavailable(f"{self.name}: {what}. Check the model's id and the base URL.")
-        passing = status in (408, 409, 429) or status >= 500
-        passing = passing or (status == 200 and not _CALLERS_FAULT.search(str(body)))
-        if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-            too_many = status in (429, 529) or _TOO_MANY.search(str(body))
-            return (RateLimited if too_many else Transient)(what, wait=asked_wait(headers))
-        return ModelError(f"{self.name} rejected the request: {what}. Check the model's options.")
+        return refusal(self.name, status, body, headers, key=self._key(), key_fix=self._key_fix())
+
+    def _key_fix(self) -> str:
+        return f"Check that {self.key_variable} holds a valid key that may use this model."
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_clients": {}}  # A copy on another machine connects for itself.
@@ -162,9 +126,3 @@ def given(**settings: object) -> dict[str, Any]:
 def own_form(message: Message, api: str) -> Any:
     """What this API returned for a reply, if the reply came from it."""
     return json.loads(message.native).get(api) if message.native else None
-
-
-def _message_in(body: object) -> str:
-    while isinstance(body, Mapping) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return " ".join(str(body).split())

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -116,10 +117,7 @@ class Meter:
         def settle(reply: Reply) -> Reply:
             return self.log.secrets.scrub(replace(reply, usage=self._priced(reply, request)))
 
-        def cost_with(output_tokens: int) -> float:
-            usage = Usage(input_tokens=_tokens_in(request), output_tokens=output_tokens)
-            return cost_of(name, usage, self.price) or 0.0
-
+        cost_with = partial(self._cost, _tokens_in(request))
         trial = len(self.log.state.trials)
         return await self.line.send(
             Call(model=self.model, request=request, trial=trial, settle=settle, cost_with=cost_with)
@@ -140,11 +138,12 @@ class Meter:
         if self.budget.max_cost is None:
             return 0.0
         spent = self.log.state.usage
-        likely = Usage(
-            input_tokens=estimate_tokens(prompt.system + "".join(p.text for p in prompt.parts)),
-            output_tokens=spent.output_tokens // max(spent.calls, 1),
-        )
-        return cost_of(name_of(self.model), likely, self.price) or 0.0
+        asked = estimate_tokens(prompt.system + "".join(part.text for part in prompt.parts))
+        return self._cost(asked, spent.output_tokens // max(spent.calls, 1))
+
+    def _cost(self, input_tokens: int, output_tokens: int) -> float:
+        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+        return cost_of(name_of(self.model), usage, self.price) or 0.0
 
 
 def _tokens_in(request: Request) -> int:

@@ -1,0 +1,45 @@
+"""What a server's refusal means: an error that names the fix, or a reason to try again."""
+
+import re
+from collections.abc import Mapping
+
+from reflexnb.core.errors import ModelError, PromptTooLong
+from reflexnb.core.secrets import MASK, Secrets
+from reflexnb.models.retries import ModelUnavailable, RateLimited, Transient, asked_wait
+
+_OUT_OF_MONEY = re.compile(r"insufficient_quota|spend_limit|billing_error|credit balance")
+_TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|prompt is too long|too many tokens|exceed_context", re.I
+)
+_TOO_MANY = re.compile(r"rate_limit|overloaded")
+_CALLERS_FAULT = re.compile(r"invalid_|authentication|permission|not_found|_policy")
+
+
+def refusal(
+    name: str, status: int, body: object, headers: Mapping[str, str], *, key: str, key_fix: str
+) -> Exception:
+    """The error for a bad status or, with status 200, for an error inside a stream."""
+    if status in (401, 403):
+        # Providers quote the key back, in part or whole, so their words are left out.
+        return ModelUnavailable(f"{name} refused access (HTTP {status}). {key_fix}")
+    said = _message_in(body)
+    said = Secrets().mask(said.replace(key, MASK) if key else said)[:400].rstrip(". ")
+    what = said if status == 200 else f"{said} (HTTP {status})"
+    if status == 402 or _OUT_OF_MONEY.search(str(body)):
+        return ModelUnavailable(f"{name}: {what}. Add credit or raise the account's limit.")
+    if status == 413 or (status in (200, 400) and _TOO_LONG.search(str(body))):
+        return PromptTooLong(f"{name}: {what}. Shorten the task or your reflections.")
+    if status == 404:
+        return ModelUnavailable(f"{name}: {what}. Check the model's id and the base URL.")
+    passing = status in (408, 409, 429) or status >= 500
+    passing = passing or (status == 200 and not _CALLERS_FAULT.search(str(body)))
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
+        too_many = status in (429, 529) or _TOO_MANY.search(str(body))
+        return (RateLimited if too_many else Transient)(what, wait=asked_wait(headers))
+    return ModelError(f"{name} rejected the request: {what}. Check the model's options.")
+
+
+def _message_in(body: object) -> str:
+    while isinstance(body, Mapping) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return " ".join(str(body).split())
