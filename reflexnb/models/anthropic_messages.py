@@ -7,6 +7,7 @@ from typing import Any, Literal
 from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
 from reflexnb.models.hosted import HostedModel, given, own_form
+from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import cut_short
 
 _MAX_TOKENS = 16_000  # The API requires one, and thinking counts towards it.
@@ -54,16 +55,18 @@ class AnthropicModel(HostedModel):
         )
         blocks: dict[int, dict[str, Any]] = {}
         counts = dict.fromkeys(_COUNTS, 0)
-        reason = None
+        reason, size = None, ReplySize(self.name)
         async with stream:
             async for event in stream:
                 if event.type == "content_block_start":
                     blocks[event.index] = event.content_block.to_dict()
+                    size.add(str(blocks[event.index]))
                 elif event.type == "content_block_delta" and event.delta.type in _GROWS:
                     block, field = blocks.setdefault(event.index, {}), _GROWS[event.delta.type]
-                    block[field] = (block.get(field) or "") + getattr(event.delta, field)
+                    size.add(piece := getattr(event.delta, field))
+                    block[field] = (block.get(field) or "") + piece
                     if field == "text":
-                        request.progress.text(event.delta.text)
+                        request.progress.text(piece)
                 elif event.type in ("message_start", "message_delta"):
                     usage = getattr(event, "message", event).usage
                     counts |= given(**{name: getattr(usage, name, None) for name in _COUNTS})

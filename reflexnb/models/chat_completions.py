@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from reflexnb.core.records import Reply, Request, Usage
 from reflexnb.models.hosted import HostedModel, given
+from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import Transient, cut_short
 
 _STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
@@ -46,15 +47,18 @@ class CompatibleModel(HostedModel):
         )
         pieces: list[str] = []
         reason, usage, thinking = None, None, False
+        size = ReplySize(self.name)
         async with stream:
             async for chunk in stream:
                 usage = chunk.usage or usage
                 for choice in chunk.choices or ():
                     reason = choice.finish_reason or reason
-                    if text := getattr(choice.delta, "content", None):
+                    text, thought = _said_and_thought(choice.delta)
+                    size.add(text, thought)
+                    if text:
                         pieces.append(text)
                         request.progress.text(text)
-                    elif not thinking and _is_reasoning(choice.delta):
+                    elif thought and not thinking:
                         thinking = True
                         request.progress.status("Thinking")
                 if request.max_tokens and len(pieces) > request.max_tokens:
@@ -77,8 +81,9 @@ class OllamaModel(CompatibleModel):
         return f"`ollama` sends no key. Use compatible:{self.model_id} and {self.key_variable}."
 
 
-def _is_reasoning(delta: object) -> bool:
-    return any(getattr(delta, field, None) for field in ("reasoning", "reasoning_content"))
+def _said_and_thought(delta: object) -> tuple[str, str]:
+    thought = getattr(delta, "reasoning", None) or getattr(delta, "reasoning_content", None)
+    return getattr(delta, "content", None) or "", str(thought or "")
 
 
 def _usage(usage: Any) -> Usage:

@@ -24,6 +24,7 @@ class HostedModel(ABC):
     key_variable: str
     context_tokens = 128_000
     native_tools = True
+    _headers: ClassVar[Mapping[str, str]] = {}
 
     def __init__(
         self,
@@ -68,8 +69,16 @@ class HostedModel(ABC):
         sdk = await asyncio.to_thread(importlib.import_module, self.sdk_name)
         await asyncio.to_thread(cost_of, self.name, Usage())  # The price list is slow to load too.
         if loop not in self._clients:
-            timeout = sdk.Timeout(SILENCE_SECONDS, connect=10)
-            client = self._connect(sdk, max_retries=0, timeout=timeout)
+            from reflexnb.models.transport import client_settings  # As slow to import as the SDK.
+
+            client = self._connect(
+                sdk,
+                max_retries=0,
+                timeout=sdk.Timeout(SILENCE_SECONDS, connect=10),
+                http_client=sdk.DefaultAsyncHttpxClient(
+                    headers=self._headers, **client_settings(self.name, self.base_url)
+                ),
+            )
             closer = self._close_with_loop(loop, client)
             self._clients[loop] = client, closer
             await anext(closer)

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reflexnb.core.errors import ModelError, ReflexionError
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.models.choice import name_of
+from reflexnb.models.reply_size import LimitedProgress, ReplySize
 from reflexnb.models.retries import RateLimited
 
 
@@ -36,15 +37,19 @@ class Line:
 
 async def complete(model: Model, request: Request) -> Reply:
     """Whatever goes wrong in a model of the person's own becomes an error that names it."""
+    name = name_of(model)
+    limited = replace(request, progress=LimitedProgress(name, request.progress))
     try:
-        pending: object = model.complete(request)
+        pending: object = model.complete(limited)
         reply = await pending if inspect.isawaitable(pending) else pending
     except (ReflexionError, RateLimited):
         raise
     except (Exception, SystemExit) as error:
-        raise ModelError(f"{name_of(model)} raised {type(error).__name__}: {error}") from error
+        raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
     if not isinstance(reply, Reply):
-        raise ModelError(
-            f"{name_of(model)} gave {type(reply).__name__}. Return reflexnb.Reply(text=…)."
-        )
+        raise ModelError(f"{name} gave {type(reply).__name__}. Return reflexnb.Reply(text=…).")
+    if not isinstance(reply.text, str):
+        kind = type(reply.text).__name__
+        raise ModelError(f'{name} gave a Reply whose text is {kind}. Make it a string, or "".')
+    ReplySize(name).add(reply.text, *(call.arguments for call in reply.calls))
     return reply

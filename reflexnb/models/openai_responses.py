@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
 from reflexnb.models.hosted import HostedModel, given, own_form
+from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import cut_short
 
 _REASONING_MODEL = re.compile(r"gpt-([5-9]|\d\d)|o\d")
@@ -31,8 +32,11 @@ class OpenAIModel(HostedModel):
         pieces: list[str] = []
         items: list[dict[str, Any]] = []
         refused, finished = False, None
+        # Finished items say again what was streamed, so each has its own count.
+        streamed, kept = ReplySize(self.name), ReplySize(self.name)
         async with stream:
             async for event in stream:
+                streamed.add(str(getattr(event, "delta", "")))
                 match event.type:
                     case "response.output_text.delta" | "response.refusal.delta":
                         refused |= event.type == "response.refusal.delta"
@@ -40,6 +44,7 @@ class OpenAIModel(HostedModel):
                         request.progress.text(event.delta)
                     case "response.output_item.done":
                         items.append(event.item.to_dict())
+                        kept.add(str(items[-1]))
                     case "response.completed" | "response.incomplete":
                         finished = event
                     case "response.failed" | "error":  # These are yielded, not raised.

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.models.chat_completions import CompatibleModel
@@ -17,17 +17,15 @@ _MAX_TOKENS = {"actor": 768, "reflector": 120, "judge": 150, "tester": 300}
 
 
 class _Connection(CompatibleModel):
+    # llama.cpp drops idle connections as they are reused.
+    _headers: ClassVar[Mapping[str, str]] = {"Connection": "close"}
+
     def __init__(self, server: ServerProcess, extra_body: Mapping[str, Any] | None) -> None:
         super().__init__("local", server.news["label"], f"{server.news['url']}/v1", extra_body)
         self.server = server
 
     def _key(self) -> str:
         return self.server.key
-
-    def _connect(self, sdk: Any, **settings: Any) -> Any:
-        # A proxy cannot reach loopback. And llama.cpp drops idle connections as they are reused.
-        direct = sdk.DefaultAsyncHttpxClient(trust_env=False, headers={"Connection": "close"})
-        return super()._connect(sdk, http_client=direct, **settings)
 
 
 class LocalModel:
