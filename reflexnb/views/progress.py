@@ -3,39 +3,59 @@
 from typing import TextIO
 
 from reflexnb.core import events as e
+from reflexnb.core.records import Progress
 from reflexnb.core.state import RunState
 from reflexnb.views import summary
 from reflexnb.views.text import inert, memory_lines, verdict_lines
 
 
 class WaitsOnly:
-    """Shows what would otherwise look like a hang: downloads and retries."""
+    """Shows what would otherwise look like a hang: downloads, queues and retries."""
 
     def __init__(self, out: TextIO) -> None:
         self._out = out
         self._mid_line = False
-        self._bar = ""
+        self._redraws = hasattr(out, "isatty") and out.isatty()
+        self._bar = ("", 0)
 
     def __call__(self, event: e.Event) -> None:
         match event:
             case e.Waiting(message=message, fraction=float(fraction)):
-                bar = f"{message} [{'#' * int(fraction * 20):.<20}] {fraction:.0%}"
-                if bar != self._bar:
-                    same = self._bar.startswith(message) and self._mid_line
-                    self._write(
-                        ("\r" if same else "\n" * self._mid_line) + bar + "\n" * (fraction >= 1)
-                    )
-                self._bar = bar
+                self._draw_bar(inert(message), fraction)
             case e.CallRetried(message=message):
                 self.say(message)
 
     def say(self, *lines: str) -> None:
         self._write("\n" * self._mid_line + "".join(f"{inert(line)}\n" for line in lines))
 
+    def _draw_bar(self, message: str, fraction: float) -> None:
+        # Only a terminal is sure to redraw a line. Elsewhere each quarter gets one of its own.
+        last, self._bar = self._bar, (message, int(fraction * (100 if self._redraws else 4)))
+        if self._bar == last:
+            return
+        bar = f"{message} [{'#' * int(fraction * 20):.<20}] {fraction:.0%}"
+        opening = ("\r" if last[0] == message else "\n") * self._mid_line
+        self._write(opening + bar + "\n" * (fraction >= 1 or not self._redraws))
+
     def _write(self, text: str) -> None:
         if text:
             print(text, end="", file=self._out, flush=True)
             self._mid_line = not text.endswith("\n")
+
+
+class PrintedProgress(Progress):
+    """For a model that is made ready outside any run."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._waits = WaitsOnly(out)
+
+    def status(self, message: str, fraction: float | None = None) -> None:
+        if fraction is None:
+            self._waits.say(f"{message}…")
+        self._waits(e.Waiting(message=message, fraction=fraction))
+
+    def note(self, message: str) -> None:
+        self._waits.say(message)
 
 
 class TextProgress(WaitsOnly):
