@@ -41,7 +41,7 @@ class AnthropicModel(HostedModel):
     context_tokens = 200_000
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
-        return sdk.AsyncAnthropic(api_key=self._required_key(), **settings)
+        return sdk.AsyncAnthropic(api_key=self.required_key(), **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
         stream = await client.messages.create(

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from reflexnb.core.records import Reply, Request, Usage
 from reflexnb.models.hosted import HostedModel, given
+from reflexnb.models.queueing import Wait
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import Transient, cut_short
 
@@ -47,9 +48,10 @@ class CompatibleModel(HostedModel):
         )
         pieces: list[str] = []
         reason, usage, thinking = None, None, False
-        size = ReplySize(self.name)
+        size, wait = ReplySize(self.name), Wait(request.progress)
         async with stream:
             async for chunk in stream:
+                wait.hear(chunk)
                 usage = chunk.usage or usage
                 for choice in chunk.choices or ():
                     reason = choice.finish_reason or reason

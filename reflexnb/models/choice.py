@@ -9,7 +9,9 @@ from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.protocols import Model
 from reflexnb.models.anthropic_messages import AnthropicModel
 from reflexnb.models.chat_completions import CompatibleModel, OllamaModel
+from reflexnb.models.local.catalog import SHARED
 from reflexnb.models.local.model import LocalModel
+from reflexnb.models.local.small import SharedModel
 from reflexnb.models.openai_responses import OpenAIModel
 
 PROVIDERS = ("anthropic", "openai", "ollama", "compatible", "local")
@@ -31,7 +33,9 @@ def model(
     provider, model_id = split(name, base_url)
     if provider in ("compatible", "ollama"):
         fallback = _OLLAMA_URL if provider == "ollama" else None
-        url = _checked_url(name, base_url or os.environ.get("REFLEXNB_BASE_URL") or fallback)
+        url = checked_url(name, base_url or os.environ.get("REFLEXNB_BASE_URL") or fallback)
+        if provider == "compatible" and model_id.startswith(SHARED):
+            return SharedModel(provider, model_id, url, extra_body)
         kind = OllamaModel if provider == "ollama" else CompatibleModel
         return kind(provider, model_id, url, extra_body)
     if base_url:
@@ -63,11 +67,13 @@ def split(name: str, base_url: str | None) -> tuple[str, str]:
 
 def default_model() -> tuple[str, str]:
     """A name, and the reason for it."""
-    if name := os.environ.get("REFLEXNB_MODEL"):
+    if name := os.environ.get("REFLEXNB_MODEL", "").strip():
         return name, "from REFLEXNB_MODEL"
     for variable, name in DEFAULTS_BY_KEY.items():
         if os.environ.get(variable, "").strip():
             return name, f"{variable} is set"
+    if os.environ.get("REFLEXNB_BASE_URL"):
+        return "local", "REFLEXNB_BASE_URL is set, but REFLEXNB_MODEL names none of its models"
     return "local", "no API key is set"
 
 
@@ -75,7 +81,7 @@ def name_of(model: Model) -> str:
     return str(getattr(model, "name", type(model).__name__))
 
 
-def _checked_url(name: str, url: str | None) -> str:
+def checked_url(name: str, url: str | None) -> str:
     if not url:
         raise OptionError(f"{name} needs its server: pass --base-url or set REFLEXNB_BASE_URL.")
     try:

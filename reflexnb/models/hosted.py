@@ -46,14 +46,9 @@ class HostedModel(ABC):
         """Make one call. A stream without its proper ending is never a reply."""
 
     def _key(self) -> str:
-        key = os.environ.get(self.key_variable, "").strip()
-        if not key.isascii() or not key.isprintable():
-            raise ModelUnavailable(
-                f"{self.key_variable} holds characters that no key has. Set it again."
-            )
-        return key
+        return key_in(self.key_variable)
 
-    def _required_key(self) -> str:
+    def required_key(self) -> str:
         if key := self._key():
             return key
         raise ModelUnavailable(
@@ -126,6 +121,13 @@ class HostedModel(ABC):
 
     def __repr__(self) -> str:
         return f"reflexnb.model({self.name!r})"
+
+
+def key_in(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key.isascii() or not key.isprintable():
+        raise ModelUnavailable(f"{variable} holds characters that no key has. Set it again.")
+    return key
 
 
 def given(**settings: object) -> dict[str, Any]:

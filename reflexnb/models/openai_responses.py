@@ -18,7 +18,7 @@ class OpenAIModel(HostedModel):
     key_variable = "OPENAI_API_KEY"
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
-        return sdk.AsyncOpenAI(api_key=self._required_key(), **settings)
+        return sdk.AsyncOpenAI(api_key=self.required_key(), **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
         stream = await client.responses.create(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reflexnb.core.records import Usage
+from reflexnb.models.local.catalog import SHARED
 
 _FREE = ("local", "ollama", "scripted")
 
@@ -38,7 +39,7 @@ def cost_of(model: str, usage: Usage, price: Price | None = None) -> float | Non
     provider, _, model_id = model.partition(":")
     if price := price or _MISSING.get(model):
         return price.cost(usage)
-    if provider in _FREE:
+    if provider in _FREE or model.startswith(f"compatible:{SHARED}"):
         return 0.0
     if provider not in ("anthropic", "openai"):
         return None

@@ -17,6 +17,7 @@ CALL_DEADLINE = 1800.0
 
 paced = ContextVar("paced", default=False)
 """Set by a caller of many calls, who slows them all down and so must hear of rate limits."""
+_deadline: ContextVar[asyncio.Timeout] = ContextVar("deadline")
 
 
 class ModelUnavailable(ModelError):
@@ -54,11 +55,18 @@ def asked_wait(headers: Mapping[str, str]) -> float | None:
     return None
 
 
+def restart_deadline() -> None:
+    """For a call that is standing in a queue, and so has not begun."""
+    if not (deadline := _deadline.get()).expired():
+        deadline.reschedule(asyncio.get_running_loop().time() + CALL_DEADLINE)
+
+
 async def retried(name: str, call: Callable[[], Awaitable[Reply]], progress: Progress) -> Reply:
     attempt = 1
     while True:
         try:
-            async with asyncio.timeout(CALL_DEADLINE):
+            async with asyncio.timeout(CALL_DEADLINE) as deadline:
+                _deadline.set(deadline)
                 return await call()
         except TimeoutError:
             raise ModelError(

@@ -13,8 +13,8 @@ import pytest
 
 import reflexnb
 from reflexnb import ReflexionError
-from reflexnb.core.records import Progress
-from reflexnb.models.local import catalog, process
+from reflexnb.core.records import Message, Progress, Request
+from reflexnb.models.local import catalog, machine, process
 from tests.support.kernel import Kernel
 from tests.support.scripts import CELL, until
 
@@ -58,6 +58,19 @@ def test_each_adapter_works_against_llama_cpp(server, monkeypatch, name):
     assert run.trials[0].trajectory.reply
     assert run.usage.input_tokens > 50
     assert run.usage.output_tokens > 0
+
+
+@pytest.mark.real_model
+def test_the_actors_prompt_is_not_read_again_after_the_reflectors_turn(server):
+    def cached(system):
+        request = Request(
+            system=system, messages=(Message(role="user", content="Hi"),), max_tokens=1
+        )
+        usage = asyncio.run(reflexnb.model(TINY).complete(request)).usage
+        return usage.cache_read_tokens / usage.input_tokens
+
+    actor, reflector = "You write code. " * 12, "Say what went wrong. " * 12
+    assert [cached(system) > 0.9 for system in (actor, reflector, actor)] == [False, False, True]
 
 
 @pytest.mark.real_model
@@ -113,9 +126,9 @@ def hub(monkeypatch, tmp_path):
 def test_a_download_shows_progress_and_a_damaged_file_is_named(hub, capsys):
     with pytest.raises(ReflexionError, match=r"could not load .*some--model\.gguf"):
         reflexnb.solve(CELL, model="local:some/model")
-    assert (
-        "Downloading model, 0.0 GB (once only) [##########..........] 5" in capsys.readouterr().err
-    )
+    printed = capsys.readouterr().err.splitlines()
+    assert printed[-1].startswith("Downloading model, 0.0 GB (once only) [##########")
+    assert len(printed) <= 5
     assert catalog.sources("some/model")[0].path.stat().st_size == 20_000_000
 
 
@@ -147,4 +160,18 @@ def test_a_model_that_does_not_fit_is_refused():
 def test_a_containers_limit_counts(tmp_path):
     (tmp_path / "memory.max").write_text("5000\n")
     (tmp_path / "memory.stat").write_text("anon 1000\nfile 3000\n")
-    assert catalog.free_memory(tmp_path) == 4000
+    assert machine.free_memory(tmp_path) == 4000
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"cpu.max": "50000 100000\n"},
+        {"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"},
+    ],
+)
+def test_a_container_with_one_cores_time_gets_one_thread(tmp_path, files):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert machine.threads(tmp_path) == 1

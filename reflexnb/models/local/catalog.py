@@ -1,13 +1,12 @@
-"""The built-in models, where they are kept, and whether one fits in memory."""
+"""The built-in models: their sizes, and where they are kept."""
 
-import contextlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from reflexnb.core.errors import ModelError
-
 GB = 10**9
+SHARED = "reflexnb/"
+"""Begins the id of a model that `reflexnb serve` shares."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,12 +21,19 @@ class Source:
     download_bytes: float = 0
     memory_bytes: float = 0
     context_tokens: int = 4096
+    slot_bytes: float = 0.5 * GB
+    """What one whole context takes. The default is a guess, for a model that we do not know."""
 
     @property
     def path(self) -> Path:
         if not self.repo:
             return Path(self.file)
         return cache_folder() / f"{self.repo.replace('/', '--')}.gguf"
+
+    def memory_for(self, slots: int) -> float:
+        on_disk = self.path.stat().st_size if self.path.exists() else 0
+        with_one = self.memory_bytes or on_disk * 1.2 + self.slot_bytes
+        return with_one + (slots - 1) * self.slot_bytes
 
 
 QWEN = Source(
@@ -37,12 +43,14 @@ QWEN = Source(
     download_bytes=1.1 * GB,
     memory_bytes=2.0 * GB,
     context_tokens=8192,
+    slot_bytes=0.24 * GB,
 )
 SMOL = Source(
     label="SmolLM2-1.7B",
     repo="HuggingFaceTB/SmolLM2-1.7B-Instruct",
     download_bytes=3.4 * GB,
     memory_bytes=2.7 * GB,
+    slot_bytes=0.81 * GB,
 )
 TINY = Source(
     label="SmolLM2-360M",
@@ -50,6 +58,7 @@ TINY = Source(
     quantisation="Q8_0",
     download_bytes=0.7 * GB,
     memory_bytes=0.7 * GB,
+    slot_bytes=0.17 * GB,
 )
 BUILT_IN = (QWEN, SMOL, TINY)
 
@@ -65,32 +74,9 @@ def sources(model_id: str) -> tuple[Source, ...]:
     if model_id.lower().endswith(".gguf"):
         path = Path(model_id).expanduser().absolute()
         return (Source(label=path.stem, file=str(path)),)
-    known = (source for source in BUILT_IN if model_id in (source.repo, source.label))
-    return (next(known, Source(label=model_id.rpartition("/")[2], repo=model_id)),)
+    return (named(model_id),)
 
 
-def require_memory(source: Source) -> None:
-    on_disk = source.path.stat().st_size if source.path.exists() else 0
-    needed, free = source.memory_bytes or on_disk * 1.2 + 0.5 * GB, free_memory()
-    if needed > free:
-        other = f"use local:{TINY.label}" if source != TINY else "use a hosted model"
-        raise ModelError(
-            f"{source.label} needs about {needed / GB:.1f} GB of memory, and {free / GB:.1f} GB "
-            f"is free. Shut down other kernels, or {other}."
-        )
-
-
-def free_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """In a container, the machine's figure is far more than a process may take."""
-    import psutil
-
-    free = int(psutil.virtual_memory().available)
-    for folder, limit, used in (
-        ("", "memory.max", "anon"),
-        ("memory", "memory.limit_in_bytes", "total_rss"),
-    ):
-        with contextlib.suppress(OSError, ValueError, KeyError):
-            lines = (cgroup / folder / "memory.stat").read_text().splitlines()
-            in_use = int(dict(line.split() for line in lines)[used])
-            free = min(free, int((cgroup / folder / limit).read_text()) - in_use)
-    return free
+def named(repo_or_label: str) -> Source:
+    known = (source for source in BUILT_IN if repo_or_label in (source.repo, source.label))
+    return next(known, Source(label=repo_or_label.rpartition("/")[2], repo=repo_or_label))

@@ -11,7 +11,8 @@ import threading
 from typing import Any, TextIO
 
 from reflexnb.core.errors import ModelError
-from reflexnb.models.local.catalog import Source, require_memory
+from reflexnb.models.local import machine
+from reflexnb.models.local.catalog import Source
 
 
 def main() -> None:
@@ -20,12 +21,13 @@ def main() -> None:
     order = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_parent, args=(order["parent"],), daemon=True).start()
     try:
-        source = _first_available([Source(**each) for each in order["sources"]], reports)
-        require_memory(source)
+        wanted, slots = [Source(**each) for each in order["sources"]], order["slots"]
+        source = _first_available(wanted, slots, reports)
+        machine.require_memory(source, slots)
         _report(reports, status=f"Loading {source.label}", fraction=None)
-        server = serve(source, order["key"])
-    except (ModelError, OSError, RuntimeError) as error:
-        _report(reports, error=str(error))
+        server = _serve(source, slots, order["key"])
+    except Exception as error:  # Unreported, it would be taken for a lack of memory.
+        _report(reports, error=_explained(error))
         return
     _report(
         reports, url=server.listening_address, label=source.label, context=source.context_tokens
@@ -33,18 +35,25 @@ def main() -> None:
     threading.Event().wait()
 
 
-def serve(source: Source, key: str) -> Any:
-    import psutil
+def _explained(error: Exception) -> str:
+    if isinstance(error, ModelError):
+        return str(error)
+    fix = " In reflexnb's folder, run pip install --force-reinstall '.[local]'."
+    cause = f"{type(error).__name__}: {str(error).rstrip('.')}."
+    return f"The local model cannot start. {cause}{fix * isinstance(error, ImportError)}"
+
+
+def _serve(source: Source, slots: int, key: str) -> Any:
     import xllamacpp
 
     settings = xllamacpp.CommonParams()
     settings.model.path = str(source.path)
     settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    threads = min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), 8)
-    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = threads
-    settings.n_parallel, settings.n_ctx = 1, source.context_tokens
-    settings.cache_ram_mib = 0  # The default prompt cache takes 8 GB.
+    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = machine.threads()
+    settings.n_parallel, settings.n_ctx = slots, slots * source.context_tokens
+    settings.n_batch = settings.n_ubatch  # A call that was given up ends only between batches.
+    # Enough to keep the actor's prompt while the reflector has the slot. The default is 8 GB.
+    settings.cache_ram_mib = int(source.slot_bytes / 3) // 2**20
     settings.ui = False
     try:
         return xllamacpp.Server(settings)
@@ -55,7 +64,7 @@ def serve(source: Source, key: str) -> Any:
         ) from None
 
 
-def _first_available(sources: list[Source], reports: TextIO) -> Source:
+def _first_available(sources: list[Source], slots: int, reports: TextIO) -> Source:
     source, *others = sources
     if source.path.exists():
         return source
@@ -63,7 +72,7 @@ def _first_available(sources: list[Source], reports: TextIO) -> Source:
         raise ModelError(f"There is no file {source.path}. Check the path after local:.")
     from reflexnb.models.local.fetch import NotServed, fetch
 
-    require_memory(source)
+    machine.require_memory(source, slots)
     try:
         fetch(source, lambda status, fraction: _report(reports, status=status, fraction=fraction))
     except NotServed:
@@ -72,7 +81,7 @@ def _first_available(sources: list[Source], reports: TextIO) -> Source:
         _report(
             reports, note=f"The hub did not serve {source.label}, so {others[0].label} is used."
         )
-        return _first_available(others, reports)
+        return _first_available(others, slots, reports)
     return source
 
 

@@ -1,5 +1,6 @@
 """The parent's handle on a local model's server. One serves all the runs of a kernel."""
 
+import asyncio
 import atexit
 import importlib.util
 import json
@@ -11,16 +12,18 @@ import threading
 from dataclasses import asdict
 from typing import Any
 
+from reflexnb.core.records import Progress
 from reflexnb.models.local.catalog import Source
 from reflexnb.models.retries import ModelUnavailable
 
-_NEEDED = ("xllamacpp", "huggingface_hub", "gguf", "psutil")
+_NEEDED = ("xllamacpp", "huggingface_hub", "gguf", "psutil", "filelock", "numpy")
 _running: dict[tuple[Source, ...], "ServerProcess"] = {}
 _starting = threading.Lock()
 
 
 class ServerProcess:
-    def __init__(self, sources: tuple[Source, ...]) -> None:
+    def __init__(self, sources: tuple[Source, ...], slots: int = 1) -> None:
+        require_extra()
         self.key = secrets.token_urlsafe(24)
         self.news: dict[str, Any] = {"status": f"Starting {sources[0].label}", "fraction": None}
         """The latest of everything that the child has reported."""
@@ -33,7 +36,8 @@ class ServerProcess:
             env={"OMP_WAIT_POLICY": "passive", **os.environ},
             start_new_session=True,  # Interrupt is for the kernel alone.
         )
-        order = {"sources": [asdict(s) for s in sources], "key": self.key, "parent": os.getpid()}
+        wanted = [asdict(source) for source in sources]
+        order = {"sources": wanted, "slots": slots, "key": self.key, "parent": os.getpid()}
         print(json.dumps(order), file=self.process.stdin, flush=True)
         self._reader = threading.Thread(target=self._listen, name="reflexnb-local", daemon=True)
         self._reader.start()
@@ -41,6 +45,21 @@ class ServerProcess:
     @property
     def alive(self) -> bool:
         return "error" not in self.news and self.process.poll() is None
+
+    async def until_ready(self, progress: Progress) -> None:
+        told: dict[str, Any] = {}
+        while True:
+            news = self.news
+            if news.get("note") != told.get("note"):
+                progress.note(news["note"])
+            if "error" in news:
+                raise ModelUnavailable(news["error"])
+            if "url" in news:
+                return
+            if news is not told:
+                progress.status(news["status"], news["fraction"])
+            told = news
+            await asyncio.sleep(0.1)
 
     def stop(self) -> None:
         self.process.kill()
@@ -52,17 +71,20 @@ class ServerProcess:
                 self.news = self.news | json.loads(line)
         ended = (
             f"The local model's process ended with status {self.process.returncode}. It may have "
-            "run out of memory: close other programs and run the cell again."
+            "run out of memory: close other programs and try again."
         )
         self.news = {"error": ended} | self.news
 
 
-def server_for(sources: tuple[Source, ...]) -> ServerProcess:
+def require_extra() -> None:
     if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
         raise ModelUnavailable(
             f"The local model needs {', '.join(missing)}. In reflexnb's folder, run "
             "pip install '.[local]'; or set an API key and use a hosted model."
         )
+
+
+def server_for(sources: tuple[Source, ...]) -> ServerProcess:
     with _starting:
         for wanted, server in _running.items():
             fell_back_to_it = sources[0] in wanted and server.news.get("label") == sources[0].label

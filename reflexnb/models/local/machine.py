@@ -1,0 +1,53 @@
+"""The memory and cores that a model may use. A container's are far fewer than the machine's."""
+
+import contextlib
+import math
+import os
+import sys
+from pathlib import Path
+
+from reflexnb.core.errors import ModelError
+from reflexnb.models.local.catalog import GB, TINY, Source
+
+_CGROUP = Path("/sys/fs/cgroup")
+_MOST_THREADS = 8
+
+
+def require_memory(source: Source, slots: int = 1) -> None:
+    needed, free = source.memory_for(slots), free_memory()
+    if needed <= free:
+        return
+    other = f"use local:{TINY.label}" if source != TINY else "use a hosted model"
+    fitting = int((free - source.memory_for(1)) // source.slot_bytes) + 1
+    fix = f"Use --slots {fitting}" if fitting > 0 else "Shut down other kernels"
+    raise ModelError(
+        f"{source.label}{f' with {slots} slots' * (slots > 1)} needs about {needed / GB:.1f} GB of "
+        f"memory, and {free / GB:.1f} GB is free. {fix}, or {other}."
+    )
+
+
+def free_memory(cgroup: Path = _CGROUP) -> int:
+    import psutil
+
+    free = int(psutil.virtual_memory().available)
+    for folder, limit, used in (
+        ("", "memory.max", "anon"),
+        ("memory", "memory.limit_in_bytes", "total_rss"),
+    ):
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            lines = (cgroup / folder / "memory.stat").read_text().splitlines()
+            in_use = int(dict(line.split() for line in lines)[used])
+            free = min(free, int((cgroup / folder / limit).read_text()) - in_use)
+    return free
+
+
+def threads(cgroup: Path = _CGROUP) -> int:
+    """llama.cpp's threads wait for one another, so more than can run at once slow it down."""
+    import psutil
+
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with contextlib.suppress(OSError, ValueError):
+            quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
+            allowed = min(allowed, math.ceil(quota / period)) if quota > 0 else allowed
+    return min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), _MOST_THREADS)
