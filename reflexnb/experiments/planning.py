@@ -13,8 +13,6 @@ from reflexnb.api.options import checked, is_world
 from reflexnb.api.reading.kinds import read_order
 from reflexnb.api.runner import Runner
 from reflexnb.core.errors import OptionError, ReflexionError
-from reflexnb.core.events import Waiting
-from reflexnb.core.records import Progress
 from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm, Strategies, build_arms
 from reflexnb.experiments.design import Design, Trait, order_for, own_copy, task_key
@@ -24,7 +22,8 @@ from reflexnb.models.budget import Budget
 from reflexnb.models.chat_completions import OllamaModel
 from reflexnb.models.hosted import HostedModel
 from reflexnb.models.local.model import LocalModel
-from reflexnb.views.progress import WaitsOnly
+from reflexnb.models.local.small import SharedModel
+from reflexnb.views.progress import PrintedProgress
 
 USUAL_CONCURRENCY = 8
 
@@ -130,23 +129,16 @@ def _wait_until_ready(model: LocalModel) -> None:
 
     async def prepare() -> None:
         work.append(asyncio.current_task())
-        await model.prepare(_Told())
+        await model.prepare(PrintedProgress(sys.stderr))
 
     Engine().run(prepare(), lambda: work[0] and work[0].cancel())
-
-
-class _Told(Progress):
-    def __init__(self) -> None:
-        self._waits = WaitsOnly(sys.stderr)
-
-    def status(self, message: str, fraction: float | None = None) -> None:
-        self._waits(Waiting(message=message, fraction=fraction))
 
 
 def _usual_concurrency(arms: tuple[Arm, ...]) -> int:
     """A model on this machine, or one of the person's own, may not take calls side by side."""
     models = [model for arm in arms for model in arm.models]
-    hosted = all(isinstance(m, HostedModel) and not isinstance(m, OllamaModel) for m in models)
+    slow = OllamaModel | SharedModel  # One student should not fill the class's queue.
+    hosted = all(isinstance(m, HostedModel) and not isinstance(m, slow) for m in models)
     return USUAL_CONCURRENCY if hosted else 1
 
 

@@ -12,6 +12,7 @@ from reflexnb.core.stuck import Means
 from reflexnb.models import choice
 from reflexnb.models.chat_completions import CompatibleModel
 from reflexnb.models.local.model import LocalModel
+from reflexnb.models.local.small import SharedModel
 from reflexnb.models.prices import cost_of
 from reflexnb.models.scripted import ScriptedModel
 
@@ -76,7 +77,8 @@ def choose_models(order: Order) -> Cast:
             temperature=None if isinstance(options.actor, Actor) else _hotter(acting, options),
             stronger_model=choice.name_of(stronger["actor"]) if stronger else "",
             # The smallest is the exception: it can use a hint only to mend code that it sees.
-            copies_its_code=isinstance(acting, LocalModel) and "360M" not in acting.name,
+            copies_its_code=isinstance(acting, LocalModel | SharedModel)
+            and "360M" not in acting.name,
         ),
     )
 
