@@ -7,27 +7,69 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reflexnb.api.listings import options_text
-from reflexnb.cli.experiment import add_arguments, run_experiment
-from reflexnb.cli.lab import open_lab
-from reflexnb.cli.show import show
-from reflexnb.cli.solve import solve_file
+from reflexnb.cli import experiment, serve
 from reflexnb.core.errors import ReflexionError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Not every terminal can show all text.
+    parser = _parser()
+    parsed, others = parser.parse_known_args(arguments)
+    if others and parsed.command not in ("lab", "experiment"):
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        return _run(parsed, others)
+    except ReflexionError as error:
+        print(f"reflexnb: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        print(f"reflexnb: {error}. `reflexnb doctor` says what to install.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(parsed: argparse.Namespace, others: list[str]) -> int:
+    """Each command is imported for itself, so that `doctor` runs where the others cannot."""
+    match parsed.command:
+        case "lab":
+            from reflexnb.cli.lab import open_lab
+
+            return open_lab(parsed.folder, others)
+        case "solve":
+            from reflexnb.cli.solve import solve_file
+
+            return solve_file(parsed.file, parsed.options)
+        case "experiment":
+            return experiment.run_experiment(parsed, others)
+        case "show":
+            from reflexnb.cli.show import show
+
+            return show(parsed.run, parsed.notebook)
+        case "serve":
+            return serve.serve(parsed)
+        case _:
+            from reflexnb.cli.doctor.report import doctor
+
+            return doctor()
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="reflexnb", description="The Reflexion loop in a notebook cell.", allow_abbrev=False
     )
     commands = parser.add_subparsers(dest="command", required=True)
     lab = commands.add_parser(
         "lab",
-        help="open the tour in JupyterLab",
+        help="open the course in JupyterLab",
         epilog="Other --options go to JupyterLab; write them as --port=9000.",
         allow_abbrev=False,
     )
     lab.add_argument(
         "folder", nargs="?", type=Path, default=Path("reflexnb-notebooks"),
-        help="where your copy of the tour is kept (default: %(default)s)",
+        help="where your copy of the course is kept (default: %(default)s)",
     )  # fmt: skip
     solving = commands.add_parser(
         "solve",
@@ -47,27 +89,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "But --max-cost, --max-calls and --max-time are for the whole experiment.",
         allow_abbrev=False,
     )
-    add_arguments(comparing)
+    experiment.add_arguments(comparing)
     shown = commands.add_parser("show", help="print a stored run", allow_abbrev=False)
     shown.add_argument("run", nargs="?", help="an id or a journal's path (default: the newest)")
     shown.add_argument("--notebook", type=Path, metavar="FILE", help="write it as a notebook")
-
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # Not every terminal can show all text.
-    parsed, others = parser.parse_known_args(arguments)
-    try:
-        if parsed.command == "lab":
-            return open_lab(parsed.folder, others)
-        if parsed.command == "experiment":
-            return run_experiment(parsed, others)
-        if others:
-            parser.error(f"unrecognized arguments: {' '.join(others)}")
-        if parsed.command == "solve":
-            return solve_file(parsed.file, parsed.options)
-        return show(parsed.run, parsed.notebook)
-    except ReflexionError as error:
-        print(f"reflexnb: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    serving = commands.add_parser(
+        "serve",
+        help="run one local model for a whole class",
+        epilog="It prints what students must set.",
+        allow_abbrev=False,
+    )
+    serve.add_arguments(serving)
+    commands.add_parser(
+        "doctor",
+        help="check this installation, and say how to fix it",
+        epilog="It asks no model and downloads nothing. It exits with 1 if it finds a problem.",
+        allow_abbrev=False,
+    )
+    return parser

@@ -1,0 +1,50 @@
+"""Whether the packages are there, and how well this machine can isolate a model's code."""
+
+import platform
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+
+from reflexnb.cli.doctor.finding import Finding, install
+from reflexnb.sandbox import levels
+from reflexnb.sandbox.jobs import SandboxError
+
+
+def version_of(package: str) -> str:
+    """Empty if it is not installed."""
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return ""
+
+
+def packages() -> Iterator[Finding]:
+    python = f"Python {platform.python_version()} at {sys.executable}"
+    if not (version := version_of("reflexnb")):
+        yield Finding("problem", f"reflexnb is not installed in {python}.", install())
+        return
+    always = (each for each in metadata.requires("reflexnb") or () if ";" not in each)
+    names = (re.split(r"[^\w.-]", each)[0] for each in always)
+    if missing := [name for name in names if not version_of(name)]:
+        yield Finding("problem", f"{python} lacks {', '.join(missing)}.", install())
+    else:
+        yield Finding("ok", f"reflexnb {version}, in {python}.")
+
+
+def sandbox() -> Iterator[Finding]:
+    try:
+        level = levels.strongest()
+    except SandboxError as error:
+        yield Finding("warning", str(error))
+        return
+    said = f"A model's code is {levels.LABELS[level]}."
+    if level == "full":
+        yield Finding("ok", said)
+    elif sys.platform != "linux":
+        yield Finding("warning", said, "For isolation, use Linux, in a container if need be.")
+    elif shutil.which("bwrap"):
+        yield Finding("warning", said, "For full isolation, allow bwrap to make user namespaces.")
+    else:
+        yield Finding("warning", said, "For full isolation, install bubblewrap.")

@@ -1,0 +1,153 @@
+"""Stands in front of llama.cpp: checks the key, keeps the queue, and tells each call its place.
+
+llama.cpp would queue calls itself, but in silence. Its other endpoints stay out of reach.
+"""
+
+import asyncio
+import hmac
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+from tornado import httpserver, iostream, web
+
+from reflexnb.models import queueing
+from reflexnb.models.local.catalog import SHARED
+from reflexnb.models.local.small import MAX_TOKENS, TEMPERATURE
+from reflexnb.models.shared.turns import Turns
+
+HEARTBEAT_SECONDS = 1.0
+_MAX_REQUEST_BYTES = 2**20  # Many times what fits in any built-in model's context.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gateway:
+    model_id: str
+    key: str
+    """Empty if none is asked for."""
+    turns: Turns
+    llama: httpx2.AsyncClient
+
+    def server(self) -> httpserver.HTTPServer:
+        routes: list[Any] = [("/v1/models", _Models), ("/v1/chat/completions", _Chat)]
+        application = web.Application(
+            routes, gateway=self, default_handler_class=_Elsewhere, log_function=lambda _: None
+        )
+        return httpserver.HTTPServer(application, max_body_size=_MAX_REQUEST_BYTES)
+
+
+def llama_client(url: str, key: str) -> httpx2.AsyncClient:
+    # It drops idle connections as they are reused, and a long prompt can keep it silent for long.
+    headers = {"Authorization": f"Bearer {key}", "Connection": "close"}
+    limits = httpx2.Limits(max_connections=None)
+    return httpx2.AsyncClient(
+        base_url=url, headers=headers, timeout=None, limits=limits, trust_env=False
+    )
+
+
+class _Handler(web.RequestHandler):
+    @property
+    def gateway(self) -> Gateway:
+        gateway: Gateway = self.settings["gateway"]
+        return gateway
+
+    def prepare(self) -> None:
+        sent, key = self.request.headers.get("Authorization", ""), self.gateway.key
+        if key and not hmac.compare_digest(sent.encode(), f"Bearer {key}".encode()):
+            raise self.refusal(401, "Send the key that `reflexnb serve` printed")
+
+    def refusal(self, status: int, message: str) -> web.Finish:
+        self.set_status(status)
+        return web.Finish({"error": {"message": message}})
+
+
+class _Elsewhere(_Handler):
+    def prepare(self) -> None:
+        raise self.refusal(404, "There is nothing here. This server's base URL ends in /v1")
+
+
+class _Models(_Handler):
+    def get(self) -> None:
+        model = {"id": self.gateway.model_id, "object": "model", "owned_by": "reflexnb"}
+        self.finish({"object": "list", "data": [model]})
+
+
+class _Chat(_Handler):
+    _work: asyncio.Task[None] | None = None
+    _answering = False
+
+    async def post(self) -> None:
+        body = self._body()
+        self._work = asyncio.create_task(self._answer(body))
+        await asyncio.wait([self._work])
+        if not self._work.cancelled():
+            self._work.result()
+
+    def on_connection_close(self) -> None:
+        """Leaving gives up the place, or hangs up on llama.cpp, which then frees the slot."""
+        if self._work:
+            self._work.cancel()
+
+    def _body(self) -> dict[str, Any]:
+        try:
+            body = json.loads(self.request.body)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise self.refusal(400, "The request is not a JSON object")
+        asked, served = str(body.get("model")), self.gateway.model_id
+        if asked.startswith(SHARED) and asked != served:  # Runs would record the wrong model.
+            raise self.refusal(404, f"This server now has compatible:{served}")
+        return {"temperature": TEMPERATURE, "max_tokens": MAX_TOKENS["actor"], **body}
+
+    async def _answer(self, body: dict[str, Any]) -> None:
+        turns, streamed = self.gateway.turns, body.get("stream") is True
+        self.set_header("Content-Type", "text/event-stream" if streamed else "application/json")
+        self.set_header("X-Accel-Buffering", "no")  # Or nginx, in front, would hold notices back.
+        try:
+            with turns.ticket() as ticket:
+                async with asyncio.TaskGroup() as together:
+                    beating = together.create_task(self._beat(ticket)) if streamed else None
+                    await turns.until_called(ticket)
+                    await (self._stream(body) if streamed else self._reply(body))
+                    if beating:
+                        beating.cancel()
+        except* iostream.StreamClosedError:
+            pass
+        except* httpx2.TransportError:
+            self.request.connection.close()  # type: ignore[union-attr]
+
+    async def _beat(self, ticket: object) -> None:
+        """While the call waits, and while its prompt is read, it must not look stalled."""
+        while not self._answering:
+            await self._send(queueing.notice(self.gateway.turns.place(ticket)))
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    async def _stream(self, body: dict[str, Any]) -> None:
+        await self._send(queueing.notice(0))
+        async with self.gateway.llama.stream("POST", "/v1/chat/completions", json=body) as reply:
+            if not reply.is_success:  # Our own status has gone out already.
+                await reply.aread()
+                await self._send(_error_in(reply))
+                return
+            async for chunk in reply.aiter_bytes():
+                self._answering = True  # From here, a notice could land inside an event.
+                self.write(chunk)
+                await self.flush()
+
+    async def _reply(self, body: dict[str, Any]) -> None:
+        reply = await self.gateway.llama.post("/v1/chat/completions", json=body)
+        self.set_status(reply.status_code)
+        self.write(reply.content)
+
+    async def _send(self, event: dict[str, Any]) -> None:
+        self.write(f"data: {json.dumps(event)}\n\n")
+        await self.flush()
+
+
+def _error_in(reply: httpx2.Response) -> dict[str, Any]:
+    try:
+        return {"error": reply.json()["error"]}
+    except (ValueError, LookupError, TypeError):
+        return {"error": {"message": f"llama.cpp answered HTTP {reply.status_code}"}}

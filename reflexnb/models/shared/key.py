@@ -1,0 +1,31 @@
+"""The class's key. It is kept, so that students' settings outlive a restart of the server."""
+
+import os
+import secrets
+from pathlib import Path
+
+from reflexnb.core.errors import StorageError
+
+
+def key_file() -> Path:
+    settings = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(settings, "reflexnb", "serve.key")
+
+
+def class_key() -> str:
+    """Never REFLEXNB_API_KEY, which may hold a paid key of the teacher's: this one is printed."""
+    path = key_file()
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+            path.write_text(f"{secrets.token_hex(12)}\n")
+        key = path.read_text("utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        raise StorageError(
+            f"The key cannot be kept in {path}: {error.strerror}. Set XDG_CONFIG_HOME to a folder "
+            "that you can write to."
+        ) from None
+    if not (key and key.isascii() and key.isprintable()):
+        raise StorageError(f"{path} holds no usable key. Delete it, and a new one is made.")
+    return key

@@ -1,0 +1,43 @@
+"""The gateway of `reflexnb serve`, in front of a scripted model in place of llama.cpp."""
+
+import asyncio
+import threading
+
+from tornado.netutil import bind_sockets
+
+from reflexnb.models.shared.gateway import Gateway, llama_client
+from reflexnb.models.shared.turns import Turns
+
+KEY = "class-key-0123456789"
+MODEL_ID = "reflexnb/SmolLM2-1.7B"
+
+
+class Classroom:
+    def __init__(self, provider, slots=1, key=KEY):
+        self._provider, self._key, self.turns = provider, key, Turns(slots)
+        [self._socket] = bind_sockets(0, "127.0.0.1")
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/v1"
+        self.environment = {
+            "REFLEXNB_BASE_URL": self.url,
+            "REFLEXNB_API_KEY": key,
+            "REFLEXNB_MODEL": f"compatible:{MODEL_ID}",
+        }
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()))
+
+    async def _serve(self):
+        async with llama_client(self._provider.url, "inner") as llama:
+            gateway = Gateway(model_id=MODEL_ID, key=self._key, turns=self.turns, llama=llama)
+            server = gateway.server()
+            server.add_socket(self._socket)
+            await asyncio.to_thread(self._closing.wait)
+            server.stop()
+            await server.close_all_connections()
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._thread.join()
