@@ -112,7 +112,7 @@ async def _watch(child: ServerProcess, turns: Turns, progress: PrintedProgress) 
     while "error" not in child.news:
         if turns.waiting > longest:
             longest = turns.waiting
-            progress.note(f"The longest queue so far: {longest}.")
+            progress.note(f"The queue has grown to {longest}.")
         await asyncio.sleep(1)
     raise ModelError(child.news["error"])
 

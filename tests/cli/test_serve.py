@@ -22,6 +22,7 @@ from tests.support.scripts import CELL, until
 
 TINY = f"local:{catalog.TINY.label}"
 HI = {"messages": [{"role": "user", "content": "Hi"}]}
+ENDLESS = HI | {"stream": True, "ignore_eos": True, "max_tokens": 4000}
 
 
 @pytest.fixture(autouse=True)
@@ -56,9 +57,8 @@ def test_a_student_needs_only_what_is_printed(monkeypatch):
 
         # If llama.cpp went on with a call that was given up, it would hold the slot for minutes.
         key = {"Authorization": f"Bearer {settings['REFLEXNB_API_KEY']}"}
-        long = HI | {"stream": True, "ignore_eos": True, "max_tokens": 4000}
         chat = f"{url}/chat/completions"
-        with httpx2.stream("POST", chat, json=long, headers=key, timeout=120) as reply:
+        with httpx2.stream("POST", chat, json=ENDLESS, headers=key, timeout=120) as reply:
             next(line for line in reply.iter_lines() if "content" in line)
         short = httpx2.post(chat, json=HI | {"max_tokens": 1}, headers=key, timeout=90)
         assert short.json()["usage"]["completion_tokens"] == 1
@@ -82,8 +82,10 @@ def test_each_slot_has_a_whole_context_and_sigterm_leaves_no_process():
         reply = httpx2.post(f"{settings['REFLEXNB_BASE_URL']}/chat/completions", json=body)
         error = json.loads(reply.text.rpartition("data: ")[2])["error"]
         assert error["n_ctx"] == catalog.TINY.context_tokens
-        process.terminate()
-        assert process.wait(60) == 0
+        with httpx2.stream("POST", reply.url, json=ENDLESS, timeout=120):
+            process.terminate()
+            assert process.wait(60) == 0
+        assert "Traceback" not in Path("err").read_text()
         assert not child.is_running()
 
 
