@@ -23,6 +23,8 @@ class Source:
     context_tokens: int = 4096
     slot_bytes: float = 0.5 * GB
     """What one whole context takes. The default is a guess, for a model that we do not know."""
+    prompt_cache_mib: int = 0
+    """Keeps the actor's prompt while the reflector has the slot, where that takes little room."""
 
     @property
     def path(self) -> Path:
@@ -44,6 +46,7 @@ QWEN = Source(
     memory_bytes=2.0 * GB,
     context_tokens=8192,
     slot_bytes=0.24 * GB,
+    prompt_cache_mib=48,
 )
 SMOL = Source(
     label="SmolLM2-1.7B",
@@ -59,6 +62,7 @@ TINY = Source(
     download_bytes=0.7 * GB,
     memory_bytes=0.7 * GB,
     slot_bytes=0.17 * GB,
+    prompt_cache_mib=48,
 )
 BUILT_IN = (QWEN, SMOL, TINY)
 

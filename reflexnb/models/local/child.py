@@ -52,8 +52,7 @@ def _serve(source: Source, slots: int, key: str) -> Any:
     settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = machine.threads()
     settings.n_parallel, settings.n_ctx = slots, slots * source.context_tokens
     settings.n_batch = settings.n_ubatch  # A call that was given up ends only between batches.
-    # Enough to keep the actor's prompt while the reflector has the slot. The default is 8 GB.
-    settings.cache_ram_mib = int(source.slot_bytes / 3) // 2**20
+    settings.cache_ram_mib = source.prompt_cache_mib  # The default takes 8 GB.
     settings.ui = False
     try:
         return xllamacpp.Server(settings)
