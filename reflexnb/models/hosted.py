@@ -1,36 +1,20 @@
-"""What the three adapters share: a client for each event loop, and their SDKs' errors."""
+"""What the three adapters share: a key, a client for each event loop, and retries."""
 
 import asyncio
 import importlib
 import json
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from reflexnb.core.errors import ModelError, PromptTooLong
 from reflexnb.core.records import Message, Progress, Reply, Request, Usage
-from reflexnb.core.secrets import MASK, Secrets
 from reflexnb.models.prices import cost_of
-from reflexnb.models.retries import (
-    ModelUnavailable,
-    RateLimited,
-    Transient,
-    Unreachable,
-    asked_wait,
-    retried,
-)
+from reflexnb.models.refusals import refusal
+from reflexnb.models.retries import ModelUnavailable, Transient, Unreachable, retried
 
 SILENCE_SECONDS = 300.0
-
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|spend_limit|billing_error|credit balance")
-_TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|prompt is too long|too many tokens|exceed_context", re.I
-)
-_TOO_MANY = re.compile(r"rate_limit|overloaded")
-_CALLERS_FAULT = re.compile(r"invalid_|authentication|permission|not_found|_policy")
 
 
 class HostedModel(ABC):
@@ -40,6 +24,7 @@ class HostedModel(ABC):
     key_variable: str
     context_tokens = 128_000
     native_tools = True
+    _headers: ClassVar[Mapping[str, str]] = {}
 
     def __init__(
         self,
@@ -61,14 +46,9 @@ class HostedModel(ABC):
         """Make one call. A stream without its proper ending is never a reply."""
 
     def _key(self) -> str:
-        key = os.environ.get(self.key_variable, "").strip()
-        if not key.isascii() or not key.isprintable():
-            raise ModelUnavailable(
-                f"{self.key_variable} holds characters that no key has. Set it again."
-            )
-        return key
+        return key_in(self.key_variable)
 
-    def _required_key(self) -> str:
+    def required_key(self) -> str:
         if key := self._key():
             return key
         raise ModelUnavailable(
@@ -84,8 +64,16 @@ class HostedModel(ABC):
         sdk = await asyncio.to_thread(importlib.import_module, self.sdk_name)
         await asyncio.to_thread(cost_of, self.name, Usage())  # The price list is slow to load too.
         if loop not in self._clients:
-            timeout = sdk.Timeout(SILENCE_SECONDS, connect=10)
-            client = self._connect(sdk, max_retries=0, timeout=timeout)
+            from reflexnb.models.transport import client_settings  # As slow to import as the SDK.
+
+            client = self._connect(
+                sdk,
+                max_retries=0,
+                timeout=sdk.Timeout(SILENCE_SECONDS, connect=10),
+                http_client=sdk.DefaultAsyncHttpxClient(
+                    headers=self._headers, **client_settings(self.name, self.base_url)
+                ),
+            )
             closer = self._close_with_loop(loop, client)
             self._clients[loop] = client, closer
             await anext(closer)
@@ -123,36 +111,23 @@ class HostedModel(ABC):
             raise self._failure(status, error.body or error.message, headers) from None
 
     def _failure(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
-        """The error for a bad status or, with status 200, for an error inside a stream."""
-        said = _message_in(body)
-        said = Secrets().mask(said.replace(self._key(), MASK) if self._key() else said)[:400]
-        what = f"{said.rstrip('. ')} (HTTP {status})" if status != 200 else said.rstrip(". ")
-        if status in (401, 403):
-            # Providers quote the key back, in part or whole, so their words are left out.
-            return ModelUnavailable(
-                f"{self.name} refused access (HTTP {status}). Check that {self.key_variable} "
-                "holds a valid key that may use this model."
-            )
-        if status == 402 or _OUT_OF_MONEY.search(str(body)):
-            return ModelUnavailable(
-                f"{self.name}: {what}. Add credit or raise the account's limit."
-            )
-        if status == 413 or (status in (200, 400) and _TOO_LONG.search(str(body))):
-            return PromptTooLong(f"{self.name}: {what}. Shorten the task or your reflections.")
-        if status == 404:
-            return ModelUnavailable(f"{self.name}: {what}. Check the model's id and the base URL.")
-        passing = status in (408, 409, 429) or status >= 500
-        passing = passing or (status == 200 and not _CALLERS_FAULT.search(str(body)))
-        if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-            too_many = status in (429, 529) or _TOO_MANY.search(str(body))
-            return (RateLimited if too_many else Transient)(what, wait=asked_wait(headers))
-        return ModelError(f"{self.name} rejected the request: {what}. Check the model's options.")
+        return refusal(self.name, status, body, headers, key=self._key(), key_fix=self._key_fix())
+
+    def _key_fix(self) -> str:
+        return f"Check that {self.key_variable} holds a valid key that may use this model."
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_clients": {}}  # A copy on another machine connects for itself.
 
     def __repr__(self) -> str:
         return f"reflexnb.model({self.name!r})"
+
+
+def key_in(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key.isascii() or not key.isprintable():
+        raise ModelUnavailable(f"{variable} holds characters that no key has. Set it again.")
+    return key
 
 
 def given(**settings: object) -> dict[str, Any]:
@@ -162,9 +137,3 @@ def given(**settings: object) -> dict[str, Any]:
 def own_form(message: Message, api: str) -> Any:
     """What this API returned for a reply, if the reply came from it."""
     return json.loads(message.native).get(api) if message.native else None
-
-
-def _message_in(body: object) -> str:
-    while isinstance(body, Mapping) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return " ".join(str(body).split())
