@@ -4,8 +4,10 @@ import ast
 import symtable
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_BINDERS = (*_SCOPES, ast.NamedExpr)
 
 
 def parse(source: str) -> ast.Module | None:
@@ -22,6 +24,12 @@ def parse_or_raise(source: str) -> ast.Module:
             return ast.parse(source)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error) or "it is nested too deeply") from None
+
+
+@lru_cache(maxsize=256)
+def nodes_in(node: ast.AST) -> tuple[ast.AST, ...]:
+    """`ast.walk` for a tree that no longer changes. Reading a task asks for each many times."""
+    return tuple(ast.walk(node))
 
 
 def bound_names(node: ast.AST) -> set[str]:
@@ -44,6 +52,8 @@ def bound_names(node: ast.AST) -> set[str]:
 
 def free_names(node: ast.AST) -> set[str]:
     """The globals that are read, at any depth."""
+    if isinstance(node, ast.Assert) and not any(isinstance(n, _BINDERS) for n in nodes_in(node)):
+        return {each.id for each in nodes_in(node) if isinstance(each, ast.Name)}
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -64,7 +74,7 @@ def called_name(node: ast.AST) -> str:
 
 def dotted_names(node: ast.AST) -> set[str]:
     """Chains such as `pd.testing.assert_frame_equal`, and their beginnings."""
-    chains = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Attribute))
+    chains = (ast.unparse(each) for each in nodes_in(node) if isinstance(each, ast.Attribute))
     return {chain for chain in chains if chain.replace(".", "_").isidentifier()}
 
 

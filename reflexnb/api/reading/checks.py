@@ -12,7 +12,7 @@ from reflexnb.api.reading.script import Script, hidden_setup, is_method_call, is
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
 from reflexnb.sandbox.instrument import ASSERTING_CALL, is_alarm
-from reflexnb.sandbox.names import called_name
+from reflexnb.sandbox.names import called_name, nodes_in
 
 
 def sort_out(statements: list[Statement], variables: Mapping[str, Any]) -> Script:
@@ -44,7 +44,7 @@ def _is_check(statement: Statement, asserting: set[str], bound: set[str]) -> boo
 
 
 def _asserts(node: ast.AST, helpers: set[str]) -> bool:
-    for each in ast.walk(node):
+    for each in nodes_in(node):
         match each:
             case ast.Assert() | ast.Name(id="AssertionError"):
                 return True
@@ -59,7 +59,7 @@ def _asserting_helpers(statements: list[Statement], variables: Mapping[str, Any]
     called = {
         node.value.func.id
         for each in statements
-        for node in ast.walk(each.node)
+        for node in nodes_in(each.node)
         if isinstance(node, ast.Expr)
         and isinstance(node.value, ast.Call)
         and isinstance(node.value.func, ast.Name)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from reflexnb.core.errors import OptionError
+from reflexnb.sandbox.names import nodes_in
 
 _PRIVATE = re.compile(
     r"(^|/)(\.(?!\.?/)[^/]+|id_[a-z0-9]+$|[^/]*(credential|secret)[^/]*|[^/]*\.(pem|key|p12|env)$)"
@@ -54,7 +55,7 @@ def allowed_files(paths: Iterable[str]) -> dict[str, str]:
 
 
 def _literal_paths(node: ast.AST) -> Iterable[str]:
-    for each in ast.walk(node):
+    for each in nodes_in(node):
         parts = _joined(each)
         if parts:
             yield os.path.join(*parts)

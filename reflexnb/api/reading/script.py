@@ -13,6 +13,7 @@ from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Check
+from reflexnb.sandbox.names import nodes_in
 
 _EVERYTHING = "*"
 """A name that every check reads. `from x import *` binds it."""
@@ -135,7 +136,7 @@ def hidden_setup(script: Script) -> set[Statement]:
 
 @_remembered
 def directly_called(node: ast.AST) -> set[str]:
-    calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
+    calls = (each for each in nodes_in(node) if isinstance(each, ast.Call))
     return {call.func.id for call in calls if isinstance(call.func, ast.Name)}
 
 
@@ -180,7 +181,7 @@ def _provides(statement: Statement) -> set[str]:
 @_remembered
 def _handed_to_calls(node: ast.AST) -> set[str]:
     handed = set()
-    for call in (each for each in ast.walk(node) if isinstance(each, ast.Call)):
+    for call in (each for each in nodes_in(node) if isinstance(each, ast.Call)):
         receiver = [call.func] if isinstance(call.func, ast.Attribute) else []
         values = [*receiver, *call.args, *(keyword.value for keyword in call.keywords)]
         handed |= {root_name(value) or "" for value in values if not isinstance(value, ast.Call)}

@@ -23,7 +23,7 @@ from reflexnb.core.secrets import Secrets, is_named_secret
 from reflexnb.evaluators.checks import Suite
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
-from reflexnb.sandbox.names import called_name, dotted_names
+from reflexnb.sandbox.names import called_name, dotted_names, nodes_in
 
 _MAKES_TABLE = re.compile(r"DataFrame|Series|(as)?array|tensor|read_\w+|arange|linspace|zeros|ones")
 
@@ -163,7 +163,7 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
         is_simple = isinstance(each.node, ast.Assign | ast.Expr) and each not in script.checks
         unused = is_simple and not each.hidden and not each.binds & set(_reads(later))
         is_last = not any(other in script.checks for other in later)
-        called = {root_name(n) for n in ast.walk(each.node) if isinstance(n, ast.Call)}
+        called = {root_name(n) for n in nodes_in(each.node) if isinstance(n, ast.Call)}
         if unused and not layout.settled and each.reads - defined - called and not is_last:
             layout.text[each.line] = each.source
             continue
