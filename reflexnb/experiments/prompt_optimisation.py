@@ -99,13 +99,12 @@ def _read(examples: Any, columns: Mapping[str, str] | None) -> list[Example]:
             "Examples are (input, expected) pairs, a dict, a DataFrame or a file, and there must "
             'be some: [("2 + 2", "4"), …]. `held_out` may also be a share, such as 0.4.'
         )
-    cases = load_tasks(examples, None, columns, judged=False).cases
-    for case in cases:
-        if not case.options.get("expect"):
+    answers: dict[str, list[str]] = {}
+    for case in load_tasks(examples, None, columns, judged=False).cases:
+        if not (expect := case.options.get("expect")):
             raise TaskError(f"{case.where}: an example needs an expected reply. Give it `expect`.")
-    answers: dict[str, tuple[str, ...]] = {}
-    for case in cases:  # An input that stood twice could fall on both sides of the split.
-        answers[case.text] = answers.get(case.text, ()) + tuple(case.options["expect"])
+        # An input that stood twice could fall on both sides of the split.
+        answers.setdefault(case.text, []).extend([expect] if isinstance(expect, str) else expect)
     return [Example(text, tuple(dict.fromkeys(expected))) for text, expected in answers.items()]
 
 

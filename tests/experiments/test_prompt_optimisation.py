@@ -88,3 +88,13 @@ def test_a_repeated_prompt_is_not_paid_for_and_the_saved_output_holds_no_held_ou
     assert (len(model.requests), "eel" in str(saved)) == (5, False)
     replies = [event["reply"] for event in saved[RUN_TYPE]["events"] if "reply" in event]
     assert sum(reply["usage"]["calls"] for reply in replies) == run.usage.calls == 7
+
+
+def test_a_benchmarks_answer_is_one_answer_and_not_its_characters():
+    rows = [{"question": f"What is {n} + 0?", "answer": f"#### {n}"} for n in (12, 34)]
+    for replies, score in ((["1", "3"], 0), (["12", "34"], 1)):
+        model = ScriptedModel(replies)
+        run = optimize_prompt(
+            "Add.", rows[:1], held_out=rows[1:], model=model, trials=1, fresh=True
+        )
+        assert run.trials[0].verdict.score == score
