@@ -6,11 +6,12 @@ later one: the seed is part of it, and asks for the same reply.
 
 import asyncio
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
+from reflexnb.core import events as e
 from reflexnb.core.protocols import Model
-from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.core.records import Progress, Reply, Request, Role
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.gate import Gate
 from reflexnb.experiments.ledger import Ledger
@@ -32,6 +33,11 @@ class Pairing:
 class PairedLine(Line):
     def __init__(self, pairing: Pairing, arm: Arm, run: str) -> None:
         self._pairing, self._arm, self._run = pairing, arm, run
+        self._discarded: Counter[Role] = Counter()
+
+    def hear(self, event: e.Event) -> None:
+        if isinstance(event, e.ReplyDiscarded):
+            self._discarded[event.role] += 1
 
     async def prepare(self, model: Model, progress: Progress) -> None:
         await self._pairing.workers.prepare(model, progress)
@@ -39,14 +45,16 @@ class PairedLine(Line):
     async def send(self, call: Call) -> Reply:
         pairing, request = self._pairing, call.request
         is_first = call.trial <= 1 and request.role != "reflector"
+        # To ask again after a reply that was of no use is another request, with another seed.
+        again = [times] if (times := self._discarded[request.role]) else []
         if pairing.seed is not None:
             # The arm is left out, so that arms differ by their prompts and not by their luck.
-            place = pairing.seed, call.trial, request.role, len(request.messages)
+            place = pairing.seed, call.trial, request.role, len(request.messages), *again
             request = replace(request, seed=int(_digest(*place), 16) % 2**31)
         elif not is_first:
             # A retry may repeat the first request word for word, and must get a reply of its own.
             return await self._pay_for(call, request)
-        key = _digest(self._arm.label_of(call.model), call.request if is_first else request)
+        key = _digest(self._arm.label_of(call.model), call.request if is_first else request, *again)
         async with pairing.asking[key]:
             if key not in pairing.ledger.replies:
                 pairing.ledger.share(key, await self._pay_for(call, request))

@@ -98,10 +98,11 @@ class Sitting:
     async def _run(self, place: Place, hand_in: bool = False) -> Runner:
         board, design, ledger = self.board, self.board.design, self.pairing.ledger
         key = design.run_key(place)
+        line = PairedLine(self.pairing, design.arms[place.arm], key)
         venue = Venue(
             store=Store(ledger.folder),
             key=ledger.journals_key(key),
-            line=PairedLine(self.pairing, design.arms[place.arm], key),
+            line=line,
             secrets=copy.deepcopy(self.secrets),
             sandboxes=self.pairing.workers,
             reading=design.traits[place.task].reading,
@@ -123,7 +124,7 @@ class Sitting:
                 board.live[place] = runner.log
 
         runner.steering.between_trials = hold if design.holds else None
-        runner.log.listeners.append(hear)
+        runner.log.listeners += [hear, line.hear]
         try:
             await runner.run()
         finally:

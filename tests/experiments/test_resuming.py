@@ -200,3 +200,15 @@ def test_between_rounds_any_unsolved_memory_can_be_edited():
     ]
     assert "reflexion (oracle, edited)" in str(result)
     assert len(model.requests) == 4 + 2 * 4
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_running_it_again_asks_anew_for_a_reply_that_was_of_no_use(seed):
+    judgements = ["Hmm.", "Reason: It is a colour.\nScore: 10\nVerdict: pass"]
+    model, judge = Model(lambda *_: "Red."), Model(lambda *_: judgements.pop(0), name="judge")
+    options = {"model": model, "judge_model": judge, "strategies": ARMS, "seed": seed}
+    before, after = (arms(["Name a colour."], **options) for _ in range(2))
+    assert column(before, "errors") == {"one-attempt": 1, "reflexion": 1}
+    assert column(after, "solved") == {"one-attempt": 1, "reflexion": 1}
+    assert (len(model.requests), len(judge.requests)) == (1, 2)
+    assert seed is None or judge.requests[0].seed != judge.requests[1].seed
