@@ -2,14 +2,12 @@
 
 import asyncio
 import contextlib
-import os
 import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 
 from reflexnb.core.errors import ReflexionError
 from reflexnb.core.records import Usage
-from reflexnb.core.secrets import Secrets
 from reflexnb.core.tools import OnCaller
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Design, Place
@@ -36,7 +34,6 @@ class Conductor:
         self.error: ReflexionError | None = None
         """What ended it, if that was no one task's fault."""
         self._workers, self._on_caller, self._fresh = workers, on_caller, fresh
-        self.secrets = Secrets(os.environ, design.variables)
         self._stop_by: float | None = None
         self._unserved: tuple[int, set[int]] = 0, set()
 
@@ -123,7 +120,6 @@ class Conductor:
                 board=self.board,
                 pairing=Pairing(ledger=ledger, gate=self.gate, workers=self._workers, seed=seed),
                 on_caller=self._on_caller,
-                secrets=self.secrets,
                 on_error=self._consider,
             )
             try:
@@ -143,7 +139,7 @@ class Conductor:
             self.stop(str(error))
 
     def _id(self, place: Place) -> str:
-        return self.secrets.mask(self.design.cases[place.task].id)
+        return self.design.secrets.mask(self.design.cases[place.task].id)
 
 
 def _allow_open_files(count: int) -> None:

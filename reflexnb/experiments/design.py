@@ -1,6 +1,7 @@
 """An experiment's design: which runs there are, and the order that each is given."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
+from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger, experiments_folder
 from reflexnb.experiments.tasks.case import Case, hidden
@@ -68,6 +70,10 @@ class Design:
     variables: Mapping[str, Any]
     holds: bool = False
     folder: Path = field(default_factory=experiments_folder)
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(os.environ, self.variables)
 
     @cached_property
     def digests(self) -> tuple[str, ...]:

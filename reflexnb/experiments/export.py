@@ -3,15 +3,12 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 
-from reflexnb.core import events as e
 from reflexnb.core.errors import StorageError
-from reflexnb.core.state import fold
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
-from reflexnb.experiments.journals import journal_of
+from reflexnb.experiments.journals import copy_of_run
 
 COLUMNS = (
     "task", "strategy", "repeat", "status", "solved", "trials", "calls", "tokens", "cost",
@@ -62,11 +59,6 @@ def _as_text(value: object) -> object:
 
 
 def _answer(board: Board, place: Place) -> str | None:
-    """The journal may go on past this experiment's trials, if an earlier one allowed more."""
-    stored, trials = journal_of(board.design, place), board.design.arms[place.arm].trials
-
-    def counts(event: e.Event) -> bool:
-        return not isinstance(event, e.TrialStarted) or event.number <= trials
-
-    best = stored and fold(takewhile(counts, stored.events)).best
+    stored = copy_of_run(board.design, place)
+    best = stored and stored.state.best
     return best.trajectory.answer if best and best.trajectory else None

@@ -15,7 +15,7 @@ from reflexnb.experiments import export, report, typesetting
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
 from reflexnb.experiments.findings import MEASURES, Findings, findings
-from reflexnb.experiments.journals import journal_of
+from reflexnb.experiments.journals import copy_of_run
 
 if TYPE_CHECKING:
     import altair
@@ -41,7 +41,7 @@ class Experiment:
 
     @property
     def usage(self) -> Usage:
-        """What was paid for, in all sittings. A first attempt that arms share counts once."""
+        """What was paid for, in all sittings. A reply that arms share counts once."""
         return self._board.spent
 
     def to_dict(self) -> dict[str, Any]:
@@ -86,14 +86,14 @@ class Experiment:
         )
 
     def run(self, task: str | int, strategy: str, repeat: int = 1) -> Run:
-        """One run, by its task's id and its arm's name."""
+        """A copy of one run, by its task's id and its arm's name."""
         design = self._board.design
         place = Place(
             task=_place_of("task", str(task), [case.id for case in design.cases]),
             repeat=_place_of("repeat", str(repeat), [str(n + 1) for n in range(design.repeats)]),
             arm=_place_of("arm", strategy, [arm.name for arm in design.arms]),
         )
-        if not (stored := journal_of(design, place)):
+        if not (stored := copy_of_run(design, place)):
             why = outcome.error if (outcome := self._board.outcomes.get(place)) else ""
             raise StorageError(f"There is no stored run of {task} under {strategy}. {why}".strip())
         return Run(stored)

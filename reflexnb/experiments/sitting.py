@@ -1,23 +1,23 @@
-"""Runs the arms on one repeat of one task, and scores them."""
+"""Runs the arms on one repeat of one task, and records their outcomes."""
 
 import asyncio
 import contextlib
 import copy
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from reflexnb.api.runner import Runner
 from reflexnb.api.venue import Venue
 from reflexnb.core import events as e
 from reflexnb.core.errors import ReflexionError
-from reflexnb.core.records import Trial, Usage
-from reflexnb.core.secrets import Secrets
+from reflexnb.core.records import Usage
 from reflexnb.core.steering import Halt
 from reflexnb.core.tools import OnCaller
 from reflexnb.evaluators.written_tests import NoUsableTest
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
 from reflexnb.experiments.ledger import CannotSave
+from reflexnb.experiments.marking import Graded, Marker
 from reflexnb.experiments.outcomes import Outcome, Point, score
 from reflexnb.experiments.sharing import PairedLine, Pairing
 from reflexnb.journal.store import Store
@@ -29,10 +29,9 @@ class Sitting:
     board: Board
     pairing: Pairing
     on_caller: OnCaller
-    secrets: Secrets
     on_error: Callable[[Place, ReflexionError], None]
     """Hears of errors that may not be this task's own."""
-    _right: dict[tuple[str, float | None], bool] = field(default_factory=dict)
+    _graded: Graded = field(default_factory=dict)
 
     async def work(self, places: list[Place]) -> None:
         design = self.board.design
@@ -61,14 +60,14 @@ class Sitting:
             kind = "" if isinstance(error, ReflexionError) else f"{type(error).__name__}: "
             log = board.live.get(place)
             spent = Point(usage=log.state.usage if log and log.events else Usage())
-            outcome = Outcome(points=(spent,), error=self.secrets.mask(f"{kind}{error}"))
+            outcome = Outcome(points=(spent,), error=board.design.secrets.mask(f"{kind}{error}"))
         finally:
             log = board.live.get(place)
             if log and log.events:
                 board.partial[place] = sum(1 for trial in log.state.trials if trial.verdict)
             board.live.pop(place, None)
         if outcome:
-            board.outcomes[place] = (outcome.within(trials)) or outcome
+            board.outcomes[place] = outcome.within(trials) or outcome
             board.partial.pop(place, None)
 
     async def _outcome(self, place: Place) -> Outcome | None:
@@ -84,8 +83,8 @@ class Sitting:
         out_of_budget = state.end.cause == "budget"
         if state.status == "stopped" and not out_of_budget:
             return None
-        with contextlib.ExitStack() as closing:
-            points = await score(runner.log.events, self._marker(place, runner, closing))
+        with contextlib.closing(Marker(self.board.design, place, runner, self._graded)) as marker:
+            points = await score(runner.log.events, marker.is_right)
         if out_of_budget:
             solved = bool(points) and points[-1].solved
             points = (*points[:-1], Point(solved=solved, usage=state.usage))
@@ -103,7 +102,7 @@ class Sitting:
             store=Store(ledger.folder),
             key=ledger.journals_key(key),
             line=line,
-            secrets=copy.deepcopy(self.secrets),
+            secrets=copy.deepcopy(design.secrets),
             sandboxes=self.pairing.workers,
             reading=design.traits[place.task].reading,
         )
@@ -130,37 +129,3 @@ class Sitting:
         finally:
             runner.log.listeners.clear()
         return runner
-
-    def _marker(
-        self, place: Place, runner: Runner, closing: contextlib.ExitStack
-    ) -> Callable[[Trial], Awaitable[bool]]:
-        """An answer is right by the person's checks. The model's own tests only steer."""
-        design, state, checks = self.board.design, runner.log.state, runner.wiring.judges.checks
-        trait, timeout = design.traits[place.task], runner.options.check_timeout
-        hidden_alone = design.cases[place.task].published or not trait.has_visible
-        only_checks = len(runner.wiring.judges.by_name) == 1
-        reopened = None
-        if state.hidden and state.best and state.best.trajectory:
-            self._right.setdefault((state.best.trajectory.answer, timeout), state.hidden.passed)
-
-        async def is_right(trial: Trial) -> bool:
-            nonlocal reopened
-            verdict, trajectory = trial.verdict, trial.trajectory
-            assert verdict
-            assert trajectory
-            own = [check.passed for check in verdict.checks if check.author == "person"]
-            passes = all(own) if own and only_checks else verdict.passed
-            if not checks or not trait.has_hidden:
-                return passes
-            if trajectory.fault or not (passes or hidden_alone):
-                return False
-            if (trajectory.answer, timeout) not in self._right:
-                if not reopened:
-                    reopened = replace(checks, _sandbox=None, _parcels={})
-                    closing.callback(reopened.close)
-                    await reopened.open()
-                graded = await reopened.evaluate_hidden(trajectory.answer)
-                self._right.setdefault((trajectory.answer, timeout), graded.passed)
-            return self._right[trajectory.answer, timeout]
-
-        return is_right

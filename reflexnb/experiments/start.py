@@ -12,7 +12,7 @@ from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError
 from reflexnb.experiments.arms import Strategies
 from reflexnb.experiments.conductor import Conductor
-from reflexnb.experiments.journals import add_edits, journal_of
+from reflexnb.experiments.journals import add_edits, copy_of_run
 from reflexnb.experiments.planning import design_of
 from reflexnb.experiments.progress import TextProgress
 from reflexnb.experiments.result import Experiment
@@ -112,8 +112,8 @@ def carry_out(conductor: Conductor, engine: Engine, display: Display | None) -> 
 
 async def _hand_over(conductor: Conductor, engine: Engine, between_rounds: BetweenRounds) -> None:
     design = conductor.design
-    journals = {place: journal_of(design, place) for place in sorted(conductor.board.partial)}
-    runs = {place: Run(stored) for place, stored in journals.items() if stored}
+    copies = {place: copy_of_run(design, place) for place in sorted(conductor.board.partial)}
+    runs = {place: Run(stored) for place, stored in copies.items() if stored}
     before = {place: tuple(run.memory) for place, run in runs.items()}
     named = {
         (design.cases[place.task].id, design.arms[place.arm].name, place.repeat + 1): run
@@ -127,4 +127,4 @@ async def _hand_over(conductor: Conductor, engine: Engine, between_rounds: Betwe
         for place, run in runs.items():
             if tuple(run.memory) != before[place]:
                 edit = e.MemoryEdited(memory=tuple(run.memory))
-                add_edits(design, place, [edit], conductor.secrets)
+                add_edits(design, place, [edit])

@@ -43,7 +43,7 @@ class Dashboard:
         if self._person_present and (shell_tap := tap.for_kernel(self._kernel)):
             from reflexnb.notebook import dashboard_widget as live  # Slow to import.
 
-            self._widget = live.DashboardWidget(conductor.board, shell_tap, conductor.secrets)
+            self._widget = live.DashboardWidget(conductor.board, shell_tap)
             self._handle = display(self._widget, display_id=True)
         self._patient_until = time.monotonic() + (screen.HELLO_SECONDS if self._widget else 0)
 
@@ -63,7 +63,7 @@ class Dashboard:
                 self._drop_widget()
             self._text.close()
             release, self._release = self._release, None  # An interrupt must not ask again.
-            order = ask_between_rounds(self._conductor.board, self._conductor.secrets)
+            order = ask_between_rounds(self._conductor.board)
             self._release = release
             self._obey(order)
 

@@ -5,10 +5,9 @@ import sys
 from reflexnb.core import commands as c
 from reflexnb.core import events as e
 from reflexnb.core.memory import write
-from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
-from reflexnb.experiments.journals import add_edits, journal_of
+from reflexnb.experiments.journals import add_edits, copy_of_run
 from reflexnb.notebook.prompt import ask_at_pause
 from reflexnb.views.progress import TextProgress
 from reflexnb.views.text import verdict_lines
@@ -16,7 +15,7 @@ from reflexnb.views.text import verdict_lines
 _MOST_LISTED = 40
 
 
-def ask_between_rounds(board: Board, secrets: Secrets) -> str:
+def ask_between_rounds(board: Board) -> str:
     """Gives "resume" or "stop"."""
     design, text = board.design, TextProgress(sys.stdout)
     held = {str(number): place for number, place in enumerate(sorted(board.partial), 1)}
@@ -34,13 +33,13 @@ def ask_between_rounds(board: Board, secrets: Secrets) -> str:
             return line or "resume"
         if line not in held:
             text.say(f"Choose a number from 1 to {len(held)}.")
-        elif not _edit(board, held[line], text, secrets):
+        elif not _edit(board, held[line], text):
             return "stop"
 
 
-def _edit(board: Board, place: Place, text: TextProgress, secrets: Secrets) -> bool:
+def _edit(board: Board, place: Place, text: TextProgress) -> bool:
     """Whether to go on."""
-    if not (stored := journal_of(board.design, place)):
+    if not (stored := copy_of_run(board.design, place)):
         return True
     text.state = state = stored.state
     memory, verdict = state.to_memory(), state.trials[-1].verdict
@@ -56,5 +55,5 @@ def _edit(board: Board, place: Place, text: TextProgress, secrets: Secrets) -> b
                 memory.pin([entry.id for entry in memory].index(id_), pinned)
             case _:
                 return not isinstance(command, c.Stop)
-        add_edits(board.design, place, [e.MemoryEdited(memory=tuple(memory))], secrets)
+        add_edits(board.design, place, [e.MemoryEdited(memory=tuple(memory))])
     return True

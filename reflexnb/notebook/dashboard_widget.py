@@ -9,11 +9,10 @@ import anywidget
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import StorageError
-from reflexnb.core.secrets import Secrets
 from reflexnb.core.state import fold
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
-from reflexnb.experiments.journals import add_edits, journal_of
+from reflexnb.experiments.journals import add_edits, copy_of_run
 from reflexnb.notebook.dashboard_state import snapshot, withholds_scores
 from reflexnb.notebook.tap import ShellTap
 
@@ -29,13 +28,10 @@ class DashboardWidget(anywidget.AnyWidget):
     _esm = (_STATIC / "dashboard.js").read_text(encoding="utf-8")
     _css = (_STATIC / "dashboard.css").read_text(encoding="utf-8")
 
-    def __init__(
-        self, board: Board, tap: ShellTap | None = None, secrets: Secrets | None = None
-    ) -> None:
+    def __init__(self, board: Board, tap: ShellTap | None = None) -> None:
         super().__init__()
         self.answered = False
         self._board, self._tap, self._comm_id = board, tap, self.model_id
-        self._secrets = secrets or Secrets()
         self._inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._only, self._page, self._due, self._trouble = "all", 0, 0.0, ""
         self._open: Place | None = None
@@ -115,7 +111,7 @@ class DashboardWidget(anywidget.AnyWidget):
         for place, boxes in list(self._typed.items()):
             edits = [e.Typed(id=id_, text=text) for id_, text in boxes.items()]
             try:
-                add_edits(self._board.design, place, edits, self._secrets)
+                add_edits(self._board.design, place, edits)
             except StorageError as error:
                 self._trouble = str(error)  # It is shown, and tried again.
             else:
@@ -132,7 +128,7 @@ class DashboardWidget(anywidget.AnyWidget):
         stage = id(log) if log else (outcome, board.partial.get(place), is_held)
         if is_new := self._told.get("run") != stage:
             self._told["run"] = stage
-            stored = None if log else journal_of(board.design, place)
+            stored = None if log else copy_of_run(board.design, place)
             self._events = log.events if log else list(stored.events if stored else ())
         events = self._events[:]
         if not is_new and len(events) == self._told["events"]:

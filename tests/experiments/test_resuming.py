@@ -212,3 +212,19 @@ def test_running_it_again_asks_anew_for_a_reply_that_was_of_no_use(seed):
     assert column(after, "solved") == {"one-attempt": 1, "reflexion": 1}
     assert (len(model.requests), len(judge.requests)) == (1, 2)
     assert seed is None or judge.requests[0].seed != judge.requests[1].seed
+
+
+def test_what_a_person_does_with_one_of_its_runs_is_not_credited_to_the_arm():
+    options = {"model": Model(lambda *_: "Answer: 0"), "strategies": "reflexion"}
+    run = reflexnb.experiment(questions(1), trials=2, **options).run(1, "reflexion")
+    run.resume(model=Model(name="stronger"))
+    assert reflexnb.load(run.id).solved
+    longer = arms(questions(1), trials=3, **options)["reflexion"]
+    assert (longer["solved"], longer["calls"]) == (0, 5)
+
+
+def test_a_run_ends_at_its_arms_last_trial_though_more_are_stored():
+    options = {"model": Model(), "strategies": "reflexion"}
+    assert reflexnb.experiment(questions(2), trials=2, **options).run(2, "reflexion").solved
+    run = reflexnb.experiment(questions(2), trials=1, **options).run(2, "reflexion")
+    assert (run.status, len(run.trials), run.answer) == ("unsolved", 1, "wrong")
