@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
     """Progress goes to stderr, and the report to stdout."""
     from reflexnb.experiments import start
-    from reflexnb.experiments.progress import TextProgress
+    from reflexnb.experiments.progress import TextDashboard
     from reflexnb.experiments.result import Experiment
 
     if asked.csv and Path(asked.tasks).resolve() == asked.csv.resolve():
@@ -65,7 +65,7 @@ def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
     )
     status = 130
     with contextlib.suppress(KeyboardInterrupt):
-        start.carry_out(conductor, engine, TextProgress(conductor.board, sys.stderr))
+        start.carry_out(conductor, engine, TextDashboard(conductor.board, sys.stderr))
         outcomes = conductor.board.outcomes.values()
         status = int(conductor.board.status != "finished" or any(o.error for o in outcomes))
     result = Experiment(conductor.board)

@@ -36,7 +36,7 @@ def status_line(board: Board) -> str:
     return " · ".join(filter(None, parts))
 
 
-class TextProgress:
+class TextDashboard:
     def __init__(self, board: Board, out: TextIO) -> None:
         from rich.console import Console
         from rich.live import Live

@@ -14,7 +14,7 @@ from reflexnb.experiments.arms import Strategies
 from reflexnb.experiments.conductor import Conductor
 from reflexnb.experiments.journals import add_edits, copy_of_run
 from reflexnb.experiments.planning import design_of
-from reflexnb.experiments.progress import TextProgress
+from reflexnb.experiments.progress import TextDashboard
 from reflexnb.experiments.result import Experiment
 from reflexnb.experiments.workers import Workers
 
@@ -80,7 +80,7 @@ def experiment(
     result = Experiment(conductor.board)
     display = notebook and notebook.Dashboard(result, conductor, engine, pause)
     if not display and sys.stderr and sys.stderr.isatty():
-        display = TextProgress(conductor.board, sys.stderr)
+        display = TextDashboard(conductor.board, sys.stderr)
     carry_out(conductor, engine, display)
     if conductor.error:
         raise conductor.error

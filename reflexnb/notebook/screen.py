@@ -2,19 +2,16 @@
 
 import queue
 import sys
-import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.display import DisplayHandle, display
 
 from reflexnb.api.engine import Engine
 from reflexnb.api.runner import Runner
 from reflexnb.core import events as e
 from reflexnb.core.commands import Command
 from reflexnb.core.state import fold
-from reflexnb.notebook import front_end, tap
+from reflexnb.notebook import front_end, live_output, tap
 from reflexnb.notebook.plain_cell import output_metadata
 from reflexnb.notebook.prompt import ask_at_pause
 from reflexnb.views.bundle import saved_output
@@ -22,8 +19,6 @@ from reflexnb.views.progress import TextProgress
 
 if TYPE_CHECKING:
     from reflexnb.notebook.widget import RunWidget
-
-HELLO_SECONDS = 5.0
 
 
 class Screen:
@@ -36,8 +31,7 @@ class Screen:
         self._arriving: queue.SimpleQueue[e.Event] = queue.SimpleQueue()
         self._untold: list[e.Event] = []
         self._text = TextProgress(sys.stdout)
-        self._widget: RunWidget | None = None
-        self._handle: DisplayHandle | None = None
+        self._output: live_output.LiveOutput[RunWidget] = live_output.LiveOutput()
         self._excuse = ""
         if not self.person_present:
             return
@@ -46,41 +40,36 @@ class Screen:
             from reflexnb.notebook import widget  # Slow to import, and needless when headless.
 
             self._origin = front_end.origin(shell)
-            self._widget = widget.RunWidget(shell_tap, self._send, self._describe)
+            view = widget.RunWidget(shell_tap, self._send, self._describe)
             # What is transient tells the extension of the run, and is not saved.
-            self._handle = display(
-                self._widget,
-                display_id=self._widget.model_id,
-                transient={front_end.KEY: self._origin},
+            self._output.show(
+                view, display_id=view.model_id, transient={front_end.KEY: self._origin}
             )
-            self._excuse = f"No live view answered within {HELLO_SECONDS:g} seconds"
+            self._excuse = f"No live view answered within {live_output.HELLO_SECONDS:g} seconds"
         elif self._kernel:
             self._excuse = "This kernel cannot pass clicks to a running cell"
-        self._patient_until = time.monotonic() + (HELLO_SECONDS if self._widget else 0)
 
     def tick(self) -> None:
         if not self.person_present:
             return
         events = [self._arriving.get() for _ in range(self._arriving.qsize())]
-        if self._widget:
-            self._widget.exchange(events)
-        if self._widget and self._widget.answered:
-            self._untold.clear()
-            return
+        if self._output.widget:
+            self._output.widget.exchange(events)
         self._untold += events
-        if time.monotonic() >= self._patient_until:
+        if self._output.is_answered:
+            self._untold.clear()
+        elif self._output.needs_text:
             self._tell()
 
     def close(self) -> None:
-        """Leave output that needs no kernel. The widget must go, or it would outrank it."""
+        """Leave output that needs no kernel."""
         log = self._runner.log
         if not self._kernel and self.person_present:
             self.tick()  # A terminal has been told everything as it happened.
         elif log.events:
-            show: Callable[..., object] = self._handle.update if self._handle else display
             metadata = output_metadata(log.state, self._runner.order.variables)
-            show(saved_output(log.events, log.state), raw=True, metadata=metadata)
-        self._drop_widget()
+            self._output.replace(saved_output(log.events, log.state), metadata=metadata)
+        self._output.close()
         log.listeners.clear()
 
     def _describe(self) -> dict[str, Any]:
@@ -96,19 +85,12 @@ class Screen:
         for event in untold:
             self._text(event)
         if untold and isinstance(paused := untold[-1], e.Paused):
-            if self._widget and self._handle:  # Its buttons could not end an input().
-                self._handle.update({"text/plain": "Paused; see below."}, raw=True)
-                self._drop_widget()
+            self._output.withdraw("Paused; see below.")
             for command in ask_at_pause(paused, self._text):
                 self._send(command)
 
     def _send(self, command: Command) -> None:
         self._engine.soon(lambda: self._runner.steering.send(command))
-
-    def _drop_widget(self) -> None:
-        if self._widget:
-            self._widget.close()
-            self._widget = None
 
 
 def person_present(shell: InteractiveShell) -> bool:

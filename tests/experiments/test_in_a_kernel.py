@@ -21,7 +21,7 @@ def test_with_nobody_there_nothing_waits_and_with_no_view_a_hold_asks_by_input(k
     assert not [kind for kind in headless.message_types if kind.startswith("comm")]
     assert "reflexion (oracle)  1 of 2" in headless.displays[0]["text/plain"]
 
-    kernel.run("import reflexnb.notebook.screen as screen; screen.HELLO_SECONDS = 0")
+    kernel.run("import reflexnb.notebook.live_output as o; o.HELLO_SECONDS = 0")
     answers = ["9", "1", f"edit 1 {LESSON}", "", ""]
     asked = kernel.run(CELL.replace("pause", "fresh=True, pause"), answers)
     assert (asked.error, answers) == ("", [])

@@ -6,7 +6,7 @@ from tests.support.kernel import Kernel
 @pytest.fixture(scope="module")
 def shared_kernel():
     with Kernel() as kernel:
-        kernel.run("import reflexnb.notebook.screen as s; s.HELLO_SECONDS = 0.1")
+        kernel.run("import reflexnb.notebook.live_output as o; o.HELLO_SECONDS = 0.1")
         yield kernel
 
 
