@@ -4,7 +4,6 @@ import sys
 
 from reflexnb.core import commands as c
 from reflexnb.core import events as e
-from reflexnb.core.memory import write
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
 from reflexnb.experiments.journals import add_edits, copy_of_run
@@ -45,15 +44,9 @@ def _edit(board: Board, place: Place, text: TextProgress) -> bool:
     memory, verdict = state.to_memory(), state.trials[-1].verdict
     text.say("", state.plan.task.text, *(verdict_lines(verdict) if verdict else ()))
     state.tests = None  # Between rounds, only memory is edited.
-    for command in ask_at_pause(e.Paused(number=0), text):
-        match command:
-            case c.Write(id=id_, text=words):
-                write(memory, id_, words)
-            case c.Delete(id=id_):
-                write(memory, id_, "")
-            case c.Pin(id=id_, pinned=pinned):
-                memory.pin([entry.id for entry in memory].index(id_), pinned)
-            case _:
-                return not isinstance(command, c.Stop)
-        add_edits(board.design, place, [e.MemoryEdited(memory=tuple(memory))])
+    for command in ask_at_pause(e.Paused(number=0), text, memory):
+        if isinstance(command, c.Stop):
+            return False
+        if not isinstance(command, c.Resume):
+            add_edits(board.design, place, [e.MemoryEdited(memory=tuple(memory))])
     return True

@@ -15,8 +15,8 @@ HELP = "Enter resumes. Or type: a new reflection | edit N TEXT | delete N | pin 
 TESTS_HELP = "Or type: assert … | test N assert … | drop N"
 
 
-def ask_at_pause(paused: Paused, text: TextProgress) -> Iterator[c.Command]:
-    """Commands, one at a time as they are typed, ending in Resume or Stop."""
+def ask_at_pause(paused: Paused, text: TextProgress, memory: Memory) -> Iterator[c.Command]:
+    """Commands as they are typed, ending in Resume or Stop. Each edit is made to `memory` too."""
     if paused.wants_verdict:
         while (word := _read("Does it pass? [y/n/stop] ").lower()) not in (
             "y",
@@ -37,7 +37,7 @@ def ask_at_pause(paused: Paused, text: TextProgress) -> Iterator[c.Command]:
         agreed = _read(f"{paused.question} [y/N] ").lower() in ("y", "yes")
         yield c.Resume(pause=paused.number) if agreed else c.Stop()
         return
-    memory, tests = text.state.to_memory(), text.state.tests
+    tests = text.state.tests
     if paused.offer is not None:
         text.say("", "The recorded run went on with this edit:", *memory_lines(paused.offer))
         text.say("Enter replays it. An edit of yours, or `live`, goes live.")

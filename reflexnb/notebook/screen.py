@@ -86,7 +86,7 @@ class Screen:
             self._text(event)
         if untold and isinstance(paused := untold[-1], e.Paused):
             self._output.withdraw("Paused; see below.")
-            for command in ask_at_pause(paused, self._text):
+            for command in ask_at_pause(paused, self._text, self._text.state.to_memory()):
                 self._send(command)
 
     def _send(self, command: Command) -> None:
