@@ -101,10 +101,6 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
             return Stop()
         case {"type": "write", "id": str(id_), "text": str(text)}:
             return Write(id=id_, text=text)
-        case {"type": "delete", "id": str(id_)}:
-            return Delete(id=id_)
-        case {"type": "pin", "id": str(id_), "pinned": bool(pinned)}:
-            return Pin(id=id_, pinned=pinned)
         case {"type": "arrange", "entries": list(entries), "dropped": list(dropped)}:
             return _arrangement(entries, dropped)
     return None

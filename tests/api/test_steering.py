@@ -109,7 +109,8 @@ def test_a_pin_in_a_replay_is_an_edit():
     steer([WRONG, "a", WRONG, "b", RIGHT], RESUME, RESUME, memory_size=1)
 
     def pin(memory):
-        return [{"type": "pin", "id": memory[0].id, "pinned": True}, RESUME]
+        entry = {"id": memory[0].id, "text": memory[0].text, "pinned": True}
+        return [{"type": "arrange", "entries": [entry], "dropped": []}, RESUME]
 
     state, _, _ = steer([WRONG, "c", RIGHT], pin, RESUME, memory_size=1)
     assert texts(state.trials[2].memory) == ["a", "c"]
