@@ -27,8 +27,6 @@ from reflexnb.models.line import Line
 from reflexnb.sandbox.pool import SandboxPool
 from reflexnb.views import summary
 
-REPEATS = 3
-
 _NO_LIMITS = {"max_cost": None, "max_calls": None, "max_time": None}
 _CHANGED = "An earlier trial's checks now give another verdict. Run the cell again first."
 
@@ -58,7 +56,7 @@ class Reruns:
         order: Order,
         number: int,
         place: int,
-        repeats: int = REPEATS,
+        repeats: int = c.ABLATION_REPEATS,
     ) -> None:
         state = fold(events)
         judged = [trial for trial in state.trials if trial.verdict]

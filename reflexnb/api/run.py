@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from reflexnb.core.commands import ABLATION_REPEATS
 from reflexnb.core.errors import OptionError
 from reflexnb.core.events import RunEnded
 from reflexnb.core.memory import Memory
@@ -137,7 +138,7 @@ class Run:
         reflection: Reflection | str,
         *,
         trial: int | None = None,
-        repeats: int = 3,
+        repeats: int = ABLATION_REPEATS,
         variables: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> "Ablation":

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+ABLATION_REPEATS = 3
+"""Reruns with a reflection, and as many without it, unless a number is given."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Pause:

@@ -2,13 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { Button, NextCell } from "./Controls";
+import { ABLATION_REPEATS } from "./events";
 import { byline, count, spent } from "./phrases";
 import type { Reflection } from "./records";
 import type { Props as RunProps } from "./RunView";
 import { Prose } from "./Text";
 import type { Trial } from "./trial";
-
-const REPEATS = 3;
 
 type Props = RunProps & { trial: Trial };
 
@@ -36,7 +35,7 @@ function Read(props: Props & { entry: Reflection; place: number }) {
       each.repeats > 0,
   );
   const canAsk = trial.verdict && !trial.otherRun && (editor ?? host.insertCell);
-  const cost = Array.from({ length: 2 * REPEATS }, () => trial.costOfTrying).flat();
+  const cost = Array.from({ length: 2 * ABLATION_REPEATS }, () => trial.costOfTrying).flat();
   const pause =
     run.isFreeToWork && run.pause?.before !== "evaluator" ? run.pause?.number : undefined;
   return (
@@ -52,7 +51,7 @@ function Read(props: Props & { entry: Reflection; place: number }) {
       <Prose text={entry.text} />
       {canAsk && isOpen && (
         <div class="rx-offer">
-          {`Trial ${trial.number} runs ${REPEATS} times with it and ${REPEATS} times without, tools included. That should take ${spent(cost)}, less any reruns that are stored.`}
+          {`Trial ${trial.number} runs ${ABLATION_REPEATS} times with it and ${ABLATION_REPEATS} times without, tools included. That should take ${spent(cost)}, less any reruns that are stored.`}
           <div class="rx-cluster">
             {editor ? (
               <Button

@@ -93,6 +93,8 @@ export function readEvent(data: unknown): RunEvent | "unknown" | "damaged" {
   return read.success ? read.output : "damaged";
 }
 
+export const ABLATION_REPEATS = 3;
+
 export type Command =
   | { type: "hello" | "pause" | "stop" }
   | { type: "resume" | "step"; pause: number | null; live: boolean; parent?: number }
