@@ -1,5 +1,6 @@
 """A person's own tasks: from records with the columns task, checks, expect and so on."""
 
+import json
 import math
 import re
 import textwrap
@@ -34,7 +35,7 @@ class Columns:
         self._ours |= {_plain(theirs): ours for ours, theirs in self.mapped.items()}
 
     def rank(self, names: Iterable[object]) -> int:
-        known = {self._ours.get(_plain(name)) for name in names} - {None}
+        known = self._known(names)
         return len(known) if "task" in known else 0
 
     def read(self, row: Row) -> dict[str, Any]:
@@ -50,11 +51,19 @@ class Columns:
     ) -> TaskError:
         names, wanted = [str(name)[:30] for name in present], self.mapped.get(ours, ours)
         hint = did_you_mean(str(wanted), names, 0.7)
+        needed = [ours]
+        if ours == "task" and len(names) > 1 and not self._known(present) - {"id"}:
+            needed.append("expect")  # Or that would be the next error.
+        fix = self.mapped | dict.fromkeys(needed, "NAME")
         return TaskError(
             f"{where} has no column `{wanted}`{also}.{hint} It has: "
-            f'{", ".join(names[:12]) or "nothing"}. Name yours with columns={{"{ours}": "NAME"}}, '
-            f"or --columns {ours}=NAME."
+            f"{', '.join(names[:12]) or 'nothing'}. Name yours with "
+            f"columns={json.dumps(fix, ensure_ascii=False, default=str)}, or --columns "
+            f"{','.join(f'{name}={theirs}' for name, theirs in fix.items())}."
         )
+
+    def _known(self, names: Iterable[object]) -> set[str]:
+        return {self._ours[name] for name in map(_plain, names) if name in self._ours}
 
 
 def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) -> list[Case]:
