@@ -1,25 +1,37 @@
 """What a reader must know before believing an experiment's numbers."""
 
+import re
+import textwrap
 from collections.abc import Iterator
 
 from reflexnb.api.options import checked
 from reflexnb.api.wiring.judging import sandbox_in_words
+from reflexnb.evaluators.expected import SOURCE
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Design
+from reflexnb.experiments.journals import copy_of_run
 from reflexnb.models.anthropic_messages import AnthropicModel
 from reflexnb.models.choice import name_of
 from reflexnb.models.openai_responses import OpenAIModel
 from reflexnb.models.scripted import ScriptedModel
 from reflexnb.views.summary import count
 
+_WRONG_ANSWERS_READ = 20
+
 
 def caveats(board: Board) -> list[str]:
-    return list(dict.fromkeys([*_on_scoring(board), *_on_models(board.design), *_on_runs(board)]))
+    notes = [*_on_scoring(board), *_on_wording(board), *_on_models(board.design), *_on_runs(board)]
+    return list(dict.fromkeys(notes))
 
 
 def _on_scoring(board: Board) -> Iterator[str]:
     design = board.design
-    answered = sum("expect" in case.options for case in design.cases)
+    if any(board.partial.values()):
+        yield (
+            "Runs that had failed so far were cut off and are left out, so the rates are too high "
+            "and the comparisons unfair. Run it again to finish them."
+        )
+    answered = sum(bool(case.answers) for case in design.cases)
     retrying = [arm.name for arm in design.arms if arm.trials > 1]
     if answered and retrying:
         yield (
@@ -34,7 +46,7 @@ def _on_scoring(board: Board) -> Iterator[str]:
             "score. Add hidden checks to see whether a solution holds beyond them."
         )
     by_model = sum(not trait.has_visible for trait in open_book) + sum(
-        trait.kind == "text" and "expect" not in case.options
+        trait.kind == "text" and not case.answers
         for case, trait in zip(design.cases, design.traits, strict=True)
     )
     if by_model and not all(callable(arm.given.get("evaluator")) for arm in design.arms):
@@ -42,6 +54,29 @@ def _on_scoring(board: Board) -> Iterator[str]:
     if any(trait.kind == "code" for trait in design.traits):
         for arm in design.arms:
             yield from sandbox_in_words(checked(arm.given))[1]
+
+
+def _on_wording(board: Board) -> Iterator[str]:
+    """A model that knows every answer can score nothing, by giving each in a sentence."""
+    design = board.design
+    wrong = [
+        place
+        for place, outcome in sorted(board.outcomes.items())
+        if outcome.status == "unsolved" and design.cases[place.task].answers
+    ]
+    for place in wrong[:_WRONG_ANSWERS_READ]:
+        case, stored = design.cases[place.task], copy_of_run(design, place)
+        best = stored and stored.state.best
+        if not (best and best.trajectory and best.verdict and best.verdict.source == SOURCE):
+            continue
+        answer = best.trajectory.answer
+        if any(re.search(rf"(?<!\S){re.escape(x)}\W*(\s|$)", answer, re.I) for x in case.answers):
+            yield (
+                f'An answer must match as a whole, so "{textwrap.shorten(answer, 80)}" (task '
+                f"{case.id}, {design.arms[place.arm].name}) counts as wrong though it holds the "
+                "expected one. Have the tasks ask for the answer alone."
+            )
+            return
 
 
 def _on_models(design: Design) -> Iterator[str]:

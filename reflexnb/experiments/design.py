@@ -103,7 +103,7 @@ class Design:
         return None if self.seed is None else f"{self.seed} {place.repeat} {case.id}"
 
     def uses_oracle(self, place: Place) -> bool:
-        return "expect" in self.cases[place.task].options and self.arms[place.arm].trials > 1
+        return bool(self.cases[place.task].answers) and self.arms[place.arm].trials > 1
 
     def hands_in(self, place: Place) -> bool:
         trait, arm = self.traits[place.task], self.arms[place.arm]

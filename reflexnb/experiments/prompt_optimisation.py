@@ -101,10 +101,10 @@ def _read(examples: Any, columns: Mapping[str, str] | None) -> list[Example]:
         )
     answers: dict[str, list[str]] = {}
     for case in load_tasks(examples, None, columns, judged=False).cases:
-        if not (expect := case.options.get("expect")):
+        if not case.answers:
             raise TaskError(f"{case.where}: an example needs an expected reply. Give it `expect`.")
         # An input that stood twice could fall on both sides of the split.
-        answers.setdefault(case.text, []).extend([expect] if isinstance(expect, str) else expect)
+        answers.setdefault(case.text, []).extend(case.answers)
     return [Example(text, tuple(dict.fromkeys(expected))) for text, expected in answers.items()]
 
 

@@ -11,6 +11,7 @@ from reflexnb.experiments.findings import Findings
 from reflexnb.views.summary import count, dollars, spent
 
 _ERRORS_TOLD = 5
+_AT_ODDS = " The interval says otherwise, but it is approximate and for this pair alone: go by p."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,10 +124,11 @@ def _compared(pair: Findings) -> str:
     measure = next((m for m in ("cost", "tokens", "calls") if pair["ratios"][m]), "")
     price = f", for {pair['ratios'][measure]:.1f} times the {measure}" if measure else ""
     p = "p < 0.001" if pair["p_adjusted"] < 0.001 else f"p = {pair['p_adjusted']:.2g}"
+    is_at_odds = (low > 0 or high < 0) if pair["within_noise"] else low < 0 < high
     return (
         f"{names}: {verdict}. Better on {pair['better']:,} and worse on {pair['worse']:,} of "
         f"{count(pair['tasks'], 'task')}{price} ({100 * pair['difference']:+.1f} points, "
-        f"{low:+d} to {high:+d}; {p})."
+        f"{low:+d} to {high:+d}; {p}).{_AT_ODDS * is_at_odds}"
     )
 
 

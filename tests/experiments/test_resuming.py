@@ -228,3 +228,11 @@ def test_a_run_ends_at_its_arms_last_trial_though_more_are_stored():
     assert reflexnb.experiment(questions(2), trials=2, **options).run(2, "reflexion").solved
     run = reflexnb.experiment(questions(2), trials=1, **options).run(2, "reflexion")
     assert (run.status, len(run.trials), run.answer) == ("unsolved", 1, "wrong")
+
+
+def test_a_rate_that_leaves_out_the_runs_that_were_failing_says_so():
+    options = {"model": Model(), "strategies": "reflexion", "between_rounds": lambda runs: None}
+    stopped = reflexnb.experiment(questions(4), max_calls=6, **options).to_dict()
+    assert (stopped["status"], stopped["strategies"]["reflexion"]["rate"]) == ("stopped", 1)
+    assert "the rates are too high" in stopped["notes"][0]
+    assert "too high" not in str(reflexnb.experiment(questions(4), **options).to_dict()["notes"])

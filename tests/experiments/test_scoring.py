@@ -1,5 +1,7 @@
 import csv
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -281,3 +283,30 @@ def test_bad_options_are_refused_before_any_call(options, message):
     with pytest.raises(ReflexionError, match=message):
         reflexnb.experiment(questions(2), model=model, **options)
     assert not model.requests
+
+
+@pytest.mark.parametrize(("tasks", "is_said"), [(4, False), (10, True), (16, False)])
+def test_the_report_says_when_the_interval_and_the_test_disagree(tasks, is_said):
+    result = reflexnb.experiment(questions(tasks), model=Model(), strategies="retry,reflexion")
+    (pair,) = result.to_dict()["comparisons"]
+    assert (pair["within_noise"] and pair["interval"][0] > 0) == is_said
+    assert ("The interval says otherwise" in " ".join(str(result).split())) == is_said
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_said"), [("It is 1.", True), ("It is 11.", False), ("1.5", False), ("1", False)]
+)
+def test_the_report_says_when_a_right_answer_lost_by_its_wording(answer, is_said):
+    result = reflexnb.experiment(questions(1), model=Model(lambda *_: f"Answer: {answer}"))
+    notes = " ".join(result.to_dict()["notes"])
+    assert (f'so "{answer}" (task 1, one-attempt) counts as wrong' in notes) == is_said
+
+
+def test_all_that_is_public_in_the_result_is_documented():
+    manual = (Path(__file__).parents[2] / "docs/experiments.md").read_text(encoding="utf-8")
+    result = reflexnb.experiment(questions(1), model=Model())
+    public = {name for name in dir(result) if not name.startswith("_")}
+    assert public == set(re.findall(r"`result\.(\w+)", manual))
+    found = result.to_dict()
+    fields = [*found, *found["strategies"]["retry"], *found["comparisons"][0], *result.to_frame()]
+    assert [name for name in fields if not re.search(rf"[`.]{name}[`.]", manual)] == []

@@ -22,6 +22,12 @@ class Case:
     read: Callable[[], Reading] | None = None
     """Takes the place of reading it as a cell."""
 
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """Those that are expected, if it is a question."""
+        expect = self.options.get("expect", ())
+        return (expect,) if isinstance(expect, str) else tuple(expect)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TaskSet:
