@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _STOPPED = "You stopped it. Run it again to carry on."
 _HOW_TO_BROWSE = "<p>Call <code>.dashboard()</code> on the result to browse its runs.</p>"
+_NEEDS_KERNEL = "The grid is not saved. In a reopened notebook, run the experiment and this again."
 
 
 class Dashboard:
@@ -97,8 +98,11 @@ def show_again(board: Board) -> None:
     from reflexnb.notebook.dashboard_widget import DashboardWidget
 
     shell = InteractiveShell.instance()
-    can_click = person_present(shell) and hasattr(shell, "kernel")
-    display(DashboardWidget(board) if can_click else Experiment(board))
+    if person_present(shell) and hasattr(shell, "kernel"):
+        display(DashboardWidget(board))
+        print(_NEEDS_KERNEL)  # All that a reopened notebook says of a widget is "model not found".
+    else:
+        display(Experiment(board))
 
 
 def _show_charts(result: Experiment) -> None:

@@ -45,6 +45,7 @@ def snapshot(board: Board, only: str, page: int) -> dict[str, Any]:
             _arm(board, number, [outcome for place, outcome in outcomes if place.arm == number])
             for number in range(len(design.arms))
         ],
+        "only": only,
         "page": page,
         "pages": pages,
         "rows": [_row(board, row) for row in rows[page * ROWS_ON_A_PAGE :][:ROWS_ON_A_PAGE]],
@@ -68,7 +69,7 @@ def _arm(board: Board, number: int, outcomes: Sequence[Outcome]) -> dict[str, An
         "name": arm.name,
         "settings": settings_line(arm.name, arm.settings),
         "trials": arm.trials,
-        "oracle": arm.trials > 1 and any("expect" in case.options for case in board.design.cases),
+        "oracle": arm.trials > 1 and any(case.answers for case in board.design.cases),
         "solved": states.count("solved"),
         "scored": len(states) - states.count("error") + held,
         "errors": states.count("error"),
@@ -78,9 +79,10 @@ def _arm(board: Board, number: int, outcomes: Sequence[Outcome]) -> dict[str, An
 def _row(board: Board, places: list[Place]) -> dict[str, Any]:
     design, first = board.design, places[0]
     repeat = f" #{first.repeat + 1}" * (design.repeats > 1)
+    case, reading = design.cases[first.task], design.traits[first.task].reading
     return {
-        "name": design.cases[first.task].id + repeat,
-        "text": design.cases[first.task].text.strip()[:200],
+        "name": case.id + repeat,
+        "text": design.secrets.mask(reading.task.text if reading else case.text).strip()[:200],
         "runs": [{"place": list(place), "marks": _marks(board, place)} for place in places],
     }
 
@@ -103,9 +105,10 @@ def _marks(board: Board, place: Place) -> list[str]:
     if outcome and outcome.error:
         return ["error"]
     if outcome:
-        last = "overfit" if outcome.points[-1].passed and not outcome.solved else ""
-        ending = _ending(board, outcome)
-        final = "solved" if ending == "solved" else last or "failed"
+        # An answer that is handed in unchecked has passed nothing.
+        had_passed = outcome.points[-1].passed and not board.design.hands_in(place)
+        final = "overfit" if had_passed else "failed"
+        final = "solved" if _ending(board, outcome) == "solved" else final
         return ["failed"] * (len(outcome.points) - 1) + [final]
     if log:
         failed = sum(1 for t in list(log.state.trials) if t.verdict and not t.verdict.passed)

@@ -125,7 +125,7 @@ class DashboardWidget(anywidget.AnyWidget):
             return
         log, outcome = board.live.get(place), board.outcomes.get(place)
         is_held = can_resume and place in board.partial
-        stage = id(log) if log else (outcome, board.partial.get(place), is_held)
+        stage = log or (outcome, board.partial.get(place), is_held)
         if is_new := self._told.get("run") != stage:
             self._told["run"] = stage
             stored = None if log else copy_of_run(board.design, place)

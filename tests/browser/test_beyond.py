@@ -25,6 +25,7 @@ def test_the_person_sees_the_tree_tests_a_reflection_and_chooses_the_branch(note
     expect(nb.view).to_contain_text("That should take 6 calls")
     assert len(provider.requests) == 4
     assert serious_violations(nb.view) == []
+    expect(nb.view).to_contain_text("runs 3 times with it and 3 times without")
     nb.button("Find out").click()
     expect(nb.view).to_contain_text("With it, 3 of 3 passed. Without it, 0 of 3.")
     assert ["One." in prompt for prompt in provider.prompts[4:]] == [True, False] * 3

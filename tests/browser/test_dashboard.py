@@ -53,6 +53,7 @@ def test_the_grid_is_live_a_cell_opens_its_run_and_the_charts_draw_offline(noteb
     expect(opened.view).to_contain_text("from REFLEXNB_MODEL")
     button(board, "4, reflexion: running").click()
     expect(opened.view).to_contain_text("What is 3 + 0?")
+    expect(opened.view.locator("[aria-current=step]")).to_contain_text("Actor")
     button(board, "Next").click()
     expect(button(board, "46, one-attempt: solved")).to_be_visible()
     button(board, "Arms differ").click()
@@ -66,6 +67,7 @@ def test_the_grid_is_live_a_cell_opens_its_run_and_the_charts_draw_offline(noteb
         expect(chart.locator(".mark-symbol.role-mark path")).to_have_count(dots)
     button(opened.output(2), "4, reflexion: solved").click()
     expect(opened.view).to_contain_text("Solved in trial 1")
+    expect(opened.view).to_be_in_viewport()
 
     saved = json.dumps(opened.save().cells[1].outputs)
     assert saved.count("Compared task by task") == 2  # Once as HTML, and once as text.

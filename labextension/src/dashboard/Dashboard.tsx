@@ -1,4 +1,5 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button } from "../view/Controls";
 import { Grid, Legend } from "./Grid";
 import type { Arm, Board, Only, OpenRun, Place, Send } from "./messages";
 import { samePlace } from "./messages";
@@ -18,6 +19,12 @@ export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number
     setOpened(place && { place, name });
     send({ type: "open", place: place ?? null });
   };
+  const shown = opened && run && samePlace(opened.place, run.place) ? opened : undefined;
+  // The run opens beneath the grid, where it is often off the screen.
+  const above = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (shown) above.current?.scrollIntoView({ block: "nearest" });
+  }, [shown]);
   return (
     <div
       class="reflexnb-experiment tex2jax_ignore mathjax_ignore"
@@ -31,7 +38,7 @@ export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number
         </div>
         <progress aria-label="Runs finished" value={board.done} max={board.size} />
         <div class="rx-row rx-quiet">
-          <span>{`${count(board.done)} of ${count(board.size)} runs · ${board.time}`}</span>
+          <span>{`${figure(board.done)} of ${figure(board.size)} runs · ${board.time}`}</span>
           <span>{board.spent}</span>
         </div>
         {board.notice && <div class="rx-notice">{board.notice}</div>}
@@ -43,7 +50,7 @@ export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number
             <Tally arm={arm} word={board.withheld ? "passed" : "solved"} />
           ))}
         </div>
-        <Browser board={board} send={send} />
+        <Filters board={board} send={send} />
         <Grid board={board} opened={opened?.place} open={open} />
         <Legend withheld={board.withheld} />
         <details>
@@ -53,8 +60,9 @@ export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number
           ))}
         </details>
       </div>
-      {opened && run && samePlace(opened.place, run.place) && (
-        <RunPanel key={runsSeen} run={run} name={opened.name} send={send} close={() => open()} />
+      <div ref={above} class="rx-above-run" />
+      {shown && run && (
+        <RunPanel key={runsSeen} run={run} name={shown.name} send={send} close={() => open()} />
       )}
     </div>
   );
@@ -71,23 +79,18 @@ function Controls({ board, send }: { board: Board; send: Send }) {
     <span class="rx-cluster">
       <span role="status">{words[board.status]}</span>
       {board.canResume && (
-        <button
-          type="button"
-          class="rx-button rx-main"
-          onClick={(click) => click.detail < 2 && send({ type: "resume", round: board.round })}
+        <Button
+          look="rx-button rx-main"
+          once
+          onPress={() => send({ type: "resume", round: board.round })}
         >
           Resume
-        </button>
+        </Button>
       )}
       {["running", "held"].includes(board.status) && (
-        <button
-          key="stop"
-          type="button"
-          class="rx-button"
-          onClick={(click) => click.detail < 2 && send({ type: "stop" })}
-        >
+        <Button key="stop" once onPress={() => send({ type: "stop" })}>
           Stop
-        </button>
+        </Button>
       )}
     </span>
   );
@@ -95,7 +98,7 @@ function Controls({ board, send }: { board: Board; send: Send }) {
 
 function Tally({ arm, word }: { arm: Arm; word: string }) {
   const share = arm.scored ? Math.round((100 * arm.solved) / arm.scored) : undefined;
-  const errors = arm.errors ? ` · ${count(arm.errors)} error${arm.errors > 1 ? "s" : ""}` : "";
+  const errors = arm.errors ? ` · ${figure(arm.errors)} error${arm.errors > 1 ? "s" : ""}` : "";
   return (
     <div class="rx-arm" role="group" aria-label={arm.name}>
       <div class="rx-cluster">
@@ -107,45 +110,35 @@ function Tally({ arm, word }: { arm: Arm; word: string }) {
         )}
       </div>
       <div class="rx-share">{share === undefined ? "–" : `${share}%`}</div>
-      <div class="rx-quiet">{`${count(arm.solved)} of ${count(arm.scored)} ${word}${errors}`}</div>
+      <div class="rx-quiet">{`${figure(arm.solved)} of ${figure(arm.scored)} ${word}${errors}`}</div>
     </div>
   );
 }
 
-function Browser({ board, send }: { board: Board; send: Send }) {
-  const [only, setOnly] = useState<Only>("all");
-  const show = (wanted: Only, page: number) => {
-    setOnly(wanted);
-    send({ type: "show", only: wanted, page });
-  };
+function Filters({ board, send }: { board: Board; send: Send }) {
+  const show = (only: Only, page: number) => send({ type: "show", only, page });
   const turn = (label: string, page: number) => (
-    <button
-      type="button"
-      class="rx-link"
-      aria-disabled={page < 0 || page >= board.pages ? true : undefined}
-      onClick={() => show(only, page)}
+    <Button
+      look="rx-link"
+      off={page < 0 || page >= board.pages}
+      onPress={() => show(board.only, page)}
     >
       {label}
-    </button>
+    </Button>
   );
   return (
     <div class="rx-row">
       <span class="rx-cluster" role="group" aria-label="Tasks shown">
-        {FILTERS.map(([each, label]) => (
-          <button
-            type="button"
-            class="rx-link"
-            aria-pressed={each === only}
-            onClick={() => show(each, 0)}
-          >
+        {FILTERS.map(([only, label]) => (
+          <Button look="rx-link" pressed={only === board.only} onPress={() => show(only, 0)}>
             {label}
-          </button>
+          </Button>
         ))}
       </span>
       {board.pages > 1 && (
         <span class="rx-cluster">
           {turn("Previous", board.page - 1)}
-          <span class="rx-quiet">{`Page ${count(board.page + 1)} of ${count(board.pages)}`}</span>
+          <span class="rx-quiet">{`Page ${figure(board.page + 1)} of ${figure(board.pages)}`}</span>
           {turn("Next", board.page + 1)}
         </span>
       )}
@@ -153,4 +146,4 @@ function Browser({ board, send }: { board: Board; send: Send }) {
   );
 }
 
-const count = (number: number) => number.toLocaleString("en");
+const figure = (number: number) => number.toLocaleString("en");

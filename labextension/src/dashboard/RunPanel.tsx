@@ -1,6 +1,8 @@
 /** The run that a cell of the grid has opened and, between rounds, the editor of its memory. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button } from "../view/Controls";
+import { newId } from "../view/editor";
 import { type Mounted, mountRun } from "../view/mount";
 import type { Entry, OpenRun, Send } from "./messages";
 
@@ -9,7 +11,7 @@ export function RunPanel(props: { run: OpenRun; name: string; send: Send; close:
   const frame = useRef<HTMLDivElement>(null);
   const view = useRef<Mounted>(undefined);
   useLayoutEffect(() => {
-    if (frame.current) view.current = mountRun(frame.current, {});
+    if (frame.current) view.current = mountRun(frame.current, { follows: true });
     return () => view.current?.close();
   }, []);
   useLayoutEffect(() => view.current?.take(run.events, 0), [run]);
@@ -20,9 +22,9 @@ export function RunPanel(props: { run: OpenRun; name: string; send: Send; close:
       <div class="rx-view rx-opened">
         <div class="rx-row">
           <b>{`Task ${name}`}</b>
-          <button type="button" class="rx-link" onClick={close}>
+          <Button look="rx-link" onPress={close}>
             Close
-          </button>
+          </Button>
         </div>
         {run.error && (
           <div class="rx-notice" data-tone="error">
@@ -48,10 +50,7 @@ function MemoryEditor({ first, write }: { first: Entry[]; write: (entry: Entry) 
     setEntries((before) => before.map((each) => (each.id === id ? { id, text } : each)));
     write({ id, text });
   };
-  const add = () => {
-    const id = Math.random().toString(16).slice(2, 10);
-    setEntries((before) => [...before, { id, text: "" }]);
-  };
+  const add = () => setEntries((before) => [...before, { id: newId(), text: "" }]);
   return (
     <div ref={boxes} class="rx-lessons" role="group" aria-label="Memory for the next trial">
       <span class="rx-quiet">Memory: what the next trial will read. An empty box is dropped.</span>
@@ -63,9 +62,7 @@ function MemoryEditor({ first, write }: { first: Entry[]; write: (entry: Entry) 
           onInput={(event) => type(id, event.currentTarget.value)}
         />
       ))}
-      <button type="button" class="rx-button" onClick={add}>
-        Add reflection
-      </button>
+      <Button onPress={add}>Add reflection</Button>
     </div>
   );
 }

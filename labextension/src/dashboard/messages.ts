@@ -34,6 +34,7 @@ export interface Board {
   /** The hidden checks' verdicts are kept back while memories can still be edited. */
   withheld: boolean;
   arms: Arm[];
+  only: Only;
   page: number;
   pages: number;
   rows: Row[];

@@ -9,9 +9,9 @@ const ROLES = [
   ["reflector", "learns"],
 ] as const;
 
-export function Loop({ run, plan, editor }: Props) {
+export function Loop({ run, plan, host, editor }: Props) {
   const { pause } = run;
-  const stage = editor && run.stage;
+  const stage = (editor ?? host.follows) && run.stage;
   const next = pause && !pause.wants_verdict && (pause.before || "actor");
   const reflects = !["retry", "last-attempt"].includes(plan.strategy);
   const held = (editor?.boxes ?? run.memory).length;

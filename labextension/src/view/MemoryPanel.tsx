@@ -13,6 +13,7 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
   const boxes = editor?.boxes ?? run.memory;
   const gone = run.history.filter((old) => !boxes.some((box) => isSame(box, old)));
   const { pause, plan } = run;
+  const asItStands = run.end ? "Memory at the end" : "Memory so far";
   const canAskAgain =
     run.isFreeToWork &&
     !pause?.question &&
@@ -38,9 +39,7 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
 
   return (
     <section ref={panel} class="rx-panel" aria-label="Memory">
-      <b>
-        {editor ? `Memory: what trial ${run.trials.length + 1} will read` : "Memory at the end"}
-      </b>
+      <b>{editor ? `Memory: what trial ${run.trials.length + 1} will read` : asItStands}</b>
       {!boxes.length && (
         <div class="rx-quiet">
           {editor ? "Nothing yet. Reflections on failed trials land here." : "Empty."}

@@ -23,10 +23,10 @@ interface Props extends RunProps {
 }
 
 export function TrialPanel(props: Props) {
-  const { run, plan, editor, trial, reading } = props;
+  const { run, plan, host, editor, trial, reading } = props;
   const name = trial ? nameOf(trial) : "Trial 1";
   const before = reading?.other ?? trial?.parent;
-  const stage = editor && trial === run.trials.at(-1) ? run.stage : undefined;
+  const stage = (editor ?? host.follows) && trial === run.trials.at(-1) ? run.stage : undefined;
   const language = plan.task.kind === "code" ? plan.task.language : "";
   const reflection = trial?.reflection && (trial.reflection.text || "(no lesson)");
   return (
@@ -81,7 +81,7 @@ export function TrialPanel(props: Props) {
         <span class="rx-quiet">
           {trial?.verdict?.passed
             ? "not needed"
-            : !editor && !reflection && !trial?.asked.reflector && "not asked"}
+            : !editor && !stage && !reflection && !trial?.asked.reflector && "not asked"}
         </span>
         <Prose text={stage === "reflector" || !reflection ? trial?.said.reflector : reflection} />
       </Asking>

@@ -10,6 +10,8 @@ import { RunState } from "./state";
 export interface Host {
   /** Reaches a running loop. Without it, the run can only be read. */
   send?: Send;
+  /** More events may come, though the run cannot be steered. */
+  follows?: boolean;
   /** Puts a cell into the notebook, without running it. Continue and Fork from here need it. */
   insertCell?: (source: string) => void;
   /** Show the controls and memory alone. */
