@@ -61,7 +61,7 @@ class Dashboard:
         result, shell = self._result, self._shell
         if result.usage.calls or not self._conductor.error:
             saved = result._repr_mimebundle_()
-            saved["text/html"] += _HOW_TO_BROWSE * self._output.is_answered
+            saved["text/html"] += _HOW_TO_BROWSE if self._output.widget else ""
             self._output.replace(saved)
         self._output.withdraw("")
         if self._kernel:

@@ -1,6 +1,7 @@
 """A cell's output while work goes on: a widget, which gives way to what is saved."""
 
 import time
+from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
 from IPython.display import DisplayHandle, display
@@ -45,7 +46,8 @@ class LiveOutput(Generic[W]):
 
     def replace(self, bundle: dict[str, Any], **settings: Any) -> None:
         """The widget must go, or it would outrank the bundle in a reopened notebook."""
-        (self._handle.update if self._handle else display)(bundle, raw=True, **settings)
+        show: Callable[..., object] = self._handle.update if self._handle else display
+        show(bundle, raw=True, **settings)
         self.close()
 
     def close(self) -> None:
