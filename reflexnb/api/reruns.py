@@ -13,6 +13,7 @@ from reflexnb.api.reopening import Reopening
 from reflexnb.api.runner import Runner
 from reflexnb.api.venue import Venue
 from reflexnb.core import events as e
+from reflexnb.core.commands import ABLATION_REPEATS
 from reflexnb.core.errors import OptionError, ReflexionError, StorageError
 from reflexnb.core.memory import new_id
 from reflexnb.core.records import Reflection, Usage, Verdict
@@ -25,8 +26,6 @@ from reflexnb.journal.store import Store, now
 from reflexnb.models.line import Line
 from reflexnb.sandbox.pool import SandboxPool
 from reflexnb.views import summary
-
-REPEATS = 3
 
 _NO_LIMITS = {"max_cost": None, "max_calls": None, "max_time": None}
 _CHANGED = "An earlier trial's checks now give another verdict. Run the cell again first."
@@ -57,7 +56,7 @@ class Reruns:
         order: Order,
         number: int,
         place: int,
-        repeats: int = REPEATS,
+        repeats: int = ABLATION_REPEATS,
     ) -> None:
         state = fold(events)
         judged = [trial for trial in state.trials if trial.verdict]

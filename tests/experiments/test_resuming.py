@@ -200,3 +200,39 @@ def test_between_rounds_any_unsolved_memory_can_be_edited():
     ]
     assert "reflexion (oracle, edited)" in str(result)
     assert len(model.requests) == 4 + 2 * 4
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_running_it_again_asks_anew_for_a_reply_that_was_of_no_use(seed):
+    judgements = ["Hmm.", "Reason: It is a colour.\nScore: 10\nVerdict: pass"]
+    model, judge = Model(lambda *_: "Red."), Model(lambda *_: judgements.pop(0), name="judge")
+    options = {"model": model, "judge_model": judge, "strategies": ARMS, "seed": seed}
+    before, after = (arms(["Name a colour."], **options) for _ in range(2))
+    assert column(before, "errors") == {"one-attempt": 1, "reflexion": 1}
+    assert column(after, "solved") == {"one-attempt": 1, "reflexion": 1}
+    assert (len(model.requests), len(judge.requests)) == (1, 2)
+    assert seed is None or judge.requests[0].seed != judge.requests[1].seed
+
+
+def test_what_a_person_does_with_one_of_its_runs_is_not_credited_to_the_arm():
+    options = {"model": Model(lambda *_: "Answer: 0"), "strategies": "reflexion"}
+    run = reflexnb.experiment(questions(1), trials=2, **options).run(1, "reflexion")
+    run.resume(model=Model(name="stronger"))
+    assert reflexnb.load(run.id).solved
+    longer = arms(questions(1), trials=3, **options)["reflexion"]
+    assert (longer["solved"], longer["calls"]) == (0, 5)
+
+
+def test_a_run_ends_at_its_arms_last_trial_though_more_are_stored():
+    options = {"model": Model(), "strategies": "reflexion"}
+    assert reflexnb.experiment(questions(2), trials=2, **options).run(2, "reflexion").solved
+    run = reflexnb.experiment(questions(2), trials=1, **options).run(2, "reflexion")
+    assert (run.status, len(run.trials), run.answer) == ("unsolved", 1, "wrong")
+
+
+def test_a_rate_that_leaves_out_the_runs_that_were_failing_says_so():
+    options = {"model": Model(), "strategies": "reflexion", "between_rounds": lambda runs: None}
+    stopped = reflexnb.experiment(questions(4), max_calls=6, **options).to_dict()
+    assert (stopped["status"], stopped["strategies"]["reflexion"]["rate"]) == ("stopped", 1)
+    assert "the rates are too high" in stopped["notes"][0]
+    assert "too high" not in str(reflexnb.experiment(questions(4), **options).to_dict()["notes"])
