@@ -10,30 +10,11 @@ from reflexnb.api.order import Order
 from reflexnb.api.run import Run
 from reflexnb.api.solve import BetweenTrials, solve
 from reflexnb.core.errors import OptionError, TaskError
-from reflexnb.evaluators.examples import INPUT, Example, Examples
+from reflexnb.evaluators.examples import Example, Examples
 from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.models.choice import default_model
 
 TASK = "Improve the prompt, so that a language model replies to it with exactly what is right."
-REVISER = {
-    "instructions": (
-        "You revise prompts. Keep what works, and add plain rules that would have prevented the "
-        f"failures. Do not copy the examples in. Keep any {INPUT}. Reply with the new prompt alone."
-    ),
-    "examples": [
-        (
-            f"{TASK}\n\nYour last attempt:\nSay how many legs the animal has.\n\nIt failed:\n"
-            "For 'spider' it replied 'A spider has eight legs.', and '8' is right.",
-            "Say how many legs the animal has. Reply with the number alone, in digits.",
-        )
-    ],
-}
-CRITIC = {
-    "instructions": (
-        "A prompt made a language model give wrong replies. In two or three plain sentences, say "
-        "what the prompt leaves unsaid, and what it should say. Do not write the new prompt."
-    )
-}
 
 _TAKEN = (
     "trials", "temperature", "effort", "max_tokens", "base_url", "price", "remember",
@@ -78,7 +59,6 @@ def optimize_prompt(
         "judge_model": (model or default_model()[0]) if reflector_model else None,
         "evaluator": Examples(training=training, held_out=unseen, grade=grade),
         "start_from": prompt,
-        "prompts": {"actor": REVISER, "reflector": CRITIC},
     }
     if not notebook:
         return solve(TASK, replay=not fresh, between_trials=between_trials, **given)

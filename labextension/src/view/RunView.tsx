@@ -6,7 +6,7 @@ import { Loop } from "./Loop";
 import { MemoryPanel } from "./MemoryPanel";
 import type { Host } from "./mount";
 import { Notices } from "./Notices";
-import { BY_EXAMPLES, found, joined, outcome, spent, title } from "./phrases";
+import { BY_EXAMPLES, found, joined, outcome, spent, status, title } from "./phrases";
 import { useReading } from "./reading";
 import type { Plan } from "./records";
 import { Scoreboard } from "./Scoreboard";
@@ -41,7 +41,7 @@ export function RunView(given: Props) {
         ) : (
           <span class="rx-cluster">
             {isReplay && <Badge>Replay</Badge>}
-            <Badge tone={run.ended}>{outcome(run)}</Badge>
+            <Badge tone={run.ended}>{host.follows ? status(run) : outcome(run)}</Badge>
             {run.ended !== "solved" && (
               <NextCell {...props} label="Continue" words={["resume", run.id]} />
             )}

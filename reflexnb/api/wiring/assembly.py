@@ -12,6 +12,7 @@ from reflexnb.api.wiring.acting import choose_actor
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.api.wiring.judging import Judges, choose_judges, sandbox_in_words
 from reflexnb.api.wiring.models import Cast, choose_models
+from reflexnb.api.wiring.revising import REVISING
 from reflexnb.api.wiring.templates import own_prompts
 from reflexnb.core.prompts import Ask
 from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
@@ -19,6 +20,7 @@ from reflexnb.core.records import Plan, Role
 from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
 from reflexnb.environments.documents import Documents, load_documents
+from reflexnb.evaluators.examples import Examples
 from reflexnb.evaluators.panel import Panel
 from reflexnb.models.budget import Budget
 from reflexnb.models.choice import name_of
@@ -55,7 +57,9 @@ def wire(
     if venue:  # Reading it here would have done this.
         steering.log.secrets.learn_from(f"{order.text}\n{order.checks}")
     cast = choose_models(order)
-    prompts = own_prompts(options.prompts or {})
+    prompts = own_prompts(
+        REVISING if isinstance(options.evaluator, Examples) else options.prompts or {}
+    )
     documents = None if options.docs is None else load_documents(options.docs)
     budget = Budget(
         max_cost=options.max_cost, max_calls=options.max_calls, max_time=options.max_time
