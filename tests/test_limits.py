@@ -22,6 +22,7 @@ from reflexnb.core.secrets import Secrets
 from reflexnb.evaluators import tester
 from reflexnb.evaluators.judge import read_judgement
 from reflexnb.journal import library, lines, memory_file
+from reflexnb.models.reply_size import MAX_REPLY_CHARACTERS
 from reflexnb.reflectors.verbal import lesson_in
 from reflexnb.sandbox import databases, names, sizes
 from tests.support.scripts import CELL, RIGHT, WRONG, attempt, fenced, solve
@@ -36,9 +37,8 @@ def read(text):
 
 def test_the_table_is_the_codes():
     rows = [row.split(" | ")[:2] for row in PAGE.read_text("utf-8").split("\n| ")[2:]]
-    documented = dict(rows)
-    del documented["A reply"]
-    assert documented == {
+    assert dict(rows) == {
+        "A reply": f"{MAX_REPLY_CHARACTERS:,} characters",
         "A cell's task and checks": f"{cell.MOST_CHARACTERS:,} characters",
         "Checks and other top-level statements": f"{cell.MOST_STATEMENTS:,}",
         "Nesting in one statement": f"{names.DEEPEST} levels",

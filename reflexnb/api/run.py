@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from reflexnb.core.commands import ABLATION_REPEATS
 from reflexnb.core.errors import OptionError
 from reflexnb.core.events import RunEnded
 from reflexnb.core.memory import Memory
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     import altair
     import pandas
 
-    from reflexnb.api.ablation import Ablation
     from reflexnb.api.order import Order
+    from reflexnb.api.reruns import Ablation
     from reflexnb.api.runner import Runner
 
 
@@ -137,7 +138,7 @@ class Run:
         reflection: Reflection | str,
         *,
         trial: int | None = None,
-        repeats: int = 3,
+        repeats: int = ABLATION_REPEATS,
         variables: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> "Ablation":
@@ -146,7 +147,7 @@ class Run:
         By default that is the last trial to have read it. The likely cost is printed first, and
         nothing is run if it is over `max_cost` or `max_calls`.
         """
-        from reflexnb.api.solve import ablate
+        from reflexnb.api.ablation import ablate
 
         return ablate(self, reflection, trial, repeats, variables, options)
 

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+ABLATION_REPEATS = 3
+"""Reruns with a reflection, and as many without it, unless a number is given."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Pause:
@@ -101,10 +104,6 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
             return Stop()
         case {"type": "write", "id": str(id_), "text": str(text)}:
             return Write(id=id_, text=text)
-        case {"type": "delete", "id": str(id_)}:
-            return Delete(id=id_)
-        case {"type": "pin", "id": str(id_), "pinned": bool(pinned)}:
-            return Pin(id=id_, pinned=pinned)
         case {"type": "arrange", "entries": list(entries), "dropped": list(dropped)}:
             return _arrangement(entries, dropped)
     return None

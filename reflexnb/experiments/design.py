@@ -1,6 +1,7 @@
 """An experiment's design: which runs there are, and the order that each is given."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
+from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger, experiments_folder
 from reflexnb.experiments.tasks.case import Case, hidden
@@ -70,6 +72,10 @@ class Design:
     folder: Path = field(default_factory=experiments_folder)
 
     @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(os.environ, self.variables)
+
+    @cached_property
     def digests(self) -> tuple[str, ...]:
         return tuple(_began_as.get(key := arm.digest(), key) for arm in self.arms)
 
@@ -97,7 +103,7 @@ class Design:
         return None if self.seed is None else f"{self.seed} {place.repeat} {case.id}"
 
     def uses_oracle(self, place: Place) -> bool:
-        return "expect" in self.cases[place.task].options and self.arms[place.arm].trials > 1
+        return bool(self.cases[place.task].answers) and self.arms[place.arm].trials > 1
 
     def hands_in(self, place: Place) -> bool:
         trait, arm = self.traits[place.task], self.arms[place.arm]

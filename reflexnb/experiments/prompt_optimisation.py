@@ -10,30 +10,11 @@ from reflexnb.api.order import Order
 from reflexnb.api.run import Run
 from reflexnb.api.solve import BetweenTrials, solve
 from reflexnb.core.errors import OptionError, TaskError
-from reflexnb.evaluators.examples import INPUT, Example, Examples
+from reflexnb.evaluators.examples import Example, Examples
 from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.models.choice import default_model
 
 TASK = "Improve the prompt, so that a language model replies to it with exactly what is right."
-REVISER = {
-    "instructions": (
-        "You revise prompts. Keep what works, and add plain rules that would have prevented the "
-        f"failures. Do not copy the examples in. Keep any {INPUT}. Reply with the new prompt alone."
-    ),
-    "examples": [
-        (
-            f"{TASK}\n\nYour last attempt:\nSay how many legs the animal has.\n\nIt failed:\n"
-            "For 'spider' it replied 'A spider has eight legs.', and '8' is right.",
-            "Say how many legs the animal has. Reply with the number alone, in digits.",
-        )
-    ],
-}
-CRITIC = {
-    "instructions": (
-        "A prompt made a language model give wrong replies. In two or three plain sentences, say "
-        "what the prompt leaves unsaid, and what it should say. Do not write the new prompt."
-    )
-}
 
 _TAKEN = (
     "trials", "temperature", "effort", "max_tokens", "base_url", "price", "remember",
@@ -78,7 +59,6 @@ def optimize_prompt(
         "judge_model": (model or default_model()[0]) if reflector_model else None,
         "evaluator": Examples(training=training, held_out=unseen, grade=grade),
         "start_from": prompt,
-        "prompts": {"actor": REVISER, "reflector": CRITIC},
     }
     if not notebook:
         return solve(TASK, replay=not fresh, between_trials=between_trials, **given)
@@ -99,13 +79,12 @@ def _read(examples: Any, columns: Mapping[str, str] | None) -> list[Example]:
             "Examples are (input, expected) pairs, a dict, a DataFrame or a file, and there must "
             'be some: [("2 + 2", "4"), …]. `held_out` may also be a share, such as 0.4.'
         )
-    cases = load_tasks(examples, None, columns, judged=False).cases
-    for case in cases:
-        if not case.options.get("expect"):
+    answers: dict[str, list[str]] = {}
+    for case in load_tasks(examples, None, columns, judged=False).cases:
+        if not case.answers:
             raise TaskError(f"{case.where}: an example needs an expected reply. Give it `expect`.")
-    answers: dict[str, tuple[str, ...]] = {}
-    for case in cases:  # An input that stood twice could fall on both sides of the split.
-        answers[case.text] = answers.get(case.text, ()) + tuple(case.options["expect"])
+        # An input that stood twice could fall on both sides of the split.
+        answers.setdefault(case.text, []).extend(case.answers)
     return [Example(text, tuple(dict.fromkeys(expected))) for text, expected in answers.items()]
 
 

@@ -4,12 +4,14 @@ import ast
 import symtable
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 
 DEEPEST = 100
 """Of a syntax tree. Walking a much deeper one would run out of stack."""
 
 _TOO_DEEP = f"it is nested more than {DEEPEST} deep; break it into steps"
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_BINDERS = (*_SCOPES, ast.NamedExpr)
 
 
 def parse(source: str) -> ast.Module | None:
@@ -42,6 +44,12 @@ def _is_too_deep(tree: ast.Module) -> bool:
     return True
 
 
+@lru_cache(maxsize=256)
+def nodes_in(node: ast.AST) -> tuple[ast.AST, ...]:
+    """`ast.walk` for a tree that no longer changes. Reading a task asks for each many times."""
+    return tuple(ast.walk(node))
+
+
 def bound_names(node: ast.AST) -> set[str]:
     """Those bound at the top level."""
     match node:
@@ -62,6 +70,8 @@ def bound_names(node: ast.AST) -> set[str]:
 
 def free_names(node: ast.AST) -> set[str]:
     """The globals that are read, at any depth."""
+    if isinstance(node, ast.Assert) and not any(isinstance(n, _BINDERS) for n in nodes_in(node)):
+        return {each.id for each in nodes_in(node) if isinstance(each, ast.Name)}
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -82,7 +92,7 @@ def called_name(node: ast.AST) -> str:
 
 def dotted_names(node: ast.AST) -> set[str]:
     """Chains such as `pd.testing.assert_frame_equal`, and their beginnings."""
-    chains = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Attribute))
+    chains = (ast.unparse(each) for each in nodes_in(node) if isinstance(each, ast.Attribute))
     return {chain for chain in chains if chain.replace(".", "_").isidentifier()}
 
 

@@ -24,7 +24,7 @@ from reflexnb.core.secrets import Secrets
 from reflexnb.evaluators.checks import Suite
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
-from reflexnb.sandbox.names import called_name, dotted_names
+from reflexnb.sandbox.names import called_name, dotted_names, nodes_in
 
 _MAKES_TABLE = re.compile(r"DataFrame|Series|(as)?array|tensor|read_\w+|arange|linspace|zeros|ones")
 
@@ -165,7 +165,7 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
         is_simple = isinstance(each.node, ast.Assign | ast.Expr) and each not in script.checks
         is_read = any(last_read.get(name, -1) > place for name in each.binds)
         unused, is_last = is_simple and not each.hidden and not is_read, place >= last_check
-        called = {root_name(n) for n in ast.walk(each.node) if isinstance(n, ast.Call)}
+        called = {root_name(n) for n in nodes_in(each.node) if isinstance(n, ast.Call)}
         if unused and not layout.settled and each.reads - defined - called and not is_last:
             layout.text[each.line] = each.source
             continue
