@@ -13,13 +13,13 @@ def copy_course(folder: Path) -> None:
     """Whatever is there already is theirs, and stays as it is."""
     # A checkout has the notebooks beside the package, and a wheel has them inside it.
     course = next(p for p in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if p.is_dir())
-    lessons = [path.name for path in course.glob("*.ipynb")]
+    lessons = [path.relative_to(course) for path in course.glob("*.ipynb")]
     recordings = [path.relative_to(course) for path in course.glob("recordings/**/*.jsonl")]
     try:
         # A cell replays its newest run, so none may be added to a folder of the person's runs.
         missing = [
             *(path for path in recordings if not (folder / path).parent.exists()),
-            *(name for name in lessons if not (folder / name).exists()),
+            *(path for path in lessons if not (folder / path).exists()),
         ]
         for path in missing:
             _copy_whole(course / path, folder / path)

@@ -51,5 +51,7 @@ async def complete(model: Model, request: Request) -> Reply:
     if not isinstance(reply.text, str):
         kind = type(reply.text).__name__
         raise ModelError(f'{name} gave a Reply whose text is {kind}. Make it a string, or "".')
+    if reply.stop not in ("end", "length", "refusal"):
+        raise ModelError(f"{name} gave stop={reply.stop!r}. Make it end, length or refusal.")
     ReplySize(name).add(reply.text, *(call.arguments for call in reply.calls))
     return reply

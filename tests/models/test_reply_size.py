@@ -127,10 +127,17 @@ def test_however_a_reply_is_split_it_is_whole_or_refused_and_no_excess_is_shown(
     assert sum(map(len, heard)) <= LIMIT
 
 
-def test_a_reply_whose_text_is_no_string_names_the_fix():
-    class Silent:
+@pytest.mark.parametrize(
+    ("reply", "fix"),
+    [
+        (Reply(text=None), r"text is NoneType\. Make it a string"),
+        (Reply(text="4", stop="stop"), r"stop='stop'\. Make it end, length or refusal"),
+    ],
+)
+def test_a_malformed_reply_names_the_fix(reply, fix):
+    class Odd:
         async def complete(self, request):
-            return Reply(text=None)
+            return reply
 
-    with pytest.raises(ReflexionError, match=r"text is NoneType\. Make it a string"):
-        reflexnb.solve(CELL, model=Silent())
+    with pytest.raises(ReflexionError, match=fix):
+        reflexnb.solve(CELL, model=Odd())

@@ -9,10 +9,10 @@ from tests.support.scripts import CELL, RIGHT, WRONG, fenced
 SET_UP = """
 import gc, threading, comm, ipywidgets
 from reflexnb.api.runner import Runner
-from reflexnb.notebook import screen, tap
+from reflexnb.notebook import live_output, tap
 from reflexnb.sandbox import levels
 
-screen.HELLO_SECONDS = 100
+live_output.HELLO_SECONDS = 100
 strongest = levels.strongest
 gc.freeze()
 
