@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import reflexnb
-from reflexnb import ReflexionError, Request, Usage
-from reflexnb.core.records import Message, Progress
+from reflexnb import ReflexionError, Usage
+from reflexnb.core.records import Message, Progress, Request
 from reflexnb.models.choice import default_model
 from reflexnb.models.prices import cost_of
 from tests.support.provider import KEYS, MODELS, Status, Stream

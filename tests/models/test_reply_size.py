@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reflexnb
-from reflexnb import ReflexionError, Reply, Request
-from reflexnb.core.records import Message, Progress
+from reflexnb import ReflexionError, Reply
+from reflexnb.core.records import Message, Progress, Request
 from reflexnb.models.line import complete
 from reflexnb.models.reply_size import MAX_REPLY_CHARACTERS as LIMIT
 from tests.support.provider import MODELS

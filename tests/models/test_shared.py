@@ -8,8 +8,8 @@ import httpx2
 import pytest
 
 import reflexnb
-from reflexnb import ReflexionError, Request
-from reflexnb.core.records import Message, Progress
+from reflexnb import ReflexionError
+from reflexnb.core.records import Message, Progress, Request
 from reflexnb.models.choice import default_model
 from tests.support.classroom import KEY, MODEL_ID, Classroom
 from tests.support.provider import Status, Stream
