@@ -24,6 +24,7 @@ import { highlighting } from "./editing/highlighting";
 import { browseRuns, openTour } from "./files";
 import { loopIcon } from "./icons";
 import "./lab.css";
+import { remindOfPauses } from "./live/reminder";
 import { addToRequests, type Said } from "./live/requests";
 import { watch } from "./live/watch";
 import { SidePanel } from "./panel/SidePanel";
@@ -97,6 +98,7 @@ async function activate(
     addToRequests(notebook.sessionContext, say);
     const runs = watch(notebook, app.serviceManager.sessions);
     runs.changed.connect(refresh, notebook);
+    remindOfPauses(notebook, panel, app.shell);
     // Restoring the layout would close the panel again.
     runs.tookOver.connect(() => void app.restored.then(showPanel), notebook);
   };

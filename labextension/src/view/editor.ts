@@ -28,7 +28,15 @@ export class Editor {
     for (const [id, text] of this.typed) {
       if (boxes.get(id)?.text !== text && !isTestId(id)) {
         const trial = this.run.history.find((old) => old.id === id)?.trial ?? null;
-        boxes.set(id, { id, text, author: "person", pinned: true, trial, source: "", example: false });
+        boxes.set(id, {
+          id,
+          text,
+          author: "person",
+          pinned: true,
+          trial,
+          source: "",
+          example: false,
+        });
       }
     }
     return [...boxes.values()];
