@@ -1,6 +1,5 @@
 """From `experiment`'s arguments to its design. Whatever can be refused is, before any call."""
 
-import asyncio
 import math
 import os
 import sys
@@ -118,20 +117,13 @@ def _read_all(
 
 
 def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
-    missing = {m for arm in arms for m in arm.models if isinstance(m, LocalModel) and m.download}
-    for model in missing:
-        _wait_until_ready(model)
-    return bool(missing)
-
-
-def _wait_until_ready(model: LocalModel) -> None:
-    work: list[asyncio.Task[Any] | None] = []
-
-    async def prepare() -> None:
-        work.append(asyncio.current_task())
-        await model.prepare(PrintedProgress(sys.stderr))
-
-    Engine().run(prepare(), lambda: work[0] and work[0].cancel())
+    """Only to learn what `local` stands for. A named model waits until a call needs it."""
+    models = {model for arm in arms for model in arm.models if isinstance(model, LocalModel)}
+    undecided = [model for model in models if model.is_undecided]
+    for model in undecided:
+        engine = Engine()
+        engine.run(model.prepare(PrintedProgress(sys.stderr)), interrupt=engine.cancel)
+    return bool(undecided)
 
 
 def _usual_concurrency(arms: tuple[Arm, ...]) -> int:

@@ -1,10 +1,14 @@
 """Where model calls and checks are carried out. These are this process's own."""
 
+import sys
+
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.models.line import Line, complete
+from reflexnb.models.local.model import LocalModel
 from reflexnb.sandbox.jobs import Job, Report
 from reflexnb.sandbox.pool import SandboxPool
+from reflexnb.views.progress import PrintedProgress
 
 
 class Workers:
@@ -12,6 +16,8 @@ class Workers:
         self._sandboxes = SandboxPool()
 
     async def prepare(self, model: Model, progress: Progress) -> None:
+        if isinstance(model, LocalModel) and model.download:
+            progress = PrintedProgress(sys.stderr)  # Nobody is watching any one run.
         await Line().prepare(model, progress)
 
     async def complete(self, model: Model, request: Request) -> Reply:

@@ -44,6 +44,11 @@ class LocalModel:
         size = f" ({source.download_bytes / catalog.GB:.1f} GB)" if source.download_bytes else ""
         return source.label + size
 
+    @property
+    def is_undecided(self) -> bool:
+        """Which model this is depends on what the hub will serve."""
+        return len(self._sources) > 1 and bool(self.download)
+
     def warm_up(self) -> None:
         """Start loading in the background, unless that needs a download."""
         if not self.download:

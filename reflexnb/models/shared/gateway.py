@@ -4,6 +4,7 @@ llama.cpp would queue calls itself, but in silence. Its other endpoints stay out
 """
 
 import asyncio
+import contextlib
 import hmac
 import json
 from dataclasses import dataclass
@@ -80,9 +81,9 @@ class _Chat(_Handler):
     async def post(self) -> None:
         body = self._body()
         self._work = asyncio.create_task(self._answer(body))
-        await asyncio.wait([self._work])
-        if not self._work.cancelled():
-            self._work.result()
+        # It is cancelled when the student leaves, and when the server ends.
+        with contextlib.suppress(asyncio.CancelledError):
+            await self._work
 
     def on_connection_close(self) -> None:
         """Leaving gives up the place, or hangs up on llama.cpp, which then frees the slot."""
