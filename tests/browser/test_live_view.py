@@ -187,7 +187,9 @@ def test_the_tour_replays_its_example_edit_and_goes_live_with_the_readers(lab, p
 
     page.set_viewport_size({"width": 1280, "height": 700})
     tour = lab.open(page, name)
-    tour.run_all()  # Which scrolls past the pause.
+    tour.run_all()
+    expect(page.get_by_text("Paused after trial 1")).to_be_attached()
+    page.evaluate("() => jupyterapp.shell.currentWidget.content.scrollToItem(0)")
     reminder = page.locator(".Toastify__toast", has_text="clean_price is waiting for you")
     reminder.get_by_role("button", name="Show").click()
     expect(tour.button("Resume")).to_be_in_viewport()
