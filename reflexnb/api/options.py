@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from reflexnb.core.errors import OptionError, did_you_mean
+from reflexnb.core.examples import Examples
 from reflexnb.core.memory import DEFAULT_SIZE, Memory
 from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
 from reflexnb.core.strategies import STRATEGIES
-from reflexnb.evaluators.examples import Examples
 from reflexnb.models.prices import Price
 
 EVERYDAY, JUDGING, ACTING = "Everyday", "Judging", "Acting"

@@ -1,11 +1,11 @@
 """Judges a prompt by running it over examples. Those that are held out reach no reviser."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import BrokenCheck, blaming
+from reflexnb.core.examples import Example, Examples
 from reflexnb.core.log import Log
 from reflexnb.core.prompts import Ask, Part, Prompt, clip, without_thinking
 from reflexnb.core.protocols import Submission
@@ -19,21 +19,6 @@ _MOST_FAILURES_SHOWN = 4
 _ONLY_UNSEEN_FAIL = (
     "It gets every example that you may see, and fails on others. Make it more general."
 )
-
-
-@dataclass(frozen=True)
-class Example:
-    input: str
-    expected: tuple[str, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Examples:
-    """As an `evaluator`, it is wired to the run's own model, budget and journal."""
-
-    training: tuple[Example, ...]
-    held_out: tuple[Example, ...]
-    grade: Callable[[str, str], object] | None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from reflexnb.api.order import Order
 from reflexnb.api.run import Run
 from reflexnb.api.solve import BetweenTrials, solve
 from reflexnb.core.errors import OptionError, TaskError
-from reflexnb.evaluators.examples import Example, Examples
+from reflexnb.core.examples import Example, Examples
 from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.models.choice import default_model
 

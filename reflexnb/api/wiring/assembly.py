@@ -14,13 +14,13 @@ from reflexnb.api.wiring.judging import Judges, choose_judges, sandbox_in_words
 from reflexnb.api.wiring.models import Cast, choose_models
 from reflexnb.api.wiring.revising import REVISING
 from reflexnb.api.wiring.templates import own_prompts
+from reflexnb.core.examples import Examples
 from reflexnb.core.prompts import Ask
 from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
 from reflexnb.core.records import Plan, Role
 from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
 from reflexnb.environments.documents import Documents, load_documents
-from reflexnb.evaluators.examples import Examples
 from reflexnb.evaluators.panel import Panel
 from reflexnb.models.budget import Budget
 from reflexnb.models.choice import name_of

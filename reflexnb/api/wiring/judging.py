@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from reflexnb.api.options import Options
 from reflexnb.api.wiring.bench import Bench
 from reflexnb.core.errors import OptionError, TaskError
+from reflexnb.core.examples import Examples
 from reflexnb.core.protocols import Evaluator
 from reflexnb.core.records import BY_EXAMPLES
 from reflexnb.evaluators import checks, disputes, examples, expected, human, judge, reward
@@ -96,7 +97,7 @@ def _others(bench: Bench) -> dict[str, Evaluator]:
                 "--expect is for questions. For code, write an assert; a world has its reward."
             )
         others[expected.SOURCE] = expected.Expected(options.expect)
-    if isinstance(options.evaluator, examples.Examples):
+    if isinstance(options.evaluator, Examples):
         others[BY_EXAMPLES] = examples.PromptJudge(
             options.evaluator, bench.ask("judge"), steering.log, bench.on_caller
         )
