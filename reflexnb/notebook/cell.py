@@ -1,7 +1,5 @@
 """Runs a `%%reflexion` cell from its first line to the names that it binds."""
 
-from typing import Any
-
 from IPython.core.interactiveshell import InteractiveShell
 
 from reflexnb.api.ablation import offer_at_pauses
@@ -15,7 +13,7 @@ from reflexnb.api.runner import Runner
 from reflexnb.api.solve import wait_for
 from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.notebook.binding import bind
-from reflexnb.notebook.front_end import Defaults, request
+from reflexnb.notebook.front_end import Defaults, notebook_variables, request
 from reflexnb.notebook.screen import Screen, person_present
 
 _bindings = Bindings()
@@ -35,11 +33,6 @@ def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) 
         first_line=2,
     )
     carry_out(shell, order)
-
-
-def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
-    hidden = shell.user_ns_hidden
-    return {k: v for k, v in shell.user_ns.items() if k not in hidden or hidden[k] is not v}
 
 
 def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None = None) -> Run:

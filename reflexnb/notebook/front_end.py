@@ -39,6 +39,11 @@ def defaults(shell: InteractiveShell, configured: Mapping[str, Any]) -> Defaults
     return Defaults(values, "from %config" if "model" in configured else FROM_SETTINGS)
 
 
+def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
+    hidden = shell.user_ns_hidden
+    return {k: v for k, v in shell.user_ns.items() if k not in hidden or hidden[k] is not v}
+
+
 def origin(shell: InteractiveShell) -> dict[str, Any]:
     """How a page that did not send this request can find its cell and its messages."""
     asked = request(shell)

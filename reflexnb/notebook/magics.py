@@ -77,10 +77,11 @@ class _Matcher:
     def match(self, context: CompletionContext) -> Any:
         if not (found := _MAGIC_LINE.fullmatch(context.text_until_cursor)):
             return {"completions": []}
-        from reflexnb.notebook.cell import notebook_variables
+        # JupyterLab waits one second for an answer, so this must not import the engine.
         from reflexnb.notebook.completion import complete
 
-        word, offers = complete(found[2], found[1] == "%%", notebook_variables(self._shell))
+        variables = front_end.notebook_variables(self._shell)
+        word, offers = complete(found[2], found[1] == "%%", variables)
         offers = offers or [word]  # With none at all, IPython would offer Python's words.
         return {
             "completions": [SimpleCompletion(offer, type="param") for offer in offers],

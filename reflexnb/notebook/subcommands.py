@@ -21,9 +21,9 @@ from reflexnb.journal import branches, lines
 from reflexnb.journal.library import Library
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store, id_of
-from reflexnb.notebook.cell import carry_out, notebook_variables
+from reflexnb.notebook.cell import carry_out
 from reflexnb.notebook.failures import LastFailure
-from reflexnb.notebook.front_end import Defaults, said
+from reflexnb.notebook.front_end import Defaults, notebook_variables, said
 from reflexnb.notebook.plain_cell import output_metadata
 
 

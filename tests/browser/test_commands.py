@@ -15,8 +15,7 @@ def test_wrap_a_cell_steer_it_insert_its_solution_and_export_it(notebook, provid
     nb = notebook(CELL, notebook7=notebook7)
     page = nb.page
     expect(nb.tool(1, "Export Run")).to_be_hidden()
-    nb.run(0)
-    nb.wait_until_idle()
+    nb.run_to_its_end(0)
     nb.tool(1, "Wrap Cell").click()
     page.keyboard.press("ArrowLeft")
     page.keyboard.type(" --pau")

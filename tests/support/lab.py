@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -24,6 +25,8 @@ OLDER = pytest.mark.skipif(
 _PREBUILT = Path(__file__).parents[2] / "labextension/prebuilt"
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    # JupyterLab drops a completion that takes over a second, as one may on a busy machine.
+    "completer-extension/manager": {"providerTimeout": 45_000},
     "docmanager-extension/plugin": {"autosave": False},
     "apputils-extension/themes": {"adaptive-theme": True},
 }
@@ -152,6 +155,11 @@ class Notebook:
     def run(self, cell):
         self.select(cell)
         self.command("notebook:run-cell")
+
+    def run_to_its_end(self, cell):
+        self.run(cell)
+        self.cells.nth(cell).locator(".jp-InputPrompt", has_text=re.compile(r"\d")).wait_for()
+        self.wait_until_idle()
 
     def tool(self, cell, label):
         """A button of the cell's toolbar."""
