@@ -43,7 +43,7 @@ _WEAK_NAME = re.compile(r"(?i:(?:^|[_\W])token$)|_KEY$")
 _RANDOM = re.compile(r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z\d]{24}")
 _ASSIGNED = re.compile(
     r"""\b(?P<name>\w{5,60})(?:["']?\]?(?:: *str)? *[=:] *["'](?P<quoted>[^\s"'{}]+)["']"""
-    r"""|=(?P<bare>[^\s"'{}()\[\],;]{1,2000}+)(?![^\s"',;]))"""
+    r"""|=(?P<bare>[^\s"'{}()\[\],;]++)(?P<bracket>[{}()\[\]])?)"""
 )
 _NO_WORD = re.compile(r"[\d!@#$%^&*+]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -138,7 +138,8 @@ def _assigned_in(text: str) -> Iterator[str]:
         return
     for found in _ASSIGNED.finditer(text):
         value = found["quoted"] or found["bare"]
-        if _NO_WORD.search(value) and is_named_secret(found["name"], value):
+        is_expression = found["bracket"]
+        if not is_expression and _NO_WORD.search(value) and is_named_secret(found["name"], value):
             yield value
 
 

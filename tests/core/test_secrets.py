@@ -64,6 +64,13 @@ def test_code_that_only_passes_a_secret_along_is_left_alone():
     assert secrets.mask(code) == code
 
 
+@pytest.mark.parametrize("length", [12, 2001, 100_000])
+def test_an_unquoted_secret_is_learned_whatever_its_length(length):
+    secrets, value = Secrets(), ("Zq81!" * length)[:length]
+    secrets.learn_from(f"{'aaaaa=' * 100_000}( --password={value} --verbose")
+    assert secrets.mask(f"<{value}>") == "<[secret]>"
+
+
 def test_the_search_of_a_value_is_bounded():
     cycle = [{"password": "Zq81!deep"}]
     cycle += [cycle] * 10**6
