@@ -17,6 +17,7 @@ from reflexnb.core.state import RunState, fold
 MOST_BYTES = 200 * 2**20
 
 _REMEDY = "It has been left as it is. Restore or delete it, or pass --fresh to ignore it."
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class Empty(StorageError):
@@ -38,16 +39,15 @@ class Stored:
 
 
 def encode(event: e.Event) -> bytes:
-    text = json.dumps(e.to_json(event), ensure_ascii=False, separators=(",", ":"))
-    return portable(text).encode(errors="replace") + b"\n"
+    return portable(_COMPACT.encode(e.to_json(event))).encode(errors="replace") + b"\n"
 
 
 def readable_line(event: e.Event) -> bytes:
     """Raises ValueError if a field has a wrong type, as one from a person's own role may."""
-    from pydantic import ValidationError
+    from pydantic_core import ValidationError
 
     try:
-        _decode(line := encode(event), Path())
+        _event_in(_parsed(line := encode(event)))
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise ValueError(f"`{field}` has a wrong type or value") from None
@@ -59,8 +59,7 @@ def readable_line(event: e.Event) -> bytes:
 def portable(text: str) -> str:
     """JSON text with this machine's folders named and not spelled out. Reading undoes it."""
     text = text.replace("⟦", "⟦⟧")
-    folders = _folders() if "/" in text or "\\\\" in text else {}
-    for name, folder in sorted(folders.items(), key=lambda pair: -len(pair[1])):
+    for name, folder in _folders().items() if "/" in text or "\\\\" in text else ():
         if len(folder) > 3 and folder in text:
             # A path may follow an escape such as \n, but not a word or another path.
             start = r"(?:(?<![\w./-])|(?<=\\[nt]))"
@@ -113,15 +112,23 @@ def _followed(state: RunState | None, event: e.Event) -> RunState:
 
 
 def _decode(line: bytes, path: Path) -> e.Event:
-    from pydantic_core import from_json  # Unlike json, it refuses what is too deep to be shown.
-
     folders = {"": "⟦", **_folders()} if "⟦".encode() in line else {}
-    data = from_json(re.sub(r"⟦(\w*)⟧", lambda name: folders.get(name[1], name[0]), line.decode()))
+    data = _parsed(re.sub(r"⟦(\w*)⟧", lambda name: folders.get(name[1], name[0]), line.decode()))
     if data["type"] == e.RunStarted.type and data["format"] > e.FORMAT:
         raise StorageError(
             f"{shown(path)} is in format {data['format']}, and this reflexnb reads up to "
             f"{e.FORMAT}. Upgrade reflexnb, or pass --fresh to ignore it. It is left as it is."
         )
+    return _event_in(data)
+
+
+def _parsed(line: str | bytes) -> Any:
+    from pydantic_core import from_json  # Unlike json, it refuses what is too deep to be shown.
+
+    return from_json(line)
+
+
+def _event_in(data: dict[str, Any]) -> e.Event:
     if data["type"] not in e.STORED:
         return e.Unknown(data=data, at=float(data.get("at", 0)))
     event: e.Event = _reader(data["type"]).validate_python(data)
@@ -136,8 +143,10 @@ def _reader(kind: str) -> Any:
 
 
 def _folders() -> dict[str, str]:
+    """As JSON spells them, longest first."""
     places = {"folder": os.getcwd(), "home": os.path.expanduser("~"), "python": sys.prefix}
-    return {name: json.dumps(path, ensure_ascii=False)[1:-1] for name, path in places.items()}
+    spelled = ((name, _COMPACT.encode(path)[1:-1]) for name, path in places.items())
+    return dict(sorted(spelled, key=lambda pair: -len(pair[1])))
 
 
 def _is_json(line: bytes) -> bool:

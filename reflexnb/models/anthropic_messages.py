@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
-from reflexnb.models.hosted import HostedModel, given, own_form
+from reflexnb.models.hosted import HostedModel, Json, given, own_form
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import cut_short
 
@@ -44,33 +44,32 @@ class AnthropicModel(HostedModel):
         return sdk.AsyncAnthropic(api_key=self.required_key(), **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
-        stream = await client.messages.create(
-            model=self.model_id,
+        call = self._events(
+            client.messages,
             messages=_messages(request),
             max_tokens=request.max_tokens or _MAX_TOKENS,
-            stream=True,
-            extra_body=self.extra_body,
             **given(system=request.system or None, output_config=self._output_config(request)),
             **_tool_settings(request),
         )
-        blocks: dict[int, dict[str, Any]] = {}
+        blocks: dict[int, Json] = {}
         counts = dict.fromkeys(_COUNTS, 0)
         reason, size = None, ReplySize(self.name)
-        async with stream:
-            async for event in stream:
-                if event.type == "content_block_start":
-                    blocks[event.index] = event.content_block.to_dict()
-                    size.add(str(blocks[event.index]))
-                elif event.type == "content_block_delta" and event.delta.type in _GROWS:
-                    block, field = blocks.setdefault(event.index, {}), _GROWS[event.delta.type]
-                    size.add(piece := getattr(event.delta, field))
+        async with call as events:
+            async for event in events:
+                kind, delta = event.get("type"), event.get("delta") or {}
+                if kind == "content_block_start":
+                    blocks[event["index"]] = event["content_block"]
+                    size.add(str(event["content_block"]))
+                elif kind == "content_block_delta" and (field := _GROWS.get(delta.get("type", ""))):
+                    block = blocks.setdefault(event["index"], {})
+                    size.add(piece := delta[field])
                     block[field] = (block.get(field) or "") + piece
                     if field == "text":
                         request.progress.text(piece)
-                elif event.type in ("message_start", "message_delta"):
-                    usage = getattr(event, "message", event).usage
-                    counts |= given(**{name: getattr(usage, name, None) for name in _COUNTS})
-                    reason = event.delta.stop_reason if event.type == "message_delta" else reason
+                elif kind in ("message_start", "message_delta"):
+                    usage = event.get("message", event).get("usage") or {}
+                    counts |= given(**{name: usage.get(name) for name in _COUNTS})
+                    reason = delta.get("stop_reason") or reason
         if reason is None:
             raise cut_short()
         if reason not in _STOPS:
@@ -98,7 +97,7 @@ class AnthropicModel(HostedModel):
         return {"effort": request.effort}
 
 
-def _tool_settings(request: Request) -> dict[str, Any]:
+def _tool_settings(request: Request) -> Json:
     if not request.tools:
         return {}
     tools = [
@@ -109,7 +108,7 @@ def _tool_settings(request: Request) -> dict[str, Any]:
     return {"tools": tools, "cache_control": _CACHED}
 
 
-def _with_calls(reply: Reply, blocks: list[dict[str, Any]]) -> Reply:
+def _with_calls(reply: Reply, blocks: list[Json]) -> Reply:
     calls = []
     for block in blocks:
         if block.get("type") == "tool_use":
@@ -120,8 +119,8 @@ def _with_calls(reply: Reply, blocks: list[dict[str, Any]]) -> Reply:
     return replace(reply, calls=tuple(calls), native=json.dumps({"anthropic": kept}))
 
 
-def _messages(request: Request) -> list[dict[str, Any]]:
-    messages: list[dict[str, Any]] = []
+def _messages(request: Request) -> list[Json]:
+    messages: list[Json] = []
     for message in request.messages:
         if message.role != "tool":
             messages.append({"role": message.role, "content": _content(message)})

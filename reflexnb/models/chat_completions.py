@@ -4,7 +4,7 @@ import os
 from typing import Any, Literal
 
 from reflexnb.core.records import Reply, Request, Usage
-from reflexnb.models.hosted import HostedModel, given
+from reflexnb.models.hosted import HostedModel, Json, given
 from reflexnb.models.queueing import Wait
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import Transient, cut_short
@@ -33,12 +33,10 @@ class CompatibleModel(HostedModel):
 
     async def _stream(self, client: Any, request: Request) -> Reply:
         system = [{"role": "system", "content": request.system}] if request.system else []
-        stream = await client.chat.completions.create(
-            model=self.model_id,
+        call = self._events(
+            client.chat.completions,
             messages=system + [{"role": m.role, "content": m.content} for m in request.messages],
-            stream=True,
             stream_options={"include_usage": True},
-            extra_body=self.extra_body,
             **given(
                 max_tokens=request.max_tokens,
                 temperature=request.temperature,
@@ -47,15 +45,16 @@ class CompatibleModel(HostedModel):
             ),
         )
         pieces: list[str] = []
-        reason, usage, thinking = None, None, False
+        usage: Json = {}
+        reason, thinking = None, False
         size, wait = ReplySize(self.name), Wait(request.progress)
-        async with stream:
-            async for chunk in stream:
+        async with call as chunks:
+            async for chunk in chunks:
                 wait.hear(chunk)
-                usage = chunk.usage or usage
-                for choice in chunk.choices or ():
-                    reason = choice.finish_reason or reason
-                    text, thought = _said_and_thought(choice.delta)
+                usage = chunk.get("usage") or usage
+                for choice in chunk.get("choices") or ():
+                    reason = choice.get("finish_reason") or reason
+                    text, thought = _said_and_thought(choice.get("delta") or {})
                     size.add(text, thought)
                     if text:
                         pieces.append(text)
@@ -83,16 +82,15 @@ class OllamaModel(CompatibleModel):
         return f"`ollama` sends no key. Use compatible:{self.model_id} and {self.key_variable}."
 
 
-def _said_and_thought(delta: object) -> tuple[str, str]:
-    thought = getattr(delta, "reasoning", None) or getattr(delta, "reasoning_content", None)
-    return getattr(delta, "content", None) or "", str(thought or "")
+def _said_and_thought(delta: Json) -> tuple[str, str]:
+    thought = delta.get("reasoning") or delta.get("reasoning_content")
+    return delta.get("content") or "", str(thought or "")
 
 
-def _usage(usage: Any) -> Usage:
-    details = getattr(usage, "prompt_tokens_details", None)
+def _usage(usage: Json) -> Usage:
     return Usage(
-        input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
-        output_tokens=getattr(usage, "completion_tokens", 0) or 0,
-        cache_read_tokens=getattr(details, "cached_tokens", 0) or 0,
+        input_tokens=usage.get("prompt_tokens") or 0,
+        output_tokens=usage.get("completion_tokens") or 0,
+        cache_read_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
         cost=None,
     )

@@ -1,11 +1,12 @@
 """What the three adapters share: a key, a client for each event loop, and retries."""
 
 import asyncio
+import contextlib
 import importlib
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
@@ -15,6 +16,8 @@ from reflexnb.models.refusals import refusal
 from reflexnb.models.retries import ModelUnavailable, Transient, Unreachable, retried
 
 SILENCE_SECONDS = 300.0
+
+Json = dict[str, Any]
 
 
 class HostedModel(ABC):
@@ -82,6 +85,16 @@ class HostedModel(ABC):
         await self.prepare(request.progress)
         client, _ = self._clients[asyncio.get_running_loop()]
         return await retried(self.name, lambda: self._attempt(client, request), request.progress)
+
+    @contextlib.asynccontextmanager
+    async def _events(self, resource: Any, **body: Any) -> AsyncIterator[AsyncIterable[Json]]:
+        """A call's stream as plain JSON. Building typed events is a third of the SDK's work."""
+        plain = importlib.import_module(self.sdk_name).AsyncStream[object]
+        call = resource.with_streaming_response.create(
+            model=self.model_id, stream=True, extra_body=self.extra_body, **body
+        )
+        async with call as response, await response.parse(to=plain) as events:
+            yield events
 
     async def _close_with_loop(
         self, loop: asyncio.AbstractEventLoop, client: Any

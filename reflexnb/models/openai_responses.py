@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal
 
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
-from reflexnb.models.hosted import HostedModel, given, own_form
+from reflexnb.models.hosted import HostedModel, Json, given, own_form
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import cut_short
 
@@ -21,40 +21,38 @@ class OpenAIModel(HostedModel):
         return sdk.AsyncOpenAI(api_key=self.required_key(), **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
-        stream = await client.responses.create(
-            model=self.model_id,
+        call = self._events(
+            client.responses,
             input=[item for message in request.messages for item in _items(message)],
             store=False,
-            stream=True,
-            extra_body=self.extra_body,
             **self._settings(request),
         )
         pieces: list[str] = []
-        items: list[dict[str, Any]] = []
+        items: list[Json] = []
         refused, finished = False, None
         # Finished items say again what was streamed, so each has its own count.
         streamed, kept = ReplySize(self.name), ReplySize(self.name)
-        async with stream:
-            async for event in stream:
-                streamed.add(str(getattr(event, "delta", "")))
-                match event.type:
+        async with call as events:
+            async for event in events:
+                streamed.add(delta := str(event.get("delta") or ""))
+                match kind := event.get("type"):
                     case "response.output_text.delta" | "response.refusal.delta":
-                        refused |= event.type == "response.refusal.delta"
-                        pieces.append(event.delta)
-                        request.progress.text(event.delta)
+                        refused |= kind == "response.refusal.delta"
+                        pieces.append(delta)
+                        request.progress.text(delta)
                     case "response.output_item.done":
-                        items.append(event.item.to_dict())
+                        items.append(event["item"])
                         kept.add(str(items[-1]))
                     case "response.completed" | "response.incomplete":
                         finished = event
                     case "response.failed" | "error":  # These are yielded, not raised.
-                        error = event.response.error if event.type != "error" else event
-                        raise self._failure(200, error.to_dict() if error else "it failed", {})
+                        error = event if kind == "error" else event["response"].get("error")
+                        raise self._failure(200, error or "it failed", {})
         if finished is None:
             raise cut_short()
         stop: Literal["end", "length", "refusal"] = "refusal" if refused else "end"
-        if finished.type == "response.incomplete":
-            reason = getattr(finished.response.incomplete_details, "reason", None)
+        if finished["type"] == "response.incomplete":
+            reason = (finished["response"].get("incomplete_details") or {}).get("reason")
             stop = "refusal" if reason == "content_filter" else "length"
         calls = tuple(
             ToolCall(id=item["call_id"], name=item["name"], arguments=item["arguments"])
@@ -64,7 +62,7 @@ class OpenAIModel(HostedModel):
         return Reply(
             text="".join(pieces),
             stop=stop,
-            usage=_usage(finished.response.usage),
+            usage=_usage(finished["response"].get("usage") or {}),
             calls=calls,
             native=json.dumps({"openai": items}) if calls else "",
         )
@@ -88,7 +86,7 @@ class OpenAIModel(HostedModel):
         )
 
 
-def _items(message: Message) -> list[dict[str, Any]]:
+def _items(message: Message) -> list[Json]:
     """With nothing stored at OpenAI, every item of a reply must go back, reasoning included."""
     if message.role == "tool":
         call_id = message.calls[0].id
@@ -106,12 +104,12 @@ def _items(message: Message) -> list[dict[str, Any]]:
     return own_form(message, "openai") or calls or plain
 
 
-def _usage(usage: Any) -> Usage:
-    details = getattr(usage, "input_tokens_details", None)
+def _usage(usage: Json) -> Usage:
+    details = usage.get("input_tokens_details") or {}
     return Usage(
-        input_tokens=getattr(usage, "input_tokens", 0) or 0,
-        output_tokens=getattr(usage, "output_tokens", 0) or 0,
-        cache_read_tokens=getattr(details, "cached_tokens", 0) or 0,
-        cache_write_tokens=getattr(details, "cache_write_tokens", 0) or 0,
+        input_tokens=usage.get("input_tokens") or 0,
+        output_tokens=usage.get("output_tokens") or 0,
+        cache_read_tokens=details.get("cached_tokens") or 0,
+        cache_write_tokens=details.get("cache_write_tokens") or 0,
         cost=None,
     )

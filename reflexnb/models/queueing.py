@@ -19,8 +19,8 @@ class Wait:
     def __init__(self, progress: Progress) -> None:
         self._progress, self._place, self._furthest = progress, 0, 0
 
-    def hear(self, chunk: object) -> None:
-        place = getattr(chunk, _PLACE, None)
+    def hear(self, chunk: dict[str, Any]) -> None:
+        place = chunk.get(_PLACE)
         if not isinstance(place, int) or place < 0 or not (place or self._place):
             return
         restart_deadline()
