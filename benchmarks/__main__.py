@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -20,11 +21,20 @@ NAMES = (
     "experiments",
 )
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-missed = False
-for name in sys.argv[1:] or NAMES:
+
+def is_met(name: str) -> bool:
+    met = True
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for figure in importlib.import_module(f"benchmarks.{name}").measure():
             print(figure, flush=True)
-            missed |= not figure.met
-sys.exit(missed)
+            met &= figure.met
+    return met
+
+
+root = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(root))
+names = sys.argv[1:] or NAMES
+if len(names) == 1:
+    sys.exit(not is_met(names[0]))
+# Each in a process of its own: one's peak memory would be counted even in the next one's children.
+sys.exit(max(subprocess.call([sys.executable, "-m", "benchmarks", n], cwd=root) for n in names) > 0)

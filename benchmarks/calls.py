@@ -2,37 +2,55 @@
 
 import asyncio
 import os
+import statistics
 import time
+from collections.abc import Callable, Coroutine
+from typing import Any
 from unittest.mock import patch
 
 import openai
 
 import reflexnb
-from benchmarks.measure import Figure, interleaved
+from benchmarks.measure import Figure, seconds
 from tests.support.provider import Provider
 
-TRIALS = 100
+TRIALS, ROUNDS = 20, 30
+CALLS = 2 * TRIALS - 1
 REPLY = "word " * 50
 
 
 def measure() -> list[Figure]:
-    calls = 2 * TRIALS - 1
-
     async def ours() -> None:
         run = await reflexnb.asolve(
             "Name a city.", model="openai:gpt-6.2-sol", trials=TRIALS, evaluator=lambda _: False
         )
-        assert run.usage.calls == calls
+        assert run.usage.calls == CALLS
 
-    async def raw() -> None:
-        bodies = provider.requests[:calls]
+    async def usual() -> None:
         async with openai.AsyncOpenAI() as client:
-            for body in bodies:
+            for body in provider.requests[:CALLS]:
                 async for _ in await client.responses.create(**body):
                     pass
 
+    async def untyped() -> None:
+        async with openai.AsyncOpenAI() as client:
+            for body in provider.requests[:CALLS]:
+                async with client.responses.with_streaming_response.create(**body) as response:
+                    async for _ in await response.parse(to=openai.AsyncStream[object]):
+                        pass
+
     with Provider() as provider, patch.dict(os.environ, provider.environment):
         provider.answer = lambda body: f"{time.monotonic()} {REPLY}"
-        product, baseline = interleaved(lambda: asyncio.run(ours()), lambda: asyncio.run(raw()), 7)
-    own = (product - baseline) / calls
-    return [Figure.milliseconds("our own time for each call", own, baseline / calls, at_most=2)]
+        # Short rounds, each compared within itself: a machine drifts by more than is measured.
+        rounds = [[*map(_each_call, (ours, usual, untyped))] for _ in range(ROUNDS + 1)][1:]
+
+    def above(column: int, name: str) -> Figure:
+        own = statistics.median(times[0] - times[column] for times in rounds)
+        baseline = statistics.median(times[column] for times in rounds)
+        return Figure.milliseconds(f"each call, above {name}", own, baseline, at_most=2)
+
+    return [above(1, "the raw SDK"), above(2, "the SDK giving plain JSON, as we ask it to")]
+
+
+def _each_call(calls: Callable[[], Coroutine[Any, Any, None]]) -> float:
+    return seconds(lambda: asyncio.run(calls())) / CALLS

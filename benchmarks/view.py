@@ -22,9 +22,10 @@ class Stamping:
             request.progress.text(f"t{time.time() * 1000:.0f} ")
         return reflexnb.Reply(text=f"Reply of {time.time():.3f}.")
 m, never = Stamping(), lambda answer: False"""
-# A token counts as shown in the frame after the one that drew it.
+# A token counts as shown in the frame after the one that drew it. All is watched from inside the
+# page, since Playwright's own polling and listening would hold up the page's thread.
 WATCH = """() => {
-  window.delays = new Map();
+  const [delays, sizes] = [new Map(), []];
   new MutationObserver(changes => {
     const stamps = changes.flatMap(change => change.target.textContent.match(/t\\d{13}/g) ?? []);
     requestAnimationFrame(() => setTimeout(() => {
@@ -32,6 +33,12 @@ WATCH = """() => {
         if (!delays.has(stamp)) delays.set(stamp, Date.now() - stamp.slice(1));
     }));
   }).observe(document.body, {subtree: true, childList: true, characterData: true});
+  const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;
+  kernel.iopubMessage.connect((_, {content}) => {
+    if (content.data?.content?.events) sizes.push(JSON.stringify(content).length);
+  });
+  return jupyterapp.commands.execute("notebook:run-all-cells")
+    .then(() => [[...delays.values()], sizes]);
 }"""
 
 
@@ -46,21 +53,12 @@ def measure() -> list[Figure]:
 
 
 def _live() -> list[Figure]:
-    sizes: list[int] = []
-
-    def hear(frame: str | bytes) -> None:
-        data = frame.encode() if isinstance(frame, str) else frame
-        sizes.extend([len(data)] * (b'"first"' in data))
-
     cell = f"%%reflexion m --evaluator never --trials {TRIALS} --keep-going\nName a city."
     with Lab(Path.cwd()) as lab, chromium() as browser:
         page = browser.new_page()
-        page.on("websocket", lambda socket: socket.on("framereceived", hear))
-        nb = lab.open(page, lab.write(STAMPING, cell, "print('done')"))
-        page.evaluate(WATCH)
-        nb.run_all()
-        expect(nb.output(2)).to_contain_text("done")
-        delays = page.evaluate("[...delays.values()]")
+        nb = lab.open(page, lab.write(STAMPING, cell))
+        delays, sizes = page.evaluate(WATCH)
+        expect(nb.output(1)).to_contain_text(f"No trial of {TRIALS} passed")
         bare = statistics.median(page.evaluate(BARE_REQUEST) for _ in range(10))
         nb.shut_down()
     slowest_in_twenty = statistics.quantiles(delays, n=20)[-1] / 1000

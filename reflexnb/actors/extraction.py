@@ -18,6 +18,10 @@ GIVEN_CLASS = "class"
 _TICKS = re.compile(r"[^`]*+(?P<fence>`{3,}+) *+(?P<tag>[\w+-]*+)[^`]*+")
 _TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")
 _TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
+_USUAL_IMPORTS = {
+    **{name: f"from typing import {name}" for name in typing.__all__ if name[0].isupper()},
+    **{name: f"from collections import {name}" for name in ("Counter", "OrderedDict", "ChainMap")},
+}
 
 
 class NoCode(Exception):
@@ -89,11 +93,7 @@ def with_imports(code: str, imports: Mapping[str, str]) -> str:
     tree = parse(code)
     if not tree:
         return code
-    known = {name: f"from typing import {name}" for name in typing.__all__ if name[0].isupper()}
-    known |= {
-        name: f"from collections import {name}" for name in ("Counter", "OrderedDict", "ChainMap")
-    }
-    known |= imports
+    known = {**_USUAL_IMPORTS, **imports}
     missing = free_names(tree) - bound_names(tree) - set(vars(builtins)) - given
     lines = sorted({known[name] for name in missing if known.get(name)})
     if not lines or "from __future__" in code:
@@ -142,7 +142,7 @@ def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
     if not defining and stub and blocks[0].lstrip("\n").startswith((" ", "\t")):
         return f"{stub}\n{textwrap.indent(_dedented(blocks[0]), '    ')}"  # A body alone.
     chosen = [_dedented(defining[-1] if defining else blocks[0])]
-    if not (tree := parse(chosen[0])):
+    if len(blocks) == 1 or not (tree := parse(chosen[0])):
         return chosen[0]
     bound = bound_names(tree)
     wanted = (free_names(tree) | set(targets)) - bound

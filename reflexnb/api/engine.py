@@ -11,7 +11,10 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+Tick = Callable[[], None] | None
+
 _TICK_SECONDS = 0.005
+_IDLE_SECONDS = 0.2  # On Windows, a wait without end would never hear of an interrupt.
 
 
 async def call_directly(function: Callable[[], Any]) -> Any:
@@ -47,7 +50,7 @@ class Engine:
         self,
         work: Coroutine[Any, Any, T],
         interrupt: Callable[[], object],
-        tick: Callable[[], None] = lambda: None,
+        tick: Tick = None,
         winds_down: bool = False,
     ) -> T:
         """On KeyboardInterrupt, call `interrupt` on the loop, wait for the end, and raise it.
@@ -85,19 +88,21 @@ class Engine:
                 thread.join()
         return outcome.result()
 
-    def _serve(self, tick: Callable[[], None], until: Callable[[], bool] = lambda: False) -> None:
+    def _serve(self, tick: Tick, until: Callable[[], bool] = lambda: False) -> None:
         while not until() and self._serve_one(tick):
             pass
 
-    def _serve_one(self, tick: Callable[[], None]) -> bool:
+    def _serve_one(self, tick: Tick) -> bool:
         try:
-            call = self._calls.get(timeout=_TICK_SECONDS)
+            call = self._calls.get(timeout=_TICK_SECONDS if tick else _IDLE_SECONDS)
         except queue.Empty:
-            tick()
+            if tick:
+                tick()
             return True
         if call is None:
             return False
-        tick()
+        if tick:
+            tick()
         function, result = call
         if result.set_running_or_notify_cancel():
             try:

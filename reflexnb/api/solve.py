@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reflexnb.api.engine import Engine, call_directly
+from reflexnb.api.engine import Engine, Tick, call_directly
 from reflexnb.api.options import OPTIONS
 from reflexnb.api.order import Order, order_from
 from reflexnb.api.reopening import Reopening
@@ -92,7 +92,7 @@ def order_of(run: Run, variables: Mapping[str, Any] | None, options: Mapping[str
     return order if variables is None else replace(order, variables=variables)
 
 
-def wait_for(runner: Runner, engine: Engine, tick: Callable[[], None] = lambda: None) -> None:
+def wait_for(runner: Runner, engine: Engine, tick: Tick = None) -> None:
     interrupted = Halt("interrupt", "It was interrupted.")
     try:
         engine.run(runner.run(), lambda: runner.steering.halt(interrupted), tick)

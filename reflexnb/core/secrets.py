@@ -110,15 +110,16 @@ class Secrets:
         if isinstance(value, str):
             masked = self.mask(value)
             return masked if masked.isascii() else _SURROGATE.sub("\ufffd", masked)
-        if isinstance(value, tuple | list):
+        if isinstance(value, (tuple, list)):
             return type(value)(map(self._scrubbed, value))
         if isinstance(value, dict):
             return {key: self._scrubbed(item) for key, item in value.items()}
-        if names := _text_fields(value.__class__):
-            scrubbed = {name: self._scrubbed(getattr(value, name)) for name in names}
-            if any(new != getattr(value, name) for name, new in scrubbed.items()):
-                return replace(value, **scrubbed)
-        return value
+        changes = {}
+        for name in _text_fields(value.__class__):
+            old = getattr(value, name)
+            if old is not None and (new := self._scrubbed(old)) != old:
+                changes[name] = new
+        return replace(value, **changes) if changes else value
 
 
 @cache

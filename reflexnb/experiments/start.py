@@ -102,7 +102,7 @@ def carry_out(conductor: Conductor, engine: Engine, display: Display | None) -> 
         engine.run(
             conductor.run(),
             lambda: conductor.stop(INTERRUPTED),
-            display.tick if display else lambda: None,
+            display.tick if display else None,
             winds_down=True,
         )
     finally:

@@ -76,9 +76,7 @@ def choose_models(order: Order) -> Cast:
         means=Means(
             temperature=None if isinstance(options.actor, Actor) else _hotter(acting, options),
             stronger_model=choice.name_of(stronger["actor"]) if stronger else "",
-            # The smallest is the exception: it can use a hint only to mend code that it sees.
-            copies_its_code=isinstance(acting, LocalModel | SharedModel)
-            and "360M" not in acting.name,
+            copies_its_code=_copies_its_code(acting),
         ),
     )
 
@@ -97,6 +95,11 @@ def _check(options: Options, models: list[Model]) -> None:
                 f"--max-cost cannot be kept, because the price of {name} is unknown. Give it, in "
                 "dollars per million tokens, with --price IN,OUT."
             )
+
+
+def _copies_its_code(model: Model) -> bool:
+    """The smallest is the exception: it can use a hint only to mend code that it sees."""
+    return isinstance(model, LocalModel | SharedModel) and "360M" not in model.name
 
 
 def _hotter(model: Model, options: Options) -> float | None:
