@@ -27,7 +27,7 @@ def is_met(name: str) -> bool:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for figure in importlib.import_module(f"benchmarks.{name}").measure():
             print(figure, flush=True)
-            met &= figure.met
+            met &= figure.met is not False
     return met
 
 

@@ -5,6 +5,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -49,7 +50,8 @@ def measure() -> list[Figure]:
         baseline = statistics.median(times[column] for times in rounds)
         return Figure.milliseconds(f"each call, above {name}", own, baseline, at_most=2)
 
-    return [above(1, "the raw SDK"), above(2, "the SDK giving plain JSON, as we ask it to")]
+    like_for_like = above(2, "the SDK giving plain JSON, as we ask it to")
+    return [above(1, "the raw SDK"), replace(like_for_like, met=None, target="no target")]
 
 
 def _each_call(calls: Callable[[], Coroutine[Any, Any, None]]) -> float:

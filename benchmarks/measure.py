@@ -16,7 +16,8 @@ class Figure:
     name: str
     value: float
     unit: str
-    met: bool
+    met: bool | None
+    """None for a figure that explains another, and has no target."""
     target: str
     basis: str
 
@@ -31,7 +32,7 @@ class Figure:
         return cls(name, seconds * 1000, "ms", seconds * 1000 <= at_most, f"<= {at_most:g}", basis)
 
     def __str__(self) -> str:
-        verdict = "met" if self.met else "MISSED"
+        verdict = {True: "met", False: "MISSED", None: ""}[self.met]
         return (
             f"{verdict:6} {self.name}: {self.value:.2f} {self.unit} ({self.target}; {self.basis})"
         )
