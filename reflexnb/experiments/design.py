@@ -18,7 +18,7 @@ from reflexnb.core.records import Verdict
 from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger, experiments_folder
-from reflexnb.experiments.tasks.case import Case, hidden
+from reflexnb.experiments.tasks.case import Case
 from reflexnb.models.budget import Budget
 from reflexnb.sandbox.execution import deep_copy
 
@@ -123,13 +123,7 @@ def order_for(
     case: Case, arm: Arm, variables: Mapping[str, Any], extra: Mapping[str, Any] | None = None
 ) -> Order:
     given = {**arm.given, **case.options, **(extra or {})}
-    checks = case.checks
-    if case.hidden_checks:
-        # In Rust, a blank line would end the hidden part.
-        is_rust = given.get("lang") == "rust"
-        kept = [line for line in case.hidden_checks.split("\n") if line.strip() or not is_rust]
-        checks = "\n".join(filter(None, [checks, hidden("\n".join(kept))]))
-    order = Order(text=case.text, checks=checks, given=given, variables=variables)
+    order = Order(text=case.text, checks=case.all_checks, given=given, variables=variables)
     if not arm.model_reason:
         return order
     defaults = {"model": given.pop("model")}
@@ -148,8 +142,7 @@ def own_copy(world: object) -> object:
 
 def task_key(case: Case, used: Mapping[str, Any]) -> str:
     """Its place in a file does not count, so rows can be added, removed and sorted."""
-    checks = case.checks + (f"\n{hidden(case.hidden_checks)}" if case.hidden_checks else "")
-    return cell_key(case.text, checks, case.options, used)
+    return cell_key(case.text, case.all_checks, case.options, used)
 
 
 def _short(*parts: object) -> str:

@@ -15,6 +15,7 @@ _WRAPPER = re.compile(r"fn main\s*\(\)\s*\{|mod \w+\s*\{")
 _MOST_UNCLOSED = 5
 _LINE_ENDS = re.compile(r"[^\S\n]*+(//|#|\n|\Z)")
 _HIDDEN = re.compile(r"(//|#)\s*hidden\b", re.IGNORECASE)
+_VISIBLE = re.compile(r"(//|#)\s*(visible|not hidden)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,15 @@ class Piece:
 
 def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
     """It gives up after a few that never end, as each of those is searched to the very end."""
-    lines, at, wrappers, hiding, unclosed = source.split("\n"), 0, 0, False, 0
+    lines, at, wrappers, unclosed = source.split("\n"), 0, 0, 0
+    hiding = adjoins = False  # A heading covers all code below it, and words up to a blank line.
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     while at < len(lines) and unclosed < _MOST_UNCLOSED:
         line, end = lines[at].strip(), at + 1
-        hiding = bool(_HIDDEN.match(line)) or (hiding and bool(line))
-        if _WRAPPER.fullmatch(line) or (wrappers and line == "}"):
+        adjoins &= bool(line)
+        if _HIDDEN.match(line) or (hiding and _VISIBLE.match(line)):
+            hiding = adjoins = not _VISIBLE.match(line)
+        elif _WRAPPER.fullmatch(line) or (wrappers and line == "}"):
             wrappers += 1 if line != "}" else -1
         elif kind := _kind(line, inside_main=bool(wrappers)):
             text, length = _statement(source, starts[at] + lines[at].index(line))
@@ -41,7 +45,9 @@ def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
             if kind == "setup" and _ASSERT.search(text):
                 kind = "check"
             yield Piece(kind if length else "unclosed", text or line, first_line + at, hidden)
-        elif not hiding and not wrappers and not re.match(r"```|---$|#\[cfg\(test", line):
+        elif adjoins or wrappers or (hiding and re.match("//(?!/)", line)):
+            pass
+        elif not re.match(r"```|---$|#\[cfg\(test", line):
             yield Piece("text", lines[at], first_line + at)
         at = end
 

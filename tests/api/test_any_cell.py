@@ -120,3 +120,17 @@ def test_every_rust_check_is_found_whole_with_its_mark(checks):
         (p.kind, p.text.rstrip(";"), p.hidden) for p in pieces(f"Write f.\n{source}\nBe quick.")
     ]
     assert found[1 : len(checks) + 1] == [("check", c.rstrip(";"), bool(m)) for c, m in checks]
+
+
+def test_a_hidden_heading_in_rust_covers_checks_past_a_blank_line():
+    source = (
+        "Write f.\n// hidden\nassert!(f(1));\n\n// Two is odd.\nassert!(f(2));\nBe quick.\n"
+        "// visible\nassert!(f(3));"
+    )
+    assert [(p.text, p.hidden) for p in pieces(source) if p.text] == [
+        ("Write f.", False),
+        ("assert!(f(1));", True),
+        ("assert!(f(2));", True),
+        ("Be quick.", False),
+        ("assert!(f(3));", False),
+    ]

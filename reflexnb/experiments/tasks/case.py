@@ -23,6 +23,12 @@ class Case:
     """Takes the place of reading it as a cell."""
 
     @property
+    def all_checks(self) -> str:
+        """As a cell would hold them."""
+        marked = self.hidden_checks and hidden(self.hidden_checks)
+        return "\n".join(filter(None, [self.checks, marked]))
+
+    @property
     def answers(self) -> tuple[str, ...]:
         """Those that are expected, if it is a question."""
         expect = self.options.get("expect", ())
