@@ -35,7 +35,7 @@ class Dashboard:
         self._result, self._conductor, self._engine = result, conductor, engine
         self._shell = shell = InteractiveShell.instance()
         self._kernel = getattr(shell, "kernel", None)
-        self._output: LiveOutput[DashboardWidget] = LiveOutput()
+        self._output: LiveOutput[DashboardWidget] = LiveOutput(shell)
         self._text: TextDashboard | None = None
         self._release: Callable[[], object] | None = None
         self._person_present = person_present(shell)

@@ -25,6 +25,10 @@ def request(shell: InteractiveShell) -> Mapping[str, Any]:
     return getattr(shell, "parent_header", None) or {}
 
 
+def has_extension(shell: InteractiveShell) -> bool:
+    return KEY in request(shell).get("metadata", {})
+
+
 def said(shell: InteractiveShell, name: str, kind: type) -> Any:
     """Any front end sends a cell's own metadata along, so take nothing on trust."""
     ours = request(shell).get("metadata", {}).get(KEY)

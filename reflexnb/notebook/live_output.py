@@ -4,9 +4,14 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
+from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
 
+from reflexnb.notebook.front_end import has_extension
+
 HELLO_SECONDS = 5.0
+HELLO_SECONDS_WITH_EXTENSION = 30.0
+"""That page can show widgets, so its silence means only a slow network or machine."""
 
 
 class Widget(Protocol):
@@ -21,14 +26,15 @@ W = TypeVar("W", bound=Widget)
 class LiveOutput(Generic[W]):
     """Until `show` is called it has no widget, and only ever displays what is saved."""
 
-    def __init__(self) -> None:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self.patience = HELLO_SECONDS_WITH_EXTENSION if has_extension(shell) else HELLO_SECONDS
         self.widget: W | None = None
         self._handle: DisplayHandle | None = None
         self._patient_until = 0.0
 
     def show(self, widget: W, **settings: Any) -> None:
         self.widget, self._handle = widget, display(widget, **settings)
-        self._patient_until = time.monotonic() + HELLO_SECONDS
+        self._patient_until = time.monotonic() + self.patience
 
     @property
     def is_answered(self) -> bool:

@@ -31,7 +31,7 @@ class Screen:
         self._arriving: queue.SimpleQueue[e.Event] = queue.SimpleQueue()
         self._untold: list[e.Event] = []
         self._text = TextProgress(sys.stdout)
-        self._output: live_output.LiveOutput[RunWidget] = live_output.LiveOutput()
+        self._output: live_output.LiveOutput[RunWidget] = live_output.LiveOutput(shell)
         self._excuse = ""
         if not self.person_present:
             return
@@ -45,7 +45,7 @@ class Screen:
             self._output.show(
                 view, display_id=view.model_id, transient={front_end.KEY: self._origin}
             )
-            self._excuse = f"No live view answered within {live_output.HELLO_SECONDS:g} seconds"
+            self._excuse = f"No live view answered within {self._output.patience:g} seconds"
         elif self._kernel:
             self._excuse = "This kernel cannot pass clicks to a running cell"
 
