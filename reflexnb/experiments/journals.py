@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import StorageError
+from reflexnb.core.memory import excess
 from reflexnb.experiments.design import Design, Place
 from reflexnb.journal import files
 from reflexnb.journal.lines import Stored
@@ -40,6 +41,14 @@ def add_edits(design: Design, place: Place, edits: Iterable[e.Event]) -> None:
         raise StorageError(
             f"The edit to {design.cases[place.task].id} cannot be kept: {error.strerror}."
         ) from None
+
+
+def memory_excess(design: Design, place: Place) -> str:
+    """A sentence on the limit that the run's memory has been typed past, if any."""
+    stored = _journal(design, place)
+    if not (why := stored and excess(stored.state.to_memory())):
+        return ""
+    return f"{why} The experiment waits until you shorten that of {design.cases[place.task].id}."
 
 
 def _journal(design: Design, place: Place) -> Stored | None:

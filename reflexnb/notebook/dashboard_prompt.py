@@ -6,7 +6,7 @@ from reflexnb.core import commands as c
 from reflexnb.core import events as e
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
-from reflexnb.experiments.journals import add_edits, copy_of_run
+from reflexnb.experiments.journals import add_edits, copy_of_run, memory_excess
 from reflexnb.notebook.prompt import ask_at_pause
 from reflexnb.views.progress import TextProgress
 from reflexnb.views.text import verdict_lines
@@ -49,4 +49,7 @@ def _edit(board: Board, place: Place, text: TextProgress) -> bool:
             return False
         if not isinstance(command, c.Resume):
             add_edits(board.design, place, [e.MemoryEdited(memory=tuple(memory))])
+    if too_much := memory_excess(board.design, place):
+        text.say(too_much)
+        return _edit(board, place, text)
     return True

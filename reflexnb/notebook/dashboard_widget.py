@@ -12,7 +12,7 @@ from reflexnb.core.errors import StorageError
 from reflexnb.core.state import fold
 from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Place
-from reflexnb.experiments.journals import add_edits, copy_of_run
+from reflexnb.experiments.journals import add_edits, copy_of_run, memory_excess
 from reflexnb.notebook.dashboard_state import snapshot, withholds_scores
 from reflexnb.notebook.tap import ShellTap
 
@@ -38,6 +38,7 @@ class DashboardWidget(anywidget.AnyWidget):
         self._events: list[e.Event] = []
         self._told: dict[str, object] = {}
         self._typed: dict[Place, dict[str, str]] = {}
+        self._overfull: dict[Place, str] = {}
         if tap:
             tap.handlers[self._comm_id] = self._inbox.put
         else:
@@ -51,10 +52,13 @@ class DashboardWidget(anywidget.AnyWidget):
         orders, began = list(filter(None, heard)), time.monotonic()
         if orders or began >= self._due:
             self._keep_typing()
+        too_much = next(filter(None, self._overfull.values()), "")
+        orders = [order for order in orders if order == "stop" or not too_much]
         if self.answered and began >= self._due:
             can_resume &= not orders
             state = snapshot(self._board, self._only, self._page)
-            state |= {"canResume": can_resume, "notice": self._trouble or state["notice"]}
+            state["canResume"] = can_resume and not too_much
+            state["notice"] = self._trouble or too_much or state["notice"]
             if self._told.get("board") != state:
                 self._told["board"] = state
                 self.send({"board": state})
@@ -112,6 +116,7 @@ class DashboardWidget(anywidget.AnyWidget):
             edits = [e.Typed(id=id_, text=text) for id_, text in boxes.items()]
             try:
                 add_edits(self._board.design, place, edits)
+                self._overfull[place] = memory_excess(self._board.design, place)
             except StorageError as error:
                 self._trouble = str(error)  # It is shown, and tried again.
             else:

@@ -1,5 +1,6 @@
 import pytest
 
+from reflexnb.core.memory import MOST_CHARACTERS
 from tests.support.experiments import LESSON, pupil_on_a_server, questions
 from tests.support.kernel import Kernel
 
@@ -22,8 +23,9 @@ def test_with_nobody_there_nothing_waits_and_with_no_view_a_hold_asks_by_input(k
     assert "reflexion (oracle)  1 of 2" in headless.displays[0]["text/plain"]
 
     kernel.run("import reflexnb.notebook.live_output as o; o.HELLO_SECONDS = 0")
-    answers = ["9", "1", f"edit 1 {LESSON}", "", ""]
+    answers = ["9", "1", "edit 1 " + "x" * (MOST_CHARACTERS + 1), "", f"edit 1 {LESSON}", "", ""]
     asked = kernel.run(CELL.replace("pause", "fresh=True, pause"), answers)
     assert (asked.error, answers) == ("", [])
     assert "Choose a number from 1 to 1" in asked.printed
+    assert "waits until you shorten that of 2" in asked.printed
     assert asked.saved["text/plain"] == "<Experiment, finished: reflexion 2/2>"
