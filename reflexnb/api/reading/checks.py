@@ -12,7 +12,7 @@ from reflexnb.api.reading.script import Script, hidden_setup, is_method_call, is
 from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.core.errors import TaskError
 from reflexnb.sandbox.instrument import ASSERTING_CALL, is_alarm
-from reflexnb.sandbox.names import called_name, nodes_in
+from reflexnb.sandbox.names import called_name, nodes_in, parse_or_raise
 
 
 def sort_out(statements: list[Statement], variables: Mapping[str, Any]) -> Script:
@@ -101,7 +101,7 @@ def _as_assert(statement: Statement) -> Statement:
     """`>>> f(1) == 2` with nothing beneath it can only mean that it is true."""
     if statement.want == "" and is_comparison(statement.node):
         source = f"assert {statement.source}"
-        return replace(statement, source=source, node=ast.parse(source).body[0], want=None)
+        return replace(statement, source=source, node=parse_or_raise(source).body[0], want=None)
     if statement.want == "" and _asserts(statement.node, set()):
         return replace(statement, want=None)
     return statement

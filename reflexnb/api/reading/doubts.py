@@ -51,7 +51,7 @@ def doubt_about(source: str, line: int) -> Doubt | None:
             message = f"was read as prose: {quoted}. To run a check, give it a line of its own."
             return Doubt(line, message, fatal=False)
     if re.match(r"[\w.]+\(.*\)\s*(==?|->|=>|→)", head):
-        return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
+        return _taken_for_prose(quoted, line)
     return None
 
 
@@ -90,6 +90,10 @@ def syntax_error(source: str, line: int, advice: str = "") -> Doubt:
 def missing_assert(quoted: str, line: int, advice: str = "") -> Doubt:
     message = f"is a comparison without `assert`: {quoted}. Put `assert` before it. {advice}"
     return Doubt(line, message.rstrip(), fatal=True)
+
+
+def _taken_for_prose(quoted: str, line: int) -> Doubt:
+    return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", fatal=False)
 
 
 def is_comparison(node: ast.AST) -> bool:
@@ -149,12 +153,12 @@ def _swallows_asserts(node: ast.Try) -> bool:
 
 def _comparison(tree: ast.Module, quoted: str, line: int) -> Doubt | None:
     if any(isinstance(node, ast.If) and any(map(is_alarm, node.body)) for node in tree.body):
-        return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
+        return _taken_for_prose(quoted, line)
     if len(tree.body) != 1 or not is_comparison(tree.body[0]):
         return None
     text = quoted.strip("`")
     if _CODE_LIKE.search(text) and not re.match(r"[A-Z][a-z]+ ", text):
         return missing_assert(quoted, line, _SETTLE)
     if re.search("[<>]", text):
-        return Doubt(line, f"was read as prose: {quoted}. A check begins with `assert`.", False)
+        return _taken_for_prose(quoted, line)
     return None  # "Input is sorted" happens to parse.

@@ -12,7 +12,7 @@ from reflexnb.core.errors import TaskError, did_you_mean
 from reflexnb.experiments.tasks.case import Case
 from reflexnb.experiments.tasks.programs import Program, with_call
 from reflexnb.experiments.tasks.rows import Row
-from reflexnb.sandbox.names import bound_names, free_names
+from reflexnb.sandbox.names import bound_names, free_names, parse_or_raise
 
 Record = Mapping[str, Any]
 
@@ -73,7 +73,9 @@ def _humaneval(record: Record, row: Row, mode: str) -> Case:
         raise ValueError("it has no hidden tests: put them in `test`")
     shown = record.get("visible_tests") or ()
     shown = (
-        [ast.unparse(node) for node in ast.parse(shown).body] if isinstance(shown, str) else shown
+        [ast.unparse(node) for node in parse_or_raise(shown).body]
+        if isinstance(shown, str)
+        else shown
     )
     program = Program(
         prompt=_text(record["prompt"]),
@@ -82,7 +84,7 @@ def _humaneval(record: Record, row: Row, mode: str) -> Case:
         shown=[_text(line).strip() for line in shown],
     )
     for source in (program.tests, *program.shown):
-        ast.parse(source)
+        parse_or_raise(source)
     return program.case(str(record.get("task_id") or record.get("name") or row.number), row.where)
 
 
@@ -107,9 +109,9 @@ def _multipl_e(record: Record, row: Row, mode: str) -> Case:
 def _mbpp(record: Record, row: Row, mode: str) -> Case:
     """The first assert is shown, as it alone gives the function's name. All of them score."""
     tests = [_text(line).strip() for line in record["test_list"]]
-    defined = bound_names(ast.parse(_text(record["code"])))
+    defined = bound_names(parse_or_raise(_text(record["code"])))
     functions = re.findall(r"^def (\w+)", record["code"], re.MULTILINE)
-    called = free_names(ast.parse(tests[0])) & defined
+    called = free_names(parse_or_raise(tests[0])) & defined
     # A test may use a module that only the reference solution imports.
     borrowed = sorted(called & sys.stdlib_module_names - set(functions))
     imports = [*record.get("test_imports", ()), *(f"import {name}" for name in borrowed)]
