@@ -2,6 +2,16 @@ import pytest
 
 from tests.support.lab import Lab, chromium, find_chromium
 
+VIEWPORT = {"width": 1280, "height": 1100}
+PASSED = pytest.StashKey()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    item.stash[PASSED] = False
+    yield
+    item.stash[PASSED] = True
+
 
 @pytest.fixture(scope="session")
 def has_chromium():
@@ -10,9 +20,9 @@ def has_chromium():
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests.
-def browser(has_chromium):
-    with chromium() as opened:
-        yield opened
+def context(has_chromium):
+    with chromium() as browser:
+        yield browser.new_context(viewport=VIEWPORT)
 
 
 @pytest.fixture(scope="session")
@@ -22,12 +32,24 @@ def lab(has_chromium, tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, lab):
-    """A test fails if any of its pages asks for anything from another origin."""
+def page(context, lab, request):
+    """A test fails if any of its pages asks for anything from another origin.
+
+    Loading JupyterLab is half of a test's time, so tests marked `shares_page` hand it on.
+    """
     asked = []
-    with browser.new_context(viewport={"width": 1280, "height": 1100}) as context:
-        context.on("request", lambda request: asked.append(request.url))
-        yield context.new_page()
+
+    def note(sent):
+        asked.append(sent.url)
+
+    context.on("request", note)
+    page = context.pages[0] if context.pages else context.new_page()
+    yield page
+    context.remove_listener("request", note)
+    is_wanted = request.node.get_closest_marker("shares_page") and page.viewport_size == VIEWPORT
+    if not (is_wanted and request.node.stash.get(PASSED, False) and lab.tidy(page)):
+        for each in context.pages:
+            each.close()
     own = (f"{lab.url}/", f"blob:{lab.url}/", "data:", "file:")
     assert [url for url in asked if not url.startswith(own)] == []
 
@@ -43,7 +65,8 @@ def notebook(lab, page, provider):
             f"%load_ext reflexnb\nimport os, ipykernel\nos.environ.update({environment})\n"
             f"assert ipykernel.__version__[0] == '{kernel[-1]}'"
         )
-        opened.append(lab.open(page, lab.write(setup, *cells, kernel=kernel), notebook7))
+        name, is_loaded = lab.write(setup, *cells, kernel=kernel), page.url.startswith(lab.url)
+        opened.append(lab.open_in(page, name) if is_loaded else lab.open(page, name, notebook7))
         return opened[-1]
 
     yield open_notebook

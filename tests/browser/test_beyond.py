@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.support.accessibility import serious_violations
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.shares_page]
 
 
 def test_the_person_sees_the_tree_tests_a_reflection_and_chooses_the_branch(notebook, provider):

@@ -4,12 +4,13 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from reflexnb.core.memory import MOST_CHARACTERS
 from tests.support.accessibility import serious_violations
 from tests.support.experiments import LESSON, number_in, pupil_on_a_server, questions
 from tests.support.provider import Stream
 from tests.support.scripts import HALF_RIGHT
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.shares_page]
 
 DOUBLE = {
     "id": "<b>$x$</b>",
@@ -93,6 +94,9 @@ def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, pr
 
     button(board, "3, reflexion: failed").click()
     expect(board.get_by_role("textbox", name="Reflection 1")).to_have_value("Hmm.")
+    board.get_by_role("textbox", name="Reflection 1").fill("word " * (MOST_CHARACTERS // 4))
+    expect(board).to_contain_text("The experiment waits until you shorten that of 3")
+    expect(button(board, "Resume")).to_have_count(0)
     board.get_by_role("textbox", name="Reflection 1").fill("")
     button(board, "Add reflection").click()
     opened.page.keyboard.type(LESSON)

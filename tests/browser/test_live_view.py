@@ -10,7 +10,7 @@ from tests.support.lab import OLDER
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.shares_page]
 
 each_kernel = pytest.mark.parametrize(
     "kernel", ["ipykernel7", pytest.param("ipykernel6", marks=OLDER)]
@@ -74,6 +74,16 @@ def test_interrupt_keeps_the_trials_and_the_typing_and_a_rerun_picks_up(notebook
     nb.button("Resume").click()
     expect(nb.output(2)).to_have_text("42")
     assert len(provider.requests) == 3
+
+
+def test_a_view_that_is_slow_to_load_is_waited_for(notebook, provider):
+    provider.script = [WRONG, "A lesson.", RIGHT]
+    hasty = "import reflexnb.notebook.live_output as o; o.HELLO_SECONDS = 0"
+    nb = notebook(hasty, f"%%reflexion --pause\n{CELL}")
+    nb.run_all()
+    nb.button("Resume").click()
+    expect(nb.view).to_contain_text("Solved in trial 2")
+    expect(nb.output(2)).not_to_contain_text("No live view answered")
 
 
 def test_typing_holds_the_run_fires_no_shortcut_and_survives_updates(notebook, provider):

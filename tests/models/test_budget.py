@@ -42,6 +42,6 @@ def test_time_runs_out_in_the_middle_of_a_reply():
 
 
 def test_time_with_the_person_does_not_count():
-    assert solve(WRONG, "a", RIGHT, max_time=2, between_trials=lambda run: time.sleep(2.1))[
-        0
-    ].solved
+    question = {"task": "What is 2 + 2?", "expect": "4", "max_time": 2}
+    run, _ = solve("5", "a", "4", between_trials=lambda run: time.sleep(2.1), **question)
+    assert run.solved

@@ -115,6 +115,22 @@ class Lab:
         self.visit(page, f"{'notebooks' if notebook7 else f'lab/{workspace}/tree'}/{name}")
         return Notebook(page, self.folder / name)
 
+    def open_in(self, page, name):
+        """In a page that has JupyterLab loaded already."""
+        page.evaluate(
+            "async path => { await jupyterapp.commands.execute('docmanager:open', {path}) }", name
+        )
+        return Notebook(page, self.folder / name)
+
+    def tidy(self, page):
+        """Closes the page's notebooks, and says whether it is then as good as new."""
+        page.unroute_all()
+        return page.evaluate("""() => {
+          for (const each of [...jupyterapp.shell.widgets("main")]) each.dispose();
+          return document.body.dataset.jpThemeLight === "true" && jupyterapp.shell.rightCollapsed
+            && !document.querySelector(".jp-Dialog, .Toastify__toast, .reflexnb-run");
+        }""")
+
     def visit(self, page, address):
         page.goto(f"{self.url}/{address}?token={self.token}")
 
@@ -123,8 +139,10 @@ class Lab:
         """For pages that are opened meanwhile."""
         path = self._config / "labconfig/page_config.json"
         _write(path, {"disabledExtensions": {"reflexnb": True}})
-        yield
-        path.unlink()
+        try:
+            yield
+        finally:
+            path.unlink()
 
     def forget_settings(self):
         shutil.rmtree(self._config / "lab/user-settings/reflexnb", ignore_errors=True)
