@@ -4,14 +4,18 @@ A cell's metadata may hold, under `recording`:
 - `edit`: an example edit, which is typed over the model's reflection on trial 1.
 - `shows`: a pattern that its output must match, because the lesson's text depends on it.
 
-A take that raises an error, or does not show that, is thrown away and made again.
+A take that raises an error, or does not show that, is thrown away and made again. If none will
+do, that lesson stays as it was, and the others are still recorded.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
 import shutil
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +28,43 @@ MODEL = "local:SmolLM2-1.7B"
 TAKES = 5
 
 
+class NoGoodTake(Exception):
+    pass
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=f"Record the course on {MODEL}.")
     parser.add_argument("lessons", nargs="*", type=Path, default=sorted(COURSE.glob("*.ipynb")))
     parser.add_argument("--keep", action="store_true", help="record only what does not replay")
     arguments = parser.parse_args()
     os.environ["REFLEXNB_MODEL"] = MODEL
+    left = []
     for path in arguments.lessons:
         store = path.parent / "recordings" / path.stem
-        if not arguments.keep:
+        try:
+            with restored_on_failure(store):
+                if not arguments.keep:
+                    shutil.rmtree(store, ignore_errors=True)
+                record_lesson(path, store)
+        except NoGoodTake as cell:
+            left.append(f"No take of {TAKES} would do in {path.name}. Change this cell:\n{cell}")
+        else:
+            print(f"Recorded {path.name}", flush=True)
+    if left:
+        raise SystemExit("\n\n".join(left))
+
+
+@contextlib.contextmanager
+def restored_on_failure(store: Path) -> Iterator[None]:
+    store.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(store, Path(folder, store.name))
+        try:
+            yield
+        except BaseException:
             shutil.rmtree(store, ignore_errors=True)
-        record_lesson(path, store)
-        print(f"Recorded {path.name}", flush=True)
+            shutil.copytree(copy, store)
+            raise
 
 
 def record_lesson(path: Path, store: Path) -> None:
@@ -62,7 +91,7 @@ def record_cell(cell: Any, kernel: Any, store: Path) -> None:
         print(f"Take {number} will not do:\n{output}\n", flush=True)
         for journal, _ in journals_in(store) - earlier:
             journal.unlink()
-    raise SystemExit(f"No take of {TAKES} would do. Change this cell or its edit:\n{cell.source}")
+    raise NoGoodTake(cell.source)
 
 
 def journals_in(store: Path) -> set[tuple[Path, int]]:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -78,3 +80,16 @@ def test_a_folder_that_cannot_be_written_is_named():
     Path("taken").touch()
     with pytest.raises(reflexnb.ReflexionError, match=r"taken cannot be written.*lab FOLDER"):
         copy_course(Path("taken"))
+
+
+def test_a_lesson_with_no_good_take_keeps_its_recording_and_the_next_is_still_recorded(tmp_path):
+    for name, source in {"bad": "1 / 0", "good": "print(2)"}.items():
+        lesson = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+        nbformat.write(lesson, f"{name}.ipynb")
+        (tmp_path / "recordings" / name).mkdir(parents=True)
+        (tmp_path / "recordings" / name / "old.jsonl").write_text("{}")
+    command = [sys.executable, Path(__file__).parents[1] / "notebooks/record.py"]
+    ended = subprocess.run([*command, "bad.ipynb", "good.ipynb"], capture_output=True, text=True)
+    assert (ended.returncode, "would do in bad.ipynb" in ended.stderr) == (1, True)
+    assert [path.parent.name for path in tmp_path.rglob("old.jsonl")] == ["bad"]
+    assert nbformat.read("good.ipynb", 4).cells[0].outputs[0].text == "2\n"
