@@ -35,15 +35,26 @@ def awaited(result: object) -> object:
 
 
 def _run_methods(test: Any, namespace: dict[str, Any]) -> None:
-    is_unittest = hasattr(test, "assertEqual")
-    if is_unittest:
-        test.setUpClass()
+    _hooks(test, "setUpClass", "setup_class")
     for name in dir(test):
         if name.startswith("test"):
-            case = test(name) if is_unittest else test()
-            for prepare in ("setUp", "setup_method"):
-                getattr(case, prepare, lambda: None)()
-            _call(getattr(case, name), namespace)
+            case = test(name) if hasattr(test, "assertEqual") else test()
+            method = getattr(case, name)
+            _hooks(case, "setUp", "asyncSetUp", "setup_method", about=method)
+            _call(method, namespace)
+            # These may assert too, and the next method counts on what they undo.
+            _hooks(case, "asyncTearDown", "tearDown", "teardown_method", about=method)
+            for undo, arguments, keywords in reversed(getattr(case, "_cleanups", ())):
+                awaited(undo(*arguments, **keywords))
+    _hooks(test, "tearDownClass", "teardown_class")
+
+
+def _hooks(owner: Any, *names: str, about: object = None) -> None:
+    """pytest's take the method or class that they are about, or do without."""
+    import inspect
+
+    for hook in filter(None, (getattr(owner, name, None) for name in names)):
+        awaited(hook(about or owner) if inspect.signature(hook).parameters else hook())
 
 
 def _call(test: Any, namespace: dict[str, Any]) -> None:

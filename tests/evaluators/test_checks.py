@@ -14,6 +14,17 @@ from tests.support.scripts import CELL, attempt, details
 
 DOUBLE, SAME = "def f(x):\n    return x * 2", "def f(x):\n    return x"
 MODULES = {"math": math, "pytest": pytest, "pd": pd, "np": np}
+PYTEST_CLASS = """class TestIt:
+    def setup_class(cls): cls.n = 2
+    def setup_method(self, method): self.want = 4
+    def test_it(self): assert f(0) == 0
+    def teardown_method(self): assert f(self.n) == self.want"""
+UNITTEST_CLASS = """import unittest
+class TestIt(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self): self.n = 2
+    async def test_it(self):
+        self.assertEqual(f(0), 0)
+        self.addCleanup(self.assertEqual, f(self.n), 4)"""
 
 
 def notebook(source, **variables):
@@ -36,6 +47,8 @@ def notebook(source, **variables):
         ("def test_it():\n    assert f(0) == 0\n    assert f(2) == 4", "at `f(2) == 4`: got 2"),
         ("async def test_it():\n    assert f(2) == 4", "got 2"),
         ("class TestIt:\n    def test_it(self):\n        assert f(2) == 4", "got 2"),
+        (PYTEST_CLASS, "f(self.n) was 2"),
+        (UNITTEST_CLASS, "2 != 4"),
         ("@pytest.mark.parametrize('n', [0, 5])\ndef test_it(n):\n    assert f(n) == 2 * n", "n=5"),
         ("def check(g):\n    assert g(2) == 4\ncheck(f)", "got 2"),
         ("with pytest.raises(TypeError):\n    f(None)", "DID NOT RAISE"),
