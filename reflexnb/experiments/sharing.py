@@ -6,6 +6,7 @@ later one: the seed is part of it, and asks for the same reply.
 
 import asyncio
 import hashlib
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +18,8 @@ from reflexnb.experiments.gate import Gate
 from reflexnb.experiments.ledger import Ledger
 from reflexnb.experiments.workers import Workers
 from reflexnb.models.line import Call, Line
+
+_MOST_SECONDS_GIVEN_WAY = 0.05
 
 
 @dataclass(kw_only=True)
@@ -34,6 +37,7 @@ class PairedLine(Line):
     def __init__(self, pairing: Pairing, arm: Arm, run: str) -> None:
         self._pairing, self._arm, self._run = pairing, arm, run
         self._discarded: Counter[Role] = Counter()
+        self._waited = 0.0
 
     def hear(self, event: e.Event) -> None:
         if isinstance(event, e.ReplyDiscarded):
@@ -60,12 +64,19 @@ class PairedLine(Line):
                 pairing.ledger.share(key, await self._pay_for(call, request))
         return call.settle(pairing.ledger.replies[key])
 
+    async def give_way(self) -> None:
+        """Replies come in bursts. The next calls go out first, so the model is not left idle."""
+        waited, self._waited = self._waited, 0.0
+        if waited and self._pairing.gate.concurrency > 1:
+            await asyncio.sleep(min(waited / 10, _MOST_SECONDS_GIVEN_WAY))
+
     async def _pay_for(self, call: Call, request: Request) -> Reply:
-        pairing = self._pairing
+        pairing, began = self._pairing, time.monotonic()
         reply = await pairing.gate.through(
             call, lambda: pairing.workers.complete(call.model, request)
         )
         pairing.ledger.pay(self._run, reply.usage)
+        self._waited = time.monotonic() - began
         return reply
 
 

@@ -34,6 +34,9 @@ class Line:
     async def send(self, call: Call) -> Reply:
         return call.settle(await complete(call.model, call.request))
 
+    async def give_way(self) -> None:
+        """Once a reply is stored, and before it is worked on."""
+
 
 async def complete(model: Model, request: Request) -> Reply:
     """Whatever goes wrong in a model of the person's own becomes an error that names it."""

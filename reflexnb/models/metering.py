@@ -85,6 +85,7 @@ class Meter:
                     raise
                 self._room = _tokens_in(request) * 2 // 3
         self.log.emit(e.ModelReplied(role=self.role, reply=reply))
+        await self.line.give_way()
         return reply
 
     def _request(self, prompt: Prompt, progress: Progress) -> Request:
