@@ -66,8 +66,8 @@ class PairedLine(Line):
 
     async def give_way(self) -> None:
         """Replies come in bursts. The next calls go out first, so the model is not left idle."""
-        waited, self._waited = self._waited, 0.0
-        if waited and self._pairing.gate.concurrency > 1:
+        gate, waited, self._waited = self._pairing.gate, self._waited, 0.0
+        if waited and gate.concurrency > 1 and not gate.closed:
             await asyncio.sleep(min(waited / 10, _MOST_SECONDS_GIVEN_WAY))
 
     async def _pay_for(self, call: Call, request: Request) -> Reply:

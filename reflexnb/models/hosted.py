@@ -88,7 +88,7 @@ class HostedModel(ABC):
 
     @contextlib.asynccontextmanager
     async def _events(self, resource: Any, **body: Any) -> AsyncIterator[AsyncIterable[Json]]:
-        """A call's stream as plain JSON. Building typed events is a third of the SDK's work."""
+        """A call's stream as plain JSON. Typed events are over a quarter of the SDK's work."""
         plain = importlib.import_module(self.sdk_name).AsyncStream[object]
         call = resource.with_streaming_response.create(
             model=self.model_id, stream=True, extra_body=self.extra_body, **body

@@ -53,8 +53,10 @@ def _hooks(owner: Any, *names: str, about: object = None) -> None:
     """pytest's take the method or class that they are about, or do without."""
     import inspect
 
-    for hook in filter(None, (getattr(owner, name, None) for name in names)):
-        awaited(hook(about or owner) if inspect.signature(hook).parameters else hook())
+    for name in names:
+        if hook := getattr(owner, name, None):
+            takes_it = name.islower() and inspect.signature(hook).parameters
+            awaited(hook(about or owner) if takes_it else hook())
 
 
 def _call(test: Any, namespace: dict[str, Any]) -> None:
