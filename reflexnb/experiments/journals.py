@@ -48,7 +48,8 @@ def memory_excess(design: Design, place: Place) -> str:
     stored = _journal(design, place)
     if not (why := stored and excess(stored.state.to_memory())):
         return ""
-    return f"{why} The experiment waits until you shorten that of {design.cases[place.task].id}."
+    task = design.cases[place.task].id
+    return f"{why} The experiment waits until you shorten the memory of task {task}."
 
 
 def _journal(design: Design, place: Place) -> Stored | None:

@@ -95,7 +95,7 @@ def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, pr
     button(board, "3, reflexion: failed").click()
     expect(board.get_by_role("textbox", name="Reflection 1")).to_have_value("Hmm.")
     board.get_by_role("textbox", name="Reflection 1").fill("word " * (MOST_CHARACTERS // 4))
-    expect(board).to_contain_text("The experiment waits until you shorten that of 3")
+    expect(board).to_contain_text("The experiment waits until you shorten the memory of task 3")
     expect(button(board, "Resume")).to_have_count(0)
     board.get_by_role("textbox", name="Reflection 1").fill("")
     button(board, "Add reflection").click()

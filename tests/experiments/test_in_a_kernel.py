@@ -27,5 +27,5 @@ def test_with_nobody_there_nothing_waits_and_with_no_view_a_hold_asks_by_input(k
     asked = kernel.run(CELL.replace("pause", "fresh=True, pause"), answers)
     assert (asked.error, answers) == ("", [])
     assert "Choose a number from 1 to 1" in asked.printed
-    assert "waits until you shorten that of 2" in asked.printed
+    assert "waits until you shorten the memory of task 2" in asked.printed
     assert asked.saved["text/plain"] == "<Experiment, finished: reflexion 2/2>"
