@@ -37,4 +37,5 @@ names = sys.argv[1:] or NAMES
 if len(names) == 1:
     sys.exit(not is_met(names[0]))
 # Each in a process of its own: one's peak memory would be counted even in the next one's children.
-sys.exit(max(subprocess.call([sys.executable, "-m", "benchmarks", n], cwd=root) for n in names) > 0)
+statuses = [subprocess.call([sys.executable, "-m", "benchmarks", name], cwd=root) for name in names]
+sys.exit(any(statuses))
