@@ -130,7 +130,7 @@ def run_check(check: Check, namespace: dict[str, Any], job: Job) -> Outcome:
     if "display" not in job.targets:
         namespace.setdefault("display", print)  # A built-in in a notebook.
     try:
-        code, must_assert = instrumented(program, job.targets)
+        code, must_assert, _ = instrumented(program, job.targets)
         testcases.awaited(eval(code, namespace))
         if check.kind == "example":
             mismatch = testcases.example_mismatch(check, namespace)
@@ -144,6 +144,17 @@ def run_check(check: Check, namespace: dict[str, Any], job: Job) -> Outcome:
     except BaseException as error:
         return explain(error, check.source if _in_example(check, error) else program, seen, job)
     return PASSED
+
+
+def has_nothing_to_try(job: Job) -> bool:
+    """Trying a check out ends at its first use of a target, and most checks open with one."""
+    if job.code is not None or job.given or job.compiler:
+        return False
+    try:
+        programs = [instrumented(program_of(check), job.targets) for check in job.checks]
+    except SyntaxError:
+        return False
+    return all(program.first_name in job.targets for program in programs)
 
 
 class _Reached(BaseException):

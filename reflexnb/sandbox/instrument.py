@@ -4,7 +4,7 @@ import ast
 import re
 from functools import lru_cache
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from reflexnb.sandbox.jobs import CHECK_FILE
 from reflexnb.sandbox.names import called_name
@@ -18,14 +18,22 @@ Span = tuple[int, int, int, int]
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
+class Instrumented(NamedTuple):
+    code: CodeType
+    must_assert: bool
+    """Whether its last statement must call ASSERTED to pass."""
+    first_name: str | None
+    """The name that it looks up before all else, if it opens with a plain assert."""
+
+
 @lru_cache(maxsize=256)
-def instrumented(program: str, targets: tuple[str, ...]) -> tuple[CodeType, bool]:
-    """The compiled program, and whether its last statement must call ASSERTED to pass."""
+def instrumented(program: str, targets: tuple[str, ...]) -> Instrumented:
     tree = ast.parse(program, CHECK_FILE)
+    first_name = _first_name(tree)
     must_assert = bool(tree.body) and _mark_assertions(tree.body[-1])
     _watch_asserts(tree, targets)
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    return compile(tree, CHECK_FILE, "exec", flags, optimize=0), must_assert
+    code = compile(tree, CHECK_FILE, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
+    return Instrumented(code, must_assert, first_name)
 
 
 def is_alarm(node: ast.AST) -> bool:
@@ -47,6 +55,15 @@ def root_name(node: ast.expr) -> str | None:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
+
+
+def _first_name(node: ast.AST) -> str | None:
+    match node:
+        case ast.Module(body=[ast.Assert(test=first), *_]):
+            return _first_name(first)
+        case ast.Compare(left=first) | ast.UnaryOp(operand=first):
+            return _first_name(first)
+    return root_name(node) if isinstance(node, ast.expr) else None
 
 
 def _is_assertion(node: ast.AST) -> bool:

@@ -15,7 +15,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 from reflexnb.sandbox import confine, scratch
-from reflexnb.sandbox.execution import Variables, program_of
+from reflexnb.sandbox.execution import PASSED, Variables, has_nothing_to_try, program_of
 from reflexnb.sandbox.instrument import instrumented
 from reflexnb.sandbox.jobs import Job, Outcome
 from reflexnb.sandbox.output import Output
@@ -76,7 +76,7 @@ class Server:
         for check in () if job.compiler else job.checks:
             with contextlib.suppress(SyntaxError):
                 instrumented(program_of(check), job.targets)  # Compiled once, for every trial.
-        outcomes: list[Outcome] = []
+        outcomes = [PASSED] * len(job.checks) if has_nothing_to_try(job) else []
         output = Output()
         while len(outcomes) < len(job.checks):
             outcomes += self._attempt(job, len(outcomes), output)
