@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
+from reflexnb.sandbox.marks import SAYS_HIDDEN, SAYS_VISIBLE
+
 _TOKEN = re.compile(
     r"""//[^\n]*|r(#*)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.[^']{0,8}|[^'\\])'|[][(){};]""",
     re.DOTALL,
@@ -14,8 +16,9 @@ _ASSERT = re.compile(r"\bassert(_eq|_ne)?!")
 _WRAPPER = re.compile(r"fn main\s*\(\)\s*\{|mod \w+\s*\{")
 _MOST_UNCLOSED = 5
 _LINE_ENDS = re.compile(r"[^\S\n]*+(//|#|\n|\Z)")
-_HIDDEN = re.compile(r"(//|#)\s*hidden\b", re.IGNORECASE)
-_VISIBLE = re.compile(r"(//|#)\s*(visible|not hidden)\b", re.IGNORECASE)
+_BEGINS_HIDDEN = re.compile(r"(//|#)\s*hidden\b", re.IGNORECASE)
+_SAYS_HIDDEN = re.compile(f"//{SAYS_HIDDEN}", re.IGNORECASE)
+_VISIBLE = re.compile(f"(//|#){SAYS_VISIBLE}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,16 @@ def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
     while at < len(lines) and unclosed < _MOST_UNCLOSED:
         line, end = lines[at].strip(), at + 1
         adjoins &= bool(line)
-        if _HIDDEN.match(line) or (hiding and _VISIBLE.match(line)):
+        if _is_heading(line, "".join(lines[end : end + 1]).strip()) or (
+            hiding and _VISIBLE.match(line)
+        ):
             hiding = adjoins = not _VISIBLE.match(line)
         elif _WRAPPER.fullmatch(line) or (wrappers and line == "}"):
             wrappers += 1 if line != "}" else -1
         elif kind := _kind(line, inside_main=bool(wrappers)):
             text, length = _statement(source, starts[at] + lines[at].index(line))
             end, unclosed = at + max(1, length), unclosed + (not length)
-            hidden = hiding or bool(_HIDDEN.search(without_strings("\n".join(lines[at:end]))))
+            hidden = hiding or _is_marked("\n".join(lines[at:end]))
             if kind == "setup" and _ASSERT.search(text):
                 kind = "check"
             yield Piece(kind if length else "unclosed", text or line, first_line + at, hidden)
@@ -50,6 +55,18 @@ def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
         elif not re.match(r"```|---$|#\[cfg\(test", line):
             yield Piece("text", lines[at], first_line + at)
         at = end
+
+
+def _is_heading(line: str, below: str) -> bool:
+    """A Rust task is often written in comments, so the word counts anywhere only above code."""
+    if _BEGINS_HIDDEN.match(line):
+        return True
+    return bool(_SAYS_HIDDEN.match(line)) and _kind(below, inside_main=False) in ("setup", "check")
+
+
+def _is_marked(code: str) -> bool:
+    in_a_comment = any(_SAYS_HIDDEN.match(token[0]) for token in _TOKEN.finditer(code))
+    return in_a_comment or bool(_BEGINS_HIDDEN.search(without_strings(code)))
 
 
 def _kind(line: str, inside_main: bool) -> Literal["use", "setup", "check"] | None:

@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import replace
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -120,6 +121,22 @@ def test_every_rust_check_is_found_whole_with_its_mark(checks):
         (p.kind, p.text.rstrip(";"), p.hidden) for p in pieces(f"Write f.\n{source}\nBe quick.")
     ]
     assert found[1 : len(checks) + 1] == [("check", c.rstrip(";"), bool(m)) for c, m in checks]
+
+
+@pytest.mark.parametrize(
+    ("source", "hidden"),
+    [
+        ("assert!(f(1)); // keep this one hidden", True),
+        ("// The hidden tests:\nassert!(f(1));", True),
+        ("// Now for the hidden ones\nlet n = 1;\nassert!(f(n));", True),
+        ("assert!(f(1)); // not hidden", False),
+        ("assert!(f(1)); // one hidden layer", False),
+        ("#[test] fn finds() { let hidden = 1; assert!(f(hidden)); }", False),
+        ("/// Finds the hidden word.\nfn f(n: i64) -> bool\nassert!(f(1));", False),
+    ],
+)
+def test_a_comment_in_rust_hides_a_check_as_one_in_python_would(source, hidden):
+    assert [p.hidden for p in pieces(f"Write f.\n{source}") if p.kind == "check"] == [hidden]
 
 
 def test_a_hidden_heading_in_rust_covers_checks_past_a_blank_line():

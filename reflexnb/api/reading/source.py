@@ -11,13 +11,11 @@ from functools import cached_property
 
 from reflexnb.api.reading.limits import MOST_CHARACTERS, USE_A_VARIABLE
 from reflexnb.core.errors import TaskError
+from reflexnb.sandbox.marks import SAYS_HIDDEN, SAYS_VISIBLE
 from reflexnb.sandbox.names import bound_names, free_names, parse
 
-HIDDEN = re.compile(
-    r"#.*(?<!not )\bhidden\b(?![ -](layer|size|state|unit|dim|markov|file|folder|dir))",
-    re.IGNORECASE,
-)
-VISIBLE = re.compile(r"#+\s*(visible|not hidden)\b", re.IGNORECASE)
+HIDDEN = re.compile(f"#{SAYS_HIDDEN}", re.IGNORECASE)
+VISIBLE = re.compile(f"#+{SAYS_VISIBLE}", re.IGNORECASE)
 
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -86,6 +84,8 @@ class Boundaries:
             end, decorating = self._logical_end(following), not inside and line.strip()[:1] == "@"
 
     def _logical_end(self, start: int) -> int:
+        if _is_plainly_whole(self._lines[start]):  # Most are, and the tokenizer is slow.
+            return start + 1
         with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError, SystemError):
             for token in tokenize.generate_tokens(self._lines_from(start).__next__):
                 if token.type == tokenize.NEWLINE:
