@@ -36,5 +36,7 @@ class StartingFrom:
     async def act(self, assignment: Assignment) -> Trajectory:
         if len(self.log.state.trials) > 1:
             return await self.then.act(assignment)
-        self.log.note("Trial 1 is what --start-from gave, and not a model's attempt.")
+        is_prompt = self.log.state.plan.improves_a_prompt
+        given = "your own prompt" if is_prompt else "what --start-from gave"
+        self.log.note(f"Trial 1 is {given}, and not a model's attempt.")
         return Trajectory(answer=self.answer)

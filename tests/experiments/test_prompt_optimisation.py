@@ -41,6 +41,11 @@ def test_the_original_stands_unless_a_revision_beats_it(revision):
     assert optimise(revision)[0].answer == "c"
 
 
+def test_trial_one_is_called_the_persons_own_prompt():
+    page = optimise("a b")[0]._repr_mimebundle_()["text/html"]
+    assert "Trial 1 is your own prompt" in page
+
+
 def test_the_person_edits_between_rounds():
     def edit(run):
         run.memory[0] = "MINE"
