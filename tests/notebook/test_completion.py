@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from reflexnb.api.listings import SUBCOMMANDS
@@ -47,6 +50,13 @@ def test_tab_completes_the_magics_line(kernel, tmp_path, typed, endings):
     assert not kernel.run(VARIABLES).error
     line = typed.rpartition("\n")[2]
     assert kernel.complete(typed) == [line + ending for ending in endings]
+
+
+def test_the_first_tab_imports_nothing_slow():
+    """JupyterLab drops an answer that takes over a second."""
+    program = "import sys, reflexnb.notebook.completion; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"reflexnb.api.runner", "anywidget", "openai", "anthropic"} & set(imported)
 
 
 def test_every_option_is_offered(kernel):
