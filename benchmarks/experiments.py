@@ -6,6 +6,7 @@ import math
 import multiprocessing
 import resource
 import socket
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from typing import Any
 from benchmarks.measure import Figure
 
 LATENCY, CONCURRENCY = 0.5, 32
-FEW, MANY = 1_000, 10_000
+FEW, MANY, ROUNDS = 1_000, 10_000, 5
 
 _FRESH = multiprocessing.get_context("spawn")
 _REPLY = "```python\ndef double(x):\n    return 2 * x\n```\nAnswer: 4"
@@ -32,22 +33,29 @@ def measure() -> list[Figure]:
         server = _FRESH.Process(target=_serve, args=(listener,), daemon=True)
         server.start()
         try:
-            sdk = _apart(_bare_calls, url)
-            few, _ = _apart(_experiment, url, _question, FEW)
-            code, _ = _apart(_experiment, url, _function, FEW)
+            rounds = [_round(url) for _ in range(ROUNDS)]
             many, megabytes = _apart(_experiment, url, _question, MANY)
         finally:
             server.kill()
+    sdk, few, code = map(statistics.median, zip(*rounds, strict=True))
     ideal = math.ceil(FEW / CONCURRENCY) * LATENCY
+    slowest = max(seconds for *_, seconds in rounds) / ideal
     return [
+        Figure("the bare SDK, against the ideal", sdk / ideal, "x", None, "no target", "median"),
         Figure.ratio(f"{FEW:,} questions, against the ideal", few, ideal, at_most=1.25),
         Figure.ratio(f"{FEW:,} questions, against the bare SDK", few, sdk, at_most=1.25),
         Figure.ratio(f"{FEW:,} functions with checks, against the ideal", code, ideal, 1.25),
+        Figure("the same, in the slowest round", slowest, "x", None, "no target", f"of {ROUNDS}"),
         Figure.ratio(f"a question among {MANY:,}, against {FEW:,}", many / MANY, few / FEW, 1.1),
         Figure(
             f"memory at {MANY:,} questions", megabytes, "MB", megabytes < 500, "< 500", "peak RSS"
         ),
     ]
+
+
+def _round(url: str) -> tuple[float, ...]:
+    ours = (_apart(_experiment, url, task, FEW)[0] for task in (_question, _function))
+    return _apart(_bare_calls, url), *ours
 
 
 def _question(number: int) -> dict[str, str]:
@@ -78,7 +86,7 @@ def _experiment(url: str, task: Callable[[int], object], count: int) -> tuple[fl
         base_url=url,
         strategies="reflexion",
         concurrency=CONCURRENCY,
-        seed=count,  # Another seed is another experiment, so nothing stored is used.
+        seed=time.time_ns(),  # Another seed is another experiment, so nothing stored is used.
     ).to_dict()
     seconds = time.perf_counter() - began
     assert found["strategies"]["reflexion"]["solved"] == found["spent"]["calls"] == count
