@@ -89,7 +89,7 @@ def with_imports(code: str, imports: Mapping[str, str]) -> str:
     Its own copy of a given class is dropped, as that would not be the class that checks know.
     """
     given = {name for name, line in imports.items() if line == GIVEN_CLASS}
-    code = _without(code, lambda node: isinstance(node, ast.ClassDef) and node.name in given)
+    code = _without(code, "class", lambda n: isinstance(n, ast.ClassDef) and n.name in given)
     tree = parse(code)
     if not tree:
         return code
@@ -163,11 +163,12 @@ def _returns(block: str) -> bool:
 
 def _without_asserts(code: str) -> str:
     """Models copy the checks in, and one that failed there would hide every other's feedback."""
-    return _without(code, lambda node: isinstance(node, ast.Assert))
+    return _without(code, "assert", lambda node: isinstance(node, ast.Assert))
 
 
-def _without(code: str, unwanted: Callable[[ast.stmt], bool]) -> str:
-    lines, body = code.split("\n"), (parse(code) or ast.Module([], [])).body
+def _without(code: str, keyword: str, unwanted: Callable[[ast.stmt], bool]) -> str:
+    tree = parse(code) if keyword in code else None
+    lines, body = code.split("\n"), tree.body if tree else []
     shared = {node.lineno for node in body if node.col_offset}  # They follow a semicolon.
     for node in reversed(body):
         if unwanted(node) and not node.col_offset and node.end_lineno not in shared:

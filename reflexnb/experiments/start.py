@@ -1,8 +1,10 @@
 """`experiment`: several strategies on many tasks, and an honest comparison."""
 
+import contextlib
+import gc
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -21,6 +23,8 @@ from reflexnb.experiments.workers import Workers
 BetweenRounds = Callable[[dict[tuple[str, str, int], Run]], object]
 
 INTERRUPTED = "It was interrupted. Run it again to carry on."
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Display(Protocol):
@@ -87,6 +91,18 @@ def experiment(
     return result
 
 
+@contextlib.contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Each full collection goes through all the tasks and the SDK, and holds up every call."""
+    usual, *older = gc.get_threshold()
+    gc.set_threshold(usual and max(usual, _OBJECTS_BETWEEN_COLLECTIONS), *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(usual, *older)
+
+
+@_fewer_collections()
 def prepare(tasks: Any, engine: Engine, *, client: Any, fresh: bool, **design: Any) -> Conductor:
     if client is None:
         return Conductor(design_of(tasks, **design), Workers(), engine.on_caller, fresh)
@@ -96,6 +112,7 @@ def prepare(tasks: Any, engine: Engine, *, client: Any, fresh: bool, **design: A
     return Conductor(planned, ClusterWorkers(client, planned), engine.on_caller, fresh)
 
 
+@_fewer_collections()
 def carry_out(conductor: Conductor, engine: Engine, display: Display | None) -> None:
     """An interrupt lets the replies that are on their way land first. A second one does not."""
     try:

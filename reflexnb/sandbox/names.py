@@ -55,14 +55,14 @@ def bound_names(node: ast.AST) -> set[str]:
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             return {node.name}
-        case ast.Name(ctx=ast.Store()):
-            return {node.id}
+        case ast.Name():
+            return {node.id} if isinstance(node.ctx, ast.Store) else set()
         case ast.alias():
             return {node.asname or node.name.partition(".")[0]}
         case ast.AnnAssign(value=None):
             return set()
-        case _ if isinstance(node, _SCOPES):
-            return {each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)}
+        case _ if isinstance(node, (*_SCOPES, ast.Assert)):
+            return {each.target.id for each in nodes_in(node) if isinstance(each, ast.NamedExpr)}
     own = getattr(node, "name", None)  # `except … as name`, and captures in `match`
     names = {own} if isinstance(own, str) else set()
     return names.union(*map(bound_names, ast.iter_child_nodes(node)))

@@ -1,3 +1,4 @@
+import gc
 import os
 import resource
 import threading
@@ -26,6 +27,14 @@ def test_a_low_limit_on_open_files_is_raised():
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert (found["retry"]["solved"], found["retry"]["errors"]) == (30, 0)
+
+
+def test_the_garbage_collector_is_left_as_it_was_found():
+    usual = gc.get_threshold()
+    arms(questions(1), model=Model(), trials=1)
+    with pytest.raises(ReflexionError):
+        reflexnb.experiment(questions(1), model=Model(), limit=0)
+    assert gc.get_threshold() == usual
 
 
 def test_a_rate_limit_slows_it_down_and_fails_nothing(provider):

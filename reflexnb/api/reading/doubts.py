@@ -129,7 +129,7 @@ def cannot_fail(node: ast.AST, line: int) -> Iterator[Doubt]:
             yield Doubt(at, message, fatal=True)
         case _ if not _expects_error(node):  # There, `a < b` may be meant to raise.
             for child in ast.iter_child_nodes(node):
-                yield from cannot_fail(child, line)
+                yield from () if isinstance(child, ast.expr) else cannot_fail(child, line)
 
 
 def _expects_error(node: ast.AST) -> bool:

@@ -109,6 +109,12 @@ class Boundaries:
             yield self._lines[at].lstrip() + "\n"
 
 
+def _is_plainly_whole(line: str) -> bool:
+    """Its brackets pair up, and it has no string, comment or backslash to hide any in."""
+    opened, closed = (sum(map(line.count, brackets)) for brackets in ("([{", ")]}"))
+    return opened == closed and not any(mark in line for mark in "\"'#\\")
+
+
 def dedented(lines: list[str]) -> str:
     return "\n".join(line.removeprefix(indent_of(lines[0])) for line in lines).rstrip()
 

@@ -137,8 +137,9 @@ def _texts(record: Mapping[str, Any], column: str, row: Row) -> list[str]:
                 "cell as text, and type it again."
             )
         lines = textwrap.dedent(re.sub(r"\r\n?", "\n", text))
-        if not (column.endswith("checks") and parse(lines)):  # In a string, it may be meant.
-            lines = lines.replace("\N{NO-BREAK SPACE}", " ")
+        # In a check's string, a no-break space may be meant.
+        if "\xa0" in lines and not (column.endswith("checks") and parse(lines)):
+            lines = lines.replace("\xa0", " ")
         texts += [] if _is_blank(each) else [lines.strip()]
     return texts
 
