@@ -138,6 +138,11 @@ def test_where_the_hub_refuses_qwen_the_next_model_is_tried_and_that_is_said(hub
     assert "so SmolLM2-1.7B is used" in caught.value.run._repr_mimebundle_()["text/plain"]
 
 
+def test_a_guess_at_a_models_name_is_answered_with_the_real_ones(hub):
+    with pytest.raises(ReflexionError, match=r"did not serve Smol360 .*local:SmolLM2-360M"):
+        reflexnb.solve(CELL, model="local:Smol360")
+
+
 def test_local_prefers_a_model_that_is_on_disk(hub):
     assert reflexnb.model("local").download == "Qwen2.5-Coder-1.5B (1.1 GB)"
     catalog.TINY.path.parent.mkdir(parents=True)

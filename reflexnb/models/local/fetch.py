@@ -81,9 +81,11 @@ def _download(source: Source, file: str, report: Report) -> Path:
 
 def _not_served(source: Source, error: Exception) -> NotServed:
     status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+    names = ", ".join(f"local:{each.label}" for each in BUILT_IN)
+    hint = "" if source in BUILT_IN else f" The built-in models are {names}."
     return NotServed(
         f"The hub did not serve {source.repo} ({f'HTTP {status}' if status else 'no answer'}). "
-        "Check the name and the connection, or use a file with local:FILE.gguf."
+        f"Check the name and the connection, or use a file with local:FILE.gguf.{hint}"
     )
 
 
