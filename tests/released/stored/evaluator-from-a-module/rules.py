@@ -1,0 +1,2 @@
+def is_short(answer):
+    return len(answer) < 8
