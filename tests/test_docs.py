@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import reflexnb
-from reflexnb.api.option_line import parse_line
-from reflexnb.api.options import OPTIONS, shown_default
 from reflexnb.core import events
+from reflexnb.reading.option_line import parse_line
+from reflexnb.reading.options import OPTIONS, shown_default
 
 ROOT = Path(__file__).parent.parent
 PAGES = {

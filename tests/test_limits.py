@@ -13,9 +13,6 @@ from reflexnb import Memory, ReflexionError, Reply, load_memory, save_memory
 from reflexnb.actors.answer import final_answer
 from reflexnb.actors.extraction import extract_code, with_imports
 from reflexnb.actors.moves import read_call, read_command
-from reflexnb.api.reading import limits as cell
-from reflexnb.api.reading.rust import read_rust
-from reflexnb.api.reading.task import read_task
 from reflexnb.core import memory
 from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
@@ -23,6 +20,9 @@ from reflexnb.evaluators import tester
 from reflexnb.evaluators.judge import read_judgement
 from reflexnb.journal import library, lines, memory_file
 from reflexnb.models.reply_size import MAX_REPLY_CHARACTERS
+from reflexnb.reading import limits as cell
+from reflexnb.reading.rust import read_rust
+from reflexnb.reading.task import read_task
 from reflexnb.reflectors.verbal import lesson_in
 from reflexnb.sandbox import databases, names, sizes
 from tests.support.scripts import CELL, RIGHT, WRONG, attempt, fenced, solve

@@ -8,12 +8,10 @@ import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from reflexnb.core.prompts import without_thinking
-from reflexnb.core.records import Reply
+from reflexnb.core.records import GIVEN_CLASS, Reply
 from reflexnb.sandbox.names import bound_names, free_names, parse
 
 REFUSED = "The model refused to answer."
-GIVEN_CLASS = "class"
-"""Stands among the imports for a class that the task provides."""
 
 _TICKS = re.compile(r"[^`]*+(?P<fence>`{3,}+) *+(?P<tag>[\w+-]*+)[^`]*+")
 _TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")

@@ -29,14 +29,15 @@ class OwnActor:
 
 @dataclass(frozen=True)
 class StartingFrom:
+    """Makes a given answer trial 1, and leaves the later trials to another actor."""
+
     answer: str
+    description: str
     then: Actor
     log: Log
 
     async def act(self, assignment: Assignment) -> Trajectory:
         if len(self.log.state.trials) > 1:
             return await self.then.act(assignment)
-        is_prompt = self.log.state.plan.improves_a_prompt
-        given = "your own prompt" if is_prompt else "what --start-from gave"
-        self.log.note(f"Trial 1 is {given}, and not a model's attempt.")
+        self.log.note(f"Trial 1 is {self.description}, and not a model's attempt.")
         return Trajectory(answer=self.answer)

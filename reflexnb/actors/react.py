@@ -40,7 +40,9 @@ class ReactActor:
                 return ending
             if ending := self._ending():
                 return ending
-            await self.ask(react_prompts.prompt(assignment, episode, self.toolbox, self.native))
+            await self.ask(
+                react_prompts.prompt(assignment, episode, self.toolbox, self.native, self.in_world)
+            )
 
     async def _carry_out(self, reply: Reply, done: list[Step]) -> Trajectory | None:
         """Make the reply's calls that have not been made. Gives a trajectory if it finishes."""

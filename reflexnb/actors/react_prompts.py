@@ -47,16 +47,17 @@ _FINISH = ToolSpec(
 )
 
 
-def prompt(assignment: Assignment, episode: Episode, toolbox: Toolbox, native: bool) -> Prompt:
+def prompt(
+    assignment: Assignment, episode: Episode, toolbox: Toolbox, native: bool, in_world: bool
+) -> Prompt:
     task = assignment.task
-    in_world = task.kind == "world"
     said = [turn for reply, steps in episode.turns for turn in _turns(reply, steps)]
     # A small model acts on what it read last, so a world's opening comes after the lessons.
     changing = (*retry_parts(assignment), Part("", episode.opening, slot="task"))
     base = Prompt(
         system="", stable=task_parts(task), changing=changing, turns=(*revisions(assignment), *said)
     )
-    extra = AS_CODE if task.kind == "code" else ""
+    extra = AS_CODE if task.is_code else ""
     if native:
         specs = tuple(tool.spec for tool in toolbox.tools.values())
         system = NATIVE_WORLD if in_world else NATIVE + extra

@@ -1,1 +1,1 @@
-"""Options, reading a task, and wiring the roles into a run."""
+"""The public face: `solve`, `Run`, and the listings that the magic prints."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import groupby
 
-from reflexnb.api.options import OPTIONS, Option, shown_default
 from reflexnb.core.errors import StorageError
 from reflexnb.journal import lines
 from reflexnb.journal.library import Library
@@ -13,6 +12,7 @@ from reflexnb.journal.recall import provenance
 from reflexnb.journal.store import Store, id_of
 from reflexnb.models import choice
 from reflexnb.models.local import catalog
+from reflexnb.reading.options import OPTIONS, Option, shown_default
 from reflexnb.views import summary
 from reflexnb.views.text import inert
 

@@ -1,36 +1,49 @@
 """The public face of a run."""
 
+import inspect
 import os
+import sys
+import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from reflexnb.core.commands import ABLATION_REPEATS
 from reflexnb.core.errors import OptionError
 from reflexnb.core.events import RunEnded
-from reflexnb.core.memory import Memory
+from reflexnb.core.memory import Memory, MemoryFull
 from reflexnb.core.records import Reflection, Role, Status, Trial, Usage, Verdict
+from reflexnb.core.tools import OnCaller
 from reflexnb.journal import branches, lines
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
+from reflexnb.reading.options import OPTIONS
+from reflexnb.reading.request import TaskRequest, request_from
+from reflexnb.running.ablation import last_reader, rerun
+from reflexnb.running.continuation import Continuation
+from reflexnb.running.loop_thread import LoopThread
+from reflexnb.running.reruns import Ablation, Reruns
+from reflexnb.running.runner import Runner
 from reflexnb.views import bundle, summary
+from reflexnb.views.progress import WaitsOnly
 
 if TYPE_CHECKING:
     import altair
     import pandas
 
-    from reflexnb.api.order import Order
-    from reflexnb.api.reruns import Ablation
-    from reflexnb.api.runner import Runner
+BetweenTrials = Callable[["Run"], object]
+
+_INSTEAD = {"pause": "between_trials=", "fresh": "replay=False, which is the default"}
 
 
 class Run:
     """What `solve`, `load` and a cell's `--out` give you."""
 
-    def __init__(self, source: "Runner | Stored", order: "Order | None" = None) -> None:
-        self._order = order
+    def __init__(self, source: Runner | Stored, request: TaskRequest | None = None) -> None:
+        self._request = request
         self._adopt(source)
 
-    def _adopt(self, source: "Runner | Stored") -> None:
+    def _adopt(self, source: Runner | Stored) -> None:
         if isinstance(source, Stored):
             self._stored, self._state = source, source.state
             # With no ending, its process was killed, or is still at work.
@@ -40,7 +53,7 @@ class Run:
         else:
             self._stored, self._state = source.recorder.stored, source.log.state
             self._events, self._memory = source.log.events, source.memory
-            self._order = source.order
+            self._request = source.request
 
     @property
     def id(self) -> str:
@@ -72,8 +85,7 @@ class Run:
     @property
     def answer(self) -> str | None:
         """The best trial's code or text: the earliest, on a tie."""
-        best = self._state.best
-        return best.trajectory.answer if best and best.trajectory else None
+        return self._state.answer
 
     @property
     def hidden(self) -> Verdict | None:
@@ -114,7 +126,7 @@ class Run:
         self,
         *,
         variables: Mapping[str, Any] | None = None,
-        between_trials: "Callable[[Run], object] | None" = None,
+        between_trials: BetweenTrials | None = None,
         **options: Any,
     ) -> "Run":
         """Go on, with memory as it now stands, and return this run.
@@ -122,16 +134,24 @@ class Run:
         `trials` is the number of further trials: by default those that are left, or else one.
         Other options replace those that the run had.
         """
-        from reflexnb.api.solve import carry_on
-
         if not self._state.end:
             raise OptionError("This run is still going. Resume it after it has ended.")
-        carry_on(self, variables, between_trials, options)
+        request = self._request_with(variables, options).for_more(
+            {"memory": self.memory, **options}
+        )
+        continuation = Continuation(stored=self._stored, memory=tuple(request.options.memory or ()))
+        thread = LoopThread()
+        runner = runner_for(request, thread.on_caller, between_trials, continuation=continuation)
+        try:
+            runner.run_on(thread)
+        finally:
+            self._adopt(runner)
+        finished(runner)
         return self
 
     def fork(self, trial: int) -> "Run":
         """A new run that branches after `trial`. Edit its memory, then `resume()` it."""
-        return Run(branches.fork(self._stored, trial), self._order)
+        return Run(branches.fork(self._stored, trial), self._request)
 
     def ablate(
         self,
@@ -141,20 +161,31 @@ class Run:
         repeats: int = ABLATION_REPEATS,
         variables: Mapping[str, Any] | None = None,
         **options: Any,
-    ) -> "Ablation":
+    ) -> Ablation:
         """Did it matter? Run a trial `repeats` times with this reflection and as often without.
 
         By default that is the last trial to have read it. The likely cost is printed first, and
         nothing is run if it is over `max_cost` or `max_calls`.
         """
-        from reflexnb.api.ablation import ablate
-
-        return ablate(self, reflection, trial, repeats, variables, options)
+        number, index = last_reader(self.trials, str(reflection), trial)
+        request = self._request_with(variables, options).for_more(options)
+        return rerun(Reruns(self._events, request, number, index, repeats), options)
 
     def delete(self) -> None:
         """Remove its journal."""
         if self._stored.path:
             Store().delete(self._stored.path)
+
+    def _request_with(
+        self, variables: Mapping[str, Any] | None, options: Mapping[str, Any]
+    ) -> TaskRequest:
+        """The request that started this run. A loaded run rebuilds it from its journal."""
+        refuse_cell_options(options)
+        request = self._request or request_from(
+            self._state.start, variables or {}, instead={*options, "memory"}
+        )
+        request = replace(request, made_before=self._state.plan.task.targets)
+        return request if variables is None else replace(request, variables=variables)
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {summary.outcome(self._state)}>"
@@ -166,6 +197,53 @@ class Run:
 def load(run: str | os.PathLike[str]) -> Run:
     """Open a stored run by its id or its journal's path. Nothing in it is executed."""
     return Run(lines.read(Store().find(run)))
+
+
+def refuse_cell_options(options: Mapping[str, Any]) -> None:
+    for name in options:
+        if name in OPTIONS and OPTIONS[name].cell_only:
+            advice = f"Use {_INSTEAD[name]}." if name in _INSTEAD else "Leave it out."
+            raise OptionError(f"`{name}` is for cells only. {advice}")
+
+
+def runner_for(
+    request: TaskRequest,
+    on_caller: OnCaller,
+    between_trials: BetweenTrials | None,
+    *,
+    replay: bool = False,
+    continuation: Continuation | None = None,
+) -> Runner:
+    """A runner for a call from Python. It has no view, so it reports waits and warnings itself."""
+    runner = Runner(
+        request,
+        on_caller,
+        replay=replay,
+        continuation=continuation,
+        warn=lambda text: warnings.warn(text, stacklevel=1),
+    )
+    runner.log.listeners.append(WaitsOnly(sys.stderr))
+
+    async def between() -> None:
+        assert between_trials
+        try:
+            result = await on_caller(lambda: between_trials(Run(runner)))
+            if inspect.isawaitable(result):
+                await result
+        except MemoryFull as error:
+            warnings.warn(f"The run goes on without that edit. {error}", stacklevel=1)
+
+    runner.steering.between_trials = between if between_trials else None
+    return runner
+
+
+def finished(runner: Runner) -> Run:
+    """The run that has just ended. If an error ended it, raise that with the run attached."""
+    run = Run(runner)
+    if runner.error:
+        runner.error.run = run
+        raise runner.error
+    return run
 
 
 def _row(trial: Trial) -> dict[str, object]:

@@ -1,27 +1,12 @@
 """`solve` and `asolve`: the loop from Python."""
 
-import inspect
-import sys
-import warnings
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from reflexnb.api.engine import Engine, Tick, call_directly
-from reflexnb.api.options import OPTIONS
-from reflexnb.api.order import Order, order_from
-from reflexnb.api.reopening import Reopening
-from reflexnb.api.run import Run
-from reflexnb.api.runner import Runner
+from reflexnb.api.run import BetweenTrials, Run, finished, refuse_cell_options, runner_for
 from reflexnb.core.errors import OptionError
-from reflexnb.core.memory import MemoryFull
-from reflexnb.core.steering import Halt
-from reflexnb.core.tools import OnCaller
-from reflexnb.views.progress import WaitsOnly
-
-BetweenTrials = Callable[[Run], object]
-
-_INSTEAD = {"pause": "between_trials=", "fresh": "replay=False, which is the default"}
+from reflexnb.reading.request import TaskRequest
+from reflexnb.running.loop_thread import LoopThread, call_directly
 
 
 async def asolve(
@@ -34,13 +19,13 @@ async def asolve(
     **options: Any,
 ) -> Run:
     """`solve`, on your own event loop."""
-    order = _order(task, checks, variables, options)
-    runner = _runner(order, call_directly, between_trials, replay=replay)
+    request = _request(task, checks, variables, options)
+    runner = runner_for(request, call_directly, between_trials, replay=replay)
     try:
         await runner.run()
     finally:
-        runner.finder.note_what_the_run_changed()
-    return _finished(runner)
+        runner.note_what_the_run_changed()
+    return finished(runner)
 
 
 def solve(
@@ -59,54 +44,19 @@ def solve(
     With `replay`, a stored run of the same task is used. `options` are the cell's: `model`,
     `trials`, `max_cost` and so on. An error that ends a run is raised, with the run as `.run`.
     """
-    engine, order = Engine(), _order(task, checks, variables, options)
-    runner = _runner(order, engine.on_caller, between_trials, replay=replay)
-    wait_for(runner, engine)
-    return _finished(runner)
+    thread, request = LoopThread(), _request(task, checks, variables, options)
+    runner = runner_for(request, thread.on_caller, between_trials, replay=replay)
+    runner.run_on(thread)
+    return finished(runner)
 
 
-def carry_on(
-    run: Run,
-    variables: Mapping[str, Any] | None,
-    between_trials: BetweenTrials | None,
-    options: Mapping[str, Any],
-) -> None:
-    order = order_of(run, variables, options)
-    engine, more = Engine(), order.for_more({"memory": run.memory, **options})
-    edited = tuple(more.options.memory or ())
-    reopening = Reopening(stored=run._stored, memory=edited)
-    runner = _runner(more, engine.on_caller, between_trials, reopening=reopening)
-    try:
-        wait_for(runner, engine)
-    finally:
-        run._adopt(runner)
-    _finished(runner)
-
-
-def order_of(run: Run, variables: Mapping[str, Any] | None, options: Mapping[str, Any]) -> Order:
-    _refuse_cell_options(options)
-    order = run._order or order_from(
-        run._state.start, variables or {}, instead={*options, "memory"}
-    )
-    order = replace(order, made_before=run._state.plan.task.targets)
-    return order if variables is None else replace(order, variables=variables)
-
-
-def wait_for(runner: Runner, engine: Engine, tick: Tick = None) -> None:
-    interrupted = Halt("interrupt", "It was interrupted.")
-    try:
-        engine.run(runner.run(), lambda: runner.steering.halt(interrupted), tick)
-    finally:
-        runner.finder.note_what_the_run_changed()
-
-
-def _order(
+def _request(
     task: str,
     checks: str | Iterable[str],
     variables: Mapping[str, Any] | None,
     options: Mapping[str, Any],
-) -> Order:
-    _refuse_cell_options(options)
+) -> TaskRequest:
+    refuse_cell_options(options)
     lines = (
         list(checks)
         if isinstance(checks, Iterable) and not isinstance(checks, str)
@@ -119,38 +69,4 @@ def _order(
         )
     if not isinstance(variables or {}, Mapping):
         raise OptionError('`variables` maps names to values, as in variables={"df": df}.')
-    return Order(text=task, checks="\n".join(lines), given=options, variables=variables or {})
-
-
-def _refuse_cell_options(options: Mapping[str, Any]) -> None:
-    for name in options:
-        if name in OPTIONS and OPTIONS[name].cell_only:
-            advice = f"Use {_INSTEAD[name]}." if name in _INSTEAD else "Leave it out."
-            raise OptionError(f"`{name}` is for cells only. {advice}")
-
-
-def _runner(
-    order: Order, on_caller: OnCaller, between_trials: BetweenTrials | None, **how: Any
-) -> Runner:
-    runner = Runner(order, on_caller, warn=lambda text: warnings.warn(text, stacklevel=1), **how)
-    runner.log.listeners.append(WaitsOnly(sys.stderr))
-
-    async def between() -> None:
-        assert between_trials
-        try:
-            result = await on_caller(lambda: between_trials(Run(runner)))
-            if inspect.isawaitable(result):
-                await result
-        except MemoryFull as error:
-            warnings.warn(f"The run goes on without that edit. {error}", stacklevel=1)
-
-    runner.steering.between_trials = between if between_trials else None
-    return runner
-
-
-def _finished(runner: Runner) -> Run:
-    run = Run(runner)
-    if runner.error:
-        runner.error.run = run
-        raise runner.error
-    return run
+    return TaskRequest(text=task, checks="\n".join(lines), given=options, variables=variables or {})

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from reflexnb.api.engine import Engine
-from reflexnb.api.option_line import parse_arguments, parse_line, with_model
-from reflexnb.api.options import FLAG, OPTIONS
-from reflexnb.api.order import with_objects
 from reflexnb.core.errors import OptionError
+from reflexnb.reading.option_line import parse_arguments, parse_line, with_model
+from reflexnb.reading.options import FLAG, OPTIONS
+from reflexnb.reading.request import with_objects
+from reflexnb.running.loop_thread import LoopThread
 
 _SWITCHES = {"--json": "print the findings as JSON", "--fresh": "ignore what is stored"}
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, meaning in _SWITCHES.items():
         add(flag, action="store_true", help=meaning)
     # Read later, as a cell's are. Here they only keep their values from being taken for the tasks.
-    for option in (option for option in OPTIONS.values() if option.kind is not FLAG):
+    for option in (option for option in OPTIONS.values() if option.value_type is not FLAG):
         as_typed = f"{option.flag}={{}}".format
         add(option.flag, action="append", dest="options", type=as_typed, help=argparse.SUPPRESS)
 
@@ -47,10 +47,10 @@ def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
     if asked.csv and Path(asked.tasks).resolve() == asked.csv.resolve():
         raise OptionError(f"--csv {asked.csv} would overwrite the tasks. Choose another name.")
     named = [word.strip() for word in (asked.strategies or "").split(",") if word.strip()]
-    engine = Engine()
-    conductor = start.prepare(
+    thread = LoopThread()
+    runner = start.prepare(
         asked.tasks,
-        engine,
+        thread,
         client=None,
         fresh=asked.fresh,
         strategies=[*named, *map(_arm, asked.arm)] or asked.strategies,
@@ -65,16 +65,16 @@ def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
     )
     status = 130
     with contextlib.suppress(KeyboardInterrupt):
-        start.carry_out(conductor, engine, TextDashboard(conductor.board, sys.stderr))
-        outcomes = conductor.board.outcomes.values()
-        status = int(conductor.board.status != "finished" or any(o.error for o in outcomes))
-    result = Experiment(conductor.board)
-    if not conductor.error or result.usage.calls:
+        start.carry_out(runner, thread, TextDashboard(runner.experiment, sys.stderr))
+        outcomes = runner.experiment.outcomes.values()
+        status = int(runner.experiment.status != "finished" or any(o.error for o in outcomes))
+    result = Experiment(runner.experiment)
+    if not runner.error or result.usage.calls:
         print(json.dumps(result.to_dict()) if asked.json else f"\n{result}")
         if asked.csv:
             result.to_csv(asked.csv)
-    if conductor.error:
-        raise conductor.error
+    if runner.error:
+        raise runner.error
     return status
 
 

@@ -4,15 +4,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from reflexnb.api.engine import Engine
-from reflexnb.api.option_line import parse_arguments, parse_line, with_model
-from reflexnb.api.options import OPTIONS
-from reflexnb.api.order import Order, with_objects
 from reflexnb.api.run import Run
-from reflexnb.api.runner import Runner
-from reflexnb.api.solve import wait_for
 from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.text_files import decoded
+from reflexnb.reading.option_line import parse_arguments, parse_line, with_model
+from reflexnb.reading.options import OPTIONS
+from reflexnb.reading.request import TaskRequest, with_objects
+from reflexnb.running.loop_thread import LoopThread
+from reflexnb.running.runner import Runner
 from reflexnb.views.progress import TextProgress
 
 
@@ -26,14 +25,14 @@ def solve_file(file: str, arguments: Sequence[str]) -> int:
         first_line += text[: text.index("%%")].count("\n") + 1
         line, _, text = text.lstrip().removeprefix("%%reflexion").partition("\n")
         typed = with_model(*parse_line(line)) | typed
-    order = Order(
+    request = TaskRequest(
         text=text, given=with_objects(typed, {}), names=typed, variables={}, first_line=first_line
     )
-    engine = Engine()
-    runner = Runner(order, engine.on_caller, replay=not order.options.fresh)
+    thread = LoopThread()
+    runner = Runner(request, thread.on_caller, replay=not request.options.fresh)
     runner.log.listeners.append(TextProgress(sys.stderr))
     try:
-        wait_for(runner, engine)
+        runner.run_on(thread)
     except KeyboardInterrupt:
         return 130
     if runner.error:

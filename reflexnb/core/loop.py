@@ -1,16 +1,153 @@
-"""Reflexion (Shinn et al., 2023): try, be judged, reflect, and try again with the reflection."""
+"""Reflexion (Shinn et al., 2023): try, be judged, reflect, and try again with the reflection.
 
-from reflexnb.core.protocols import Failure, Submission
-from reflexnb.core.records import Task
-from reflexnb.core.steps import Steps
+Each step is recorded as it ends, and a step that the log already holds is skipped. So the same
+loop starts a new run, resumes an interrupted one and carries on from a replay.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from reflexnb.core import events as e
+from reflexnb.core import stuck
+from reflexnb.core.memory import excess, new_id
+from reflexnb.core.protocols import Actor, Assignment, Evaluator, Failure, Reflector, Submission
+from reflexnb.core.records import Reflection, Task
+from reflexnb.core.state import RunState
+from reflexnb.core.steering import Phase, Steering
 
 
-async def reflexion(task: Task, run: Steps) -> None:
-    while trial := await run.next_trial():  # A person may edit memory here.
-        trajectory = await run.act(run.assignment(task, trial.memory))
-        verdict = await run.evaluate(Submission(task=task, trajectory=trajectory))
-        if verdict.passed or run.is_over():
-            return
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    actor: Actor
+    evaluator: Evaluator
+    reflector: Reflector
+    rejudge: Callable[[], Awaitable[bool]] | None = None
+    """Updates earlier verdicts after written tests change. Returns False if a test is faulty."""
 
-        failure = Failure(task=task, trajectory=trajectory, verdict=verdict, memory=trial.memory)
-        await run.reflect(failure)  # The lesson goes into memory.
+
+@dataclass(frozen=True, kw_only=True)
+class Loop:
+    task: Task
+    roles: Roles
+    steering: Steering
+    most_trials: int
+    remedies: stuck.AvailableRemedies
+
+    @property
+    def state(self) -> RunState:
+        return self.steering.log.state
+
+    async def run(self, just_paused: bool = False) -> None:
+        """`just_paused` says that a replay has already given the person their next pause."""
+        state, roles, emit = self.state, self.roles, self.steering.log.emit
+        if not state.trials:
+            await self._let_person_edit(just_paused)
+            self._start_trial()
+        just_paused = just_paused and state.between_trials
+        while True:
+            if not state.trials[-1].trajectory:
+                emit(e.Acted(trajectory=await roles.actor.act(self._assignment())))
+
+            if not state.trials[-1].verdict:
+                await self.steering.pause_if_stepping("evaluator")
+                emit(e.Judged(verdict=await roles.evaluator.evaluate(self._submission())))
+            if roles.rejudge:
+                await roles.rejudge()
+
+            if state.awaits_reflection:
+                self._advise_if_stuck()
+                await self.steering.pause_if_stepping("reflector")
+            if state.passed or self._is_out_of_trials():
+                return
+            if state.awaits_reflection:
+                await self._reflect(self._failure())
+
+            await self._let_person_edit(just_paused)
+            if state.passed:  # Editing the written tests can turn an earlier trial into a pass.
+                return
+            just_paused = False
+            self._start_trial()
+
+    def _start_trial(self) -> None:
+        """Fix what the actor will read: memory as it now stands, and the trial to grow from."""
+        state, steering = self.state, self.steering
+        chosen, steering.chosen_parent = steering.chosen_parent, None
+        parent = (state.next_parent if chosen is None else chosen) or None
+        memory = tuple(steering.editor.memory)
+        remedy = stuck.next_remedy(state, parent, memory, self.remedies)
+        number = len(state.trials) + 1
+        steering.log.emit(
+            e.TrialStarted(number=number, parent=parent, memory=memory, remedy=remedy)
+        )
+
+    def _assignment(self) -> Assignment:
+        """The actor always gets memory. The strategy decides what it sees of earlier attempts."""
+        strategy, (*earlier, trial) = self.state.strategy, self.state.trials
+        withheld = trial.remedy and trial.remedy.without_attempt
+        shows_attempt = strategy.shows_attempt_at(self.task) and not withheld
+        return Assignment(
+            task=self.task,
+            memory=trial.memory,
+            previous=earlier[trial.parent - 1] if trial.parent and shows_attempt else None,
+            conversation=tuple(earlier) if strategy.converses else (),
+            remedy=trial.remedy,
+        )
+
+    def _submission(self) -> Submission:
+        trajectory = self.state.trials[-1].trajectory
+        assert trajectory
+        return Submission(task=self.task, trajectory=trajectory)
+
+    def _failure(self) -> Failure:
+        trial = self.state.trials[-1]
+        assert trial.trajectory
+        assert trial.verdict
+        return Failure(
+            task=self.task, trajectory=trial.trajectory, verdict=trial.verdict, memory=trial.memory
+        )
+
+    async def _reflect(self, failure: Failure) -> None:
+        text, number = await self.roles.reflector.reflect(failure), len(self.state.trials)
+        reflection = Reflection(id=new_id(), text=text, author="model", trial=number)
+        self.steering.editor.add_reflection(reflection)
+        self._advise_if_stuck()
+
+    def _is_out_of_trials(self) -> bool:
+        """A run that pauses is never out of trials, since each Resume grants one more."""
+        return len(self.state.trials) >= self.most_trials and not self.steering.will_pause
+
+    def _advise_if_stuck(self) -> None:
+        if advice := stuck.advice(self.state, self.remedies):
+            self.steering.log.note(advice)
+
+    async def _let_person_edit(self, paused: bool) -> None:
+        """Pause, or call `between_trials`, until memory and the tests are ready for a trial."""
+        steering, has_trials = self.steering, bool(self.state.trials)
+        if not paused and steering.will_pause and (has_trials or steering.phase is Phase.HOLDING):
+            await steering.pause()
+            paused = True
+        elif not paused and steering.between_trials and has_trials:
+            with steering.log.clock_stopped():
+                await steering.between_trials()
+        steering.editor.commit()
+        while await self._needs_another_pause(paused):
+            await steering.pause()
+            paused = True
+
+    async def _needs_another_pause(self, paused: bool) -> bool:
+        """True after a new reflection, a faulty test, too much memory, or an edit since Resume."""
+        steering, reflected = self.steering, await self._reflect_again_if_asked()
+        has_faulty_test = self.roles.rejudge is not None and not await self.roles.rejudge()
+        if too_much := paused and excess(steering.editor.memory):
+            steering.log.note(f"{too_much} The run waits until you shorten it.")
+        is_held = steering.phase is Phase.HOLDING
+        return reflected or bool(too_much) or (paused and has_faulty_test) or is_held
+
+    async def _reflect_again_if_asked(self) -> bool:
+        """The reflector is shown the lesson that the person turned down."""
+        asked = self.steering.wants_another_reflection
+        self.steering.wants_another_reflection = False
+        if asked and (rejected := self.state.trials[-1].reflection):
+            failure = self._failure()
+            await self._reflect(replace(failure, memory=(*failure.memory, rejected)))
+        return asked

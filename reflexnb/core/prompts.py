@@ -90,7 +90,7 @@ def task_parts(task: Task) -> tuple[Part, ...]:
     checks = f"It must pass these checks:\n```{task.language}\n"
     return (
         Part("", task.text, slot="task"),
-        _variables(inputs if task.kind == "code" else "Context:", task.inputs),
+        _variables(inputs if task.is_code else "Context:", task.inputs),
         Part(checks, task.check_script, "\n```", slot="checks"),
         _variables("Only the checks can see these:", task.check_variables),
     )
@@ -102,7 +102,7 @@ def transcript(trajectory: Trajectory) -> str:
 
 
 def attempt_parts(task: Task, trajectory: Trajectory, title: str) -> tuple[Part, ...]:
-    fence = (f"```{task.language}\n", "\n```") if task.kind == "code" else ("", "")
+    fence = (f"```{task.language}\n", "\n```") if task.is_code else ("", "")
     return (
         Part("The steps that were taken:\n", transcript(trajectory), "", Clip.OUTPUT, "attempt"),
         Part(f"{title}\n{fence[0]}", trajectory.answer, fence[1], Clip.ATTEMPT, "attempt"),

@@ -46,6 +46,15 @@ class Model(Protocol):
     async def complete(self, request: Request, /) -> Reply: ...
 
 
+def model_name(model: Model) -> str:
+    return str(getattr(model, "name", type(model).__name__))
+
+
+def object_name(value: object) -> str:
+    """The name of a person's function, or of their object's class."""
+    return str(getattr(value, "__name__", type(value).__name__))
+
+
 @runtime_checkable
 class Actor(Protocol):
     async def act(self, assignment: Assignment, /) -> Trajectory: ...

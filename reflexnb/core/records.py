@@ -10,6 +10,9 @@ Status = Literal["running", "solved", "unsolved", "stopped", "error"]
 BY_EXAMPLES = "your examples"
 """The judge of a prompt. Its score is on held-out examples, and not the share of checks shown."""
 
+GIVEN_CLASS = "class"
+"""Takes the place of an import statement for a class that the task itself provides."""
+
 OPAQUE = {"opaque": True}
 """Marks encoded data, which masking a chance likeness to a key would only corrupt."""
 
@@ -28,6 +31,7 @@ class Task:
 
     text: str
     kind: Literal["code", "text", "world"] = "code"
+    """The form of an attempt: code, text, or actions in a world. Kinds of task share these."""
     language: Literal["python", "rust"] = "python"
     checks: tuple[str, ...] = ()
     check_script: str = ""
@@ -35,6 +39,11 @@ class Task:
     targets: tuple[str, ...] = ()
     inputs: tuple[Variable, ...] = ()
     check_variables: tuple[Variable, ...] = ()
+
+    @property
+    def is_code(self) -> bool:
+        """Whether attempts are source code in `language`, which prompts and views set as code."""
+        return self.kind == "code"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -266,5 +275,6 @@ class Plan:
     notes: tuple[str, ...] = ()
 
     @property
-    def improves_a_prompt(self) -> bool:
+    def is_judged_by_examples(self) -> bool:
+        """Such a run rarely passes outright, so its best trial is the result."""
         return self.judge == BY_EXAMPLES

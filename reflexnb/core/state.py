@@ -20,7 +20,7 @@ from reflexnb.core.records import (
     WrittenTest,
 )
 from reflexnb.core.strategies import STRATEGIES, Strategy
-from reflexnb.core.written import is_test_id
+from reflexnb.core.written_tests import is_test_id
 
 
 @dataclass
@@ -115,6 +115,16 @@ class RunState:
             return None
         chosen = ranked[-1] if self.strategy.as_published and not self.passed else max(ranked)
         return self.trials[-chosen[-1] - 1]
+
+    @property
+    def answer(self) -> str | None:
+        """The best trial's code or text."""
+        best = self.best
+        return best.trajectory.answer if best and best.trajectory else None
+
+    @property
+    def judged_trials(self) -> int:
+        return sum(1 for trial in self.trials if trial.verdict)
 
     def to_memory(self) -> Memory:
         memory = restore(Memory(size=self.start.memory_size), self.memory, self.history.values())

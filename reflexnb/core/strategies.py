@@ -22,10 +22,10 @@ class Strategy:
         return self.reflects and not self.converses
 
     def shows_attempt_at(self, task: Task) -> bool:
-        return self.shows_attempt and (task.kind == "code" or not self.as_published)
+        return self.shows_attempt and (task.is_code or not self.as_published)
 
     def memory_size(self, task: Task) -> int | None:
-        return 1 if self.as_published and task.kind == "code" else None
+        return 1 if self.as_published and task.is_code else None
 
 
 STRATEGIES = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from reflexnb.core.likeness import alike
 from reflexnb.core.records import Reflection, Remedy, Task, Trial
+from reflexnb.core.state import RunState
 
 ADVICE = (
     "A hint of yours is probably worth more than another trial: write it in memory at a pause, or "
@@ -15,11 +16,11 @@ _RECENT = 6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Means:
-    """What this run's models allow."""
+class AvailableRemedies:
+    """What a stuck run can change, given its models."""
 
     temperature: float | None = None
-    """One that is higher than the actor's usual."""
+    """A temperature above the actor's usual one, if the model takes one."""
     stronger_model: str = ""
     copies_its_code: bool = False
     """Shown its failed code, the actor writes it out again whatever a hint says."""
@@ -30,9 +31,9 @@ def symptom(trials: Sequence[Trial]) -> str:
     *earlier, last = trials[-_RECENT:]
     if not last.verdict or last.verdict.passed:
         return ""
-    deeds = _deeds(last)
+    essentials = _essentials(last)
     for other in earlier:
-        if _deeds(other) == deeds:
+        if _essentials(other) == essentials:
             return f"Trial {last.number} repeated the attempt of trial {other.number}"
     scores = [trial.verdict.score for trial in trials if trial.verdict]
     if len(scores) > 1 and scores[-1] > max(scores[:-1]):
@@ -48,30 +49,59 @@ def symptom(trials: Sequence[Trial]) -> str:
     return ""
 
 
-def remedy(
-    trials: Sequence[Trial], task: Task, memory: Sequence[Reflection], means: Means
+def advice(state: RunState, available: AvailableRemedies) -> str:
+    """A note that asks for a hint: once in a run, and only after any stronger model has tried."""
+    last_remedy = state.trials[-1].remedy or Remedy()
+    can_escalate = available.stronger_model and not last_remedy.model
+    already_given = any(ADVICE in note for note in state.notes)
+    if (
+        state.strategy.gets_unstuck
+        and not (can_escalate or already_given)
+        and symptom(state.trials)
+    ):
+        return f"It got stuck in trial {len(state.trials)}. {ADVICE}"
+    return ""
+
+
+def next_remedy(
+    state: RunState, parent: int | None, memory: Sequence[Reflection], available: AvailableRemedies
 ) -> Remedy | None:
-    """For the trial that follows these, and reads `memory`."""
+    """What the next trial does differently, if anything. It grows from trial `parent`."""
+    sibling = next((trial for trial in state.trials if trial.parent == parent), None)
+    if state.strategy.searches and sibling and available.temperature:
+        found = f"Trial {sibling.number} grew from the same place"
+        return Remedy(symptom=found, temperature=available.temperature)
+    if not state.strategy.gets_unstuck or not state.trials:
+        return None
+    return remedy(state.trials, state.plan.task, memory, available)
+
+
+def remedy(
+    trials: Sequence[Trial], task: Task, memory: Sequence[Reflection], available: AvailableRemedies
+) -> Remedy | None:
+    """The remedy for the trial that follows these, and that will read `memory`."""
     found, last = symptom(trials), trials[-1].remedy or Remedy()
-    in_charge = means.stronger_model if last.model else ""
-    if found and means.stronger_model and not in_charge:
-        return Remedy(symptom=found, model=means.stronger_model)
+    in_charge = available.stronger_model if last.model else ""
+    if found and available.stronger_model and not in_charge:
+        return Remedy(symptom=found, model=available.stronger_model)
 
     # Failed code gets copied. Failed answers and actions stay, since they are what to avoid.
-    fresh = Remedy(symptom=found, model=in_charge, without_attempt=task.kind == "code")
+    fresh = Remedy(symptom=found, model=in_charge, without_attempt=task.is_code)
     hints = {entry.text for entry in memory if entry.author == "person"}
     has_new_hint = bool(hints - {entry.text for entry in trials[-1].memory})
-    would_copy = means.copies_its_code and fresh.without_attempt and not in_charge
+    would_copy = available.copies_its_code and fresh.without_attempt and not in_charge
     if hints and would_copy and not found:
         return replace(fresh, symptom="Small models copy their code in spite of a hint")
     if not found:
         return Remedy(model=in_charge) if in_charge else None
     if has_new_hint or (hints and fresh.without_attempt and not last.without_attempt):
-        return fresh  # A hint is the new approach, and gets one clear run.
-    return replace(fresh, new_approach=True, temperature=None if in_charge else means.temperature)
+        return fresh  # Try the hint once without the failed code before changing anything else.
+    return replace(
+        fresh, new_approach=True, temperature=None if in_charge else available.temperature
+    )
 
 
-def _deeds(trial: Trial) -> list[str]:
+def _essentials(trial: Trial) -> list[str]:
     did = trial.trajectory
     parts = [*(step.action for step in did.steps), did.answer or did.fault] if did else []
     lines = (line.rstrip() for part in parts for line in part.split("\n"))

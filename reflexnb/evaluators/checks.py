@@ -1,7 +1,7 @@
 """The person's checks as the judge."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,34 +13,16 @@ from reflexnb.core.records import CheckResult, Verdict
 from reflexnb.core.tools import OnCaller
 from reflexnb.sandbox import visible
 from reflexnb.sandbox.client import Sandbox
-from reflexnb.sandbox.jobs import Check, Job, Report, SandboxError
+from reflexnb.sandbox.jobs import Check, Report, SandboxError
 from reflexnb.sandbox.packing import Parcel, pack
 from reflexnb.sandbox.pool import SharedSandboxes
+from reflexnb.sandbox.suite import Suite
 from reflexnb.sandbox.unconfined import run_here
 
 SOURCE = "your checks"
 _FAILURES_TOLD = 8
 _BY = {"person": "", "model": "  (model-written)"}
 _SECONDS_PER_MEGABYTE = 1.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Suite:
-    """Checks, with all that they need."""
-
-    job: Job
-    labels: tuple[str, ...] = ()
-    lines: tuple[int, ...] = ()
-    variables: Mapping[str, Any] = field(default_factory=dict)
-    modules: frozenset[str] = frozenset()
-
-    @property
-    def stands_alone(self) -> bool:
-        """It needs nothing of the person's, so any sandbox will do, on any machine."""
-        files = [path for path in self.job.files if not self.job.compiler.startswith(path)]
-        return not (
-            files or self.variables or (self.modules and visible.local_modules(self.modules))
-        )
 
 
 @dataclass(kw_only=True)

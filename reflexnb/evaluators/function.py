@@ -6,39 +6,34 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reflexnb.core.errors import BrokenCheck, blaming
-from reflexnb.core.prompts import clip, transcript
-from reflexnb.core.protocols import Evaluator, Submission
-from reflexnb.core.records import Verdict
+from reflexnb.core.prompts import clip
+from reflexnb.core.protocols import Evaluator, Submission, object_name
+from reflexnb.core.records import Trajectory, Verdict
 from reflexnb.core.tools import OnCaller
 from reflexnb.sandbox.output import called
 
 _LONGEST_FEEDBACK = 4000
 
 
-def name_of(evaluator: object) -> str:
-    return str(getattr(evaluator, "__name__", type(evaluator).__name__))
-
-
 @dataclass(frozen=True)
 class OwnEvaluator:
     judge: Callable[[str], object] | Evaluator
     on_caller: OnCaller
+    shown: Callable[[Trajectory], str]
+    """Picks the part of an attempt that a plain function is given."""
 
     @property
     def source(self) -> str:
-        return f"your evaluator {name_of(self.judge)}"
+        return f"your evaluator {object_name(self.judge)}"
 
     async def evaluate(self, submission: Submission) -> Verdict:
         def call() -> object:
             if isinstance(self.judge, Evaluator):
                 return self.judge.evaluate(submission)
-            trajectory = submission.trajectory
-            return self.judge(
-                transcript(trajectory) if submission.task.kind == "world" else trajectory.answer
-            )
+            return self.judge(self.shown(submission.trajectory))
 
         advice = "To fail an answer, return False or (False, why)."
-        with blaming(f"The evaluator {name_of(self.judge)}", BrokenCheck, advice):
+        with blaming(f"The evaluator {object_name(self.judge)}", BrokenCheck, advice):
             result, output = await called(call, self.on_caller)
         verdict = self._as_verdict(result)
         return replace(
@@ -60,7 +55,7 @@ class OwnEvaluator:
             case score if _is_score(score):
                 return Verdict(passed=bool(score == 1), score=float(score))
         raise BrokenCheck(
-            f"The evaluator {name_of(self.judge)} returned {clip(repr(result), 80)}. Return a "
+            f"The evaluator {object_name(self.judge)} returned {clip(repr(result), 80)}. Return a "
             "bool, a score from 0 to 1, a (bool or score, feedback) pair, or a Verdict."
         )
 

@@ -9,7 +9,7 @@ from reflexnb.core.log import Log
 from reflexnb.core.prompts import Ask, clip
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import CheckResult, Task, Verdict, WrittenTest
-from reflexnb.core.written import new_test_id
+from reflexnb.core.written_tests import new_test_id
 from reflexnb.evaluators import disputes, tester
 from reflexnb.evaluators.checks import CheckEvaluator
 from reflexnb.sandbox.jobs import Outcome

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reflexnb.api.identity import cell_key
-from reflexnb.api.options import OPTIONS, checked
-from reflexnb.api.order import Order
-from reflexnb.api.wiring.models import choose_models
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.memory import DEFAULT_SIZE
-from reflexnb.core.protocols import Model
+from reflexnb.core.price import Price
+from reflexnb.core.protocols import Model, model_name
 from reflexnb.core.records import Role, Usage
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.strategies import STRATEGIES
-from reflexnb.models.choice import default_model, name_of
+from reflexnb.kinds.parts.models import choose_models
+from reflexnb.models.choice import default_model
 from reflexnb.models.hosted import HostedModel
 from reflexnb.models.local.model import LocalModel
-from reflexnb.models.prices import Price
+from reflexnb.reading.options import OPTIONS, checked
+from reflexnb.reading.request import TaskRequest
+from reflexnb.running.identity import cell_key
 
 ONE_ATTEMPT = "one-attempt"
 USUAL = (ONE_ATTEMPT, "retry", "reflexion")
@@ -160,11 +160,11 @@ def _refuse_unsuitable(given: Mapping[str, Any]) -> None:
 
 def _models(given: Mapping[str, Any], built: dict[object, Model]) -> dict[str, Model]:
     """Arms that name the same model get the same object, and so share its connections."""
-    cast = choose_models(Order(text="", given=given, variables={}))
-    chosen = {"model": cast.usual["actor"]}
+    role_models = choose_models(TaskRequest(text="", given=given, variables={}))
+    chosen = {"model": role_models.usual["actor"]}
     for option, role in _MODELS.items():
-        chosen |= {option: cast.usual[role]} if option in given else {}
-    chosen |= {"escalate": cast.stronger["actor"]} if cast.stronger else {}
+        chosen |= {option: role_models.usual[role]} if option in given else {}
+    chosen |= {"escalate": role_models.stronger["actor"]} if role_models.stronger else {}
     models = {}
     for option, model in chosen.items():
         is_ours = isinstance(model, HostedModel | LocalModel)
@@ -177,12 +177,12 @@ def _label(model: Model) -> str:
     # A URL from the environment says where a model is today, and not which model it is.
     url = None if url == os.environ.get("REFLEXNB_BASE_URL") else url
     extra = getattr(model, "extra_body", None) or None
-    return json.dumps([name_of(model), url, extra], sort_keys=True, default=str)
+    return json.dumps([model_name(model), url, extra], sort_keys=True, default=str)
 
 
 def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
-    order = Order(text="", given=given, variables={})
-    stored, options = order.stored_options(), order.options
+    request = TaskRequest(text="", given=given, variables={})
+    stored, options = request.stored_options(), request.options
     strategy = STRATEGIES[options.strategy]
     settings = {"strategy": options.strategy, "trials": options.trials, "model": stored["model"]}
     if strategy.remembers:

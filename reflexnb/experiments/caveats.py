@@ -4,29 +4,34 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from reflexnb.api.options import checked
-from reflexnb.api.wiring.judging import sandbox_in_words
+from reflexnb.core.protocols import model_name
 from reflexnb.evaluators.expected import SOURCE
-from reflexnb.experiments.board import Board
 from reflexnb.experiments.design import Design
 from reflexnb.experiments.journals import copy_of_run
+from reflexnb.experiments.state import ExperimentState
+from reflexnb.kinds.parts.evaluators import describe_sandbox
 from reflexnb.models.anthropic_messages import AnthropicModel
-from reflexnb.models.choice import name_of
 from reflexnb.models.openai_responses import OpenAIModel
 from reflexnb.models.scripted import ScriptedModel
+from reflexnb.reading.options import checked
 from reflexnb.views.summary import count
 
 _WRONG_ANSWERS_READ = 20
 
 
-def caveats(board: Board) -> list[str]:
-    notes = [*_on_scoring(board), *_on_wording(board), *_on_models(board.design), *_on_runs(board)]
+def caveats(experiment: ExperimentState) -> list[str]:
+    notes = [
+        *_on_scoring(experiment),
+        *_on_wording(experiment),
+        *_on_models(experiment.design),
+        *_on_runs(experiment),
+    ]
     return list(dict.fromkeys(notes))
 
 
-def _on_scoring(board: Board) -> Iterator[str]:
-    design = board.design
-    if any(board.partial.values()):
+def _on_scoring(experiment: ExperimentState) -> Iterator[str]:
+    design = experiment.design
+    if any(experiment.partial.values()):
         yield (
             "Runs that had failed so far were cut off and are left out, so the rates are too high "
             "and the comparisons unfair. Run it again to finish them."
@@ -39,33 +44,33 @@ def _on_scoring(board: Board) -> Iterator[str]:
             f"again ({', '.join(retrying)}). Those scores mean solved within so many trials, and "
             "cannot be had where the answer is unknown."
         )
-    open_book = [t for t in design.traits if t.kind == "code" and not t.has_hidden]
-    if (checked_openly := sum(trait.has_visible for trait in open_book)) and retrying:
+    open_book = [t for t in design.facts if t.is_code and not t.has_hidden]
+    if (checked_openly := sum(facts.has_visible for facts in open_book)) and retrying:
         yield (
             f"On {count(checked_openly, 'task')} the checks that steer the retries also give the "
             "score. Add hidden checks to see whether a solution holds beyond them."
         )
-    by_model = sum(not trait.has_visible for trait in open_book) + sum(
-        trait.kind == "text" and not case.answers
-        for case, trait in zip(design.cases, design.traits, strict=True)
+    by_model = sum(not facts.has_visible for facts in open_book) + sum(
+        not (facts.is_code or facts.kind.has_own_evaluator or case.answers)
+        for case, facts in zip(design.cases, design.facts, strict=True)
     )
     if by_model and not all(callable(arm.given.get("evaluator")) for arm in design.arms):
         yield f"On {count(by_model, 'task')} a model gives the score, and it may be wrong."
-    if any(trait.kind == "code" for trait in design.traits):
+    if any(facts.is_code for facts in design.facts):
         for arm in design.arms:
-            yield from sandbox_in_words(checked(arm.given))[1]
+            yield from describe_sandbox(checked(arm.given))[1]
 
 
-def _on_wording(board: Board) -> Iterator[str]:
+def _on_wording(experiment: ExperimentState) -> Iterator[str]:
     """A model that knows every answer can score nothing, by giving each in a sentence."""
-    design = board.design
+    design = experiment.design
     wrong = [
-        place
-        for place, outcome in sorted(board.outcomes.items())
-        if outcome.status == "unsolved" and design.cases[place.task].answers
+        index
+        for index, outcome in sorted(experiment.outcomes.items())
+        if outcome.status == "unsolved" and design.cases[index.task].answers
     ]
-    for place in wrong[:_WRONG_ANSWERS_READ]:
-        case, stored = design.cases[place.task], copy_of_run(design, place)
+    for index in wrong[:_WRONG_ANSWERS_READ]:
+        case, stored = design.cases[index.task], copy_of_run(design, index)
         best = stored and stored.state.best
         if not (best and best.trajectory and best.verdict and best.verdict.source == SOURCE):
             continue
@@ -73,7 +78,7 @@ def _on_wording(board: Board) -> Iterator[str]:
         if any(re.search(rf"(?<!\S){re.escape(x)}\W*(\s|$)", answer, re.I) for x in case.answers):
             yield (
                 f'An answer must match as a whole, so "{textwrap.shorten(answer, 80)}" (task '
-                f"{case.id}, {design.arms[place.arm].name}) counts as wrong though it holds the "
+                f"{case.id}, {design.arms[index.arm].name}) counts as wrong though it holds the "
                 "expected one. Have the tasks ask for the answer alone."
             )
             return
@@ -84,20 +89,20 @@ def _on_models(design: Design) -> Iterator[str]:
         if isinstance(model, ScriptedModel):
             yield "The model is scripted: its replies were written in advance."
         if design.seed is not None and isinstance(model, AnthropicModel | OpenAIModel):
-            yield f"{name_of(model)} takes no seed, so none was sent."
+            yield f"{model_name(model)} takes no seed, so none was sent."
 
 
-def _on_runs(board: Board) -> Iterator[str]:
-    if edited := sum(outcome.edited for outcome in board.outcomes.values()):
+def _on_runs(experiment: ExperimentState) -> Iterator[str]:
+    if edited := sum(outcome.edited for outcome in experiment.outcomes.values()):
         yield f"Memory was edited between rounds in {count(edited, 'run')}."
-    charged = sum(outcome.points[-1].usage.calls for outcome in board.outcomes.values())
-    if charged > board.spent.calls:
+    charged = sum(outcome.points[-1].usage.calls for outcome in experiment.outcomes.values())
+    if charged > experiment.spent.calls:
         yield (
             "Arms shared the replies to identical requests. Each is charged what it would cost "
             "alone, so together they come to more than was spent."
         )
-    if board.stored:
+    if experiment.stored:
         yield (
-            f"{count(board.stored, 'run')} came from an earlier sitting, at no new cost. "
+            f"{count(experiment.stored, 'run')} came from an earlier sitting, at no new cost. "
             "--fresh (fresh=True) starts again."
         )

@@ -16,16 +16,15 @@ from typing import Any, cast, get_args
 
 import cloudpickle
 
-from reflexnb.api.reading.rust import toolchain
 from reflexnb.core.errors import OptionError, ReflexionError, TaskError
-from reflexnb.core.protocols import Model
+from reflexnb.core.protocols import Model, model_name
 from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.experiments.design import Design
 from reflexnb.experiments.workers import Workers
 from reflexnb.models import retries
-from reflexnb.models.choice import name_of
 from reflexnb.models.hosted import HostedModel
 from reflexnb.models.scripted import ScriptedModel
+from reflexnb.reading.rust import toolchain
 from reflexnb.sandbox import levels
 from reflexnb.sandbox.jobs import Job, Report, SandboxError
 
@@ -86,7 +85,7 @@ def _pickled(model: Model) -> bytes:
         return bytes(cloudpickle.dumps(model))
     except Exception as error:
         raise OptionError(
-            f"{name_of(model)} cannot be sent to Dask's workers ({error}). Have it open its "
+            f"{model_name(model)} cannot be sent to Dask's workers ({error}). Have it open its "
             "connections in complete(), or leave `client` out."
         ) from None
 

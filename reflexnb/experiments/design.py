@@ -8,10 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reflexnb.api.identity import cell_key
-from reflexnb.api.options import is_world
-from reflexnb.api.order import Order
-from reflexnb.api.reading.task import Reading
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
@@ -19,14 +15,18 @@ from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger, experiments_folder
 from reflexnb.experiments.tasks.case import Case
+from reflexnb.kinds.parts.kind import Kind
 from reflexnb.models.budget import Budget
+from reflexnb.reading.options import is_world
+from reflexnb.reading.request import TaskRequest
+from reflexnb.running.identity import cell_key
 from reflexnb.sandbox.execution import deep_copy
 
 # An evaluator or a tool that keeps count is changed by being used, and that is no new arm.
 _began_as: dict[str, str] = {}
 
 
-class Place(NamedTuple):
+class RunIndex(NamedTuple):
     """One run, by the places of its task, repeat and arm."""
 
     task: int
@@ -35,20 +35,34 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trait:
+class TaskFacts:
     """What reading a task showed."""
 
     key: str
-    kind: str
-    has_visible: bool
-    """Something other than the model's own tests can steer it."""
-    has_hidden: bool
-    has_data: bool
-    reading: Reading | None
-    """None where each arm must read it for itself."""
+    kind: Kind
+    is_read_alike: bool
+    """False if the arms' options make each of them read the task differently."""
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind.reading.task.is_code
+
+    @property
+    def has_visible(self) -> bool:
+        """Whether something other than the model's own tests can steer the retries."""
+        return bool(self.kind.reading.task.checks) or not self.is_code
+
+    @property
+    def has_hidden(self) -> bool:
+        return bool(self.kind.reading.hidden.labels)
+
+    @cached_property
+    def has_data(self) -> bool:
+        reading = self.kind.reading
+        return not (reading.visible.stands_alone and reading.hidden.stands_alone)
 
 
-class HandIn:
+class AcceptUnchecked:
     """Stands in for written tests where they could change nothing, and so are not paid for."""
 
     name = "nobody: only the hidden checks judge"
@@ -61,7 +75,7 @@ class HandIn:
 class Design:
     name: str
     cases: tuple[Case, ...]
-    traits: tuple[Trait, ...]
+    facts: tuple[TaskFacts, ...]
     arms: tuple[Arm, ...]
     repeats: int = 1
     seed: int | None = None
@@ -86,48 +100,48 @@ class Design:
     def size(self) -> int:
         return len(self.cases) * self.repeats * len(self.arms)
 
-    def pairings(self) -> Iterator[list[Place]]:
+    def runs_by_task(self) -> Iterator[list[RunIndex]]:
         """Task by task, so that an experiment which is cut short still compares like with like."""
         for repeat in range(self.repeats):
             for task in range(len(self.cases)):
-                yield [Place(task, repeat, arm) for arm in range(len(self.arms))]
+                yield [RunIndex(task, repeat, arm) for arm in range(len(self.arms))]
 
-    def ledger(self, place: Place) -> Ledger:
-        return Ledger(self.folder / _short(self.traits[place.task].key, place.repeat, self.seed))
+    def ledger(self, index: RunIndex) -> Ledger:
+        return Ledger(self.folder / _short(self.facts[index.task].key, index.repeat, self.seed))
 
-    def run_key(self, place: Place) -> str:
-        return _short(self.digests[place.arm], self.hands_in(place), self.holds)
+    def run_key(self, index: RunIndex) -> str:
+        return _short(self.digests[index.arm], self.is_unchecked(index), self.holds)
 
-    def seed_for(self, place: Place) -> str | None:
-        case = self.cases[place.task]
-        return None if self.seed is None else f"{self.seed} {place.repeat} {case.id}"
+    def seed_for(self, index: RunIndex) -> str | None:
+        case = self.cases[index.task]
+        return None if self.seed is None else f"{self.seed} {index.repeat} {case.id}"
 
-    def uses_oracle(self, place: Place) -> bool:
-        return bool(self.cases[place.task].answers) and self.arms[place.arm].trials > 1
+    def uses_oracle(self, index: RunIndex) -> bool:
+        return bool(self.cases[index.task].answers) and self.arms[index.arm].trials > 1
 
-    def hands_in(self, place: Place) -> bool:
-        trait, arm = self.traits[place.task], self.arms[place.arm]
+    def is_unchecked(self, index: RunIndex) -> bool:
+        facts, arm = self.facts[index.task], self.arms[index.arm]
         judged_by_arm = "judge" in arm.given or "evaluator" in arm.given
-        return arm.trials == 1 and trait.has_hidden and not trait.has_visible and not judged_by_arm
+        return arm.trials == 1 and facts.has_hidden and not facts.has_visible and not judged_by_arm
 
-    def order(self, place: Place, hand_in: bool = False) -> Order:
-        case, arm, extra = self.cases[place.task], self.arms[place.arm], dict[str, Any]()
-        if hand_in or self.hands_in(place):
-            extra |= {"evaluator": HandIn(), "write_tests": 0}
+    def request(self, index: RunIndex, unchecked: bool = False) -> TaskRequest:
+        case, arm, extra = self.cases[index.task], self.arms[index.arm], dict[str, Any]()
+        if unchecked or self.is_unchecked(index):
+            extra |= {"evaluator": AcceptUnchecked(), "write_tests": 0}
         if is_world(world := case.options.get("env", arm.given.get("env"))):
             extra["env"] = own_copy(world)
-        return order_for(case, arm, self.variables, extra)
+        return request_for(case, arm, self.variables, extra)
 
 
-def order_for(
+def request_for(
     case: Case, arm: Arm, variables: Mapping[str, Any], extra: Mapping[str, Any] | None = None
-) -> Order:
+) -> TaskRequest:
     given = {**arm.given, **case.options, **(extra or {})}
-    order = Order(text=case.text, checks=case.all_checks, given=given, variables=variables)
+    request = TaskRequest(text=case.text, checks=case.all_checks, given=given, variables=variables)
     if not arm.model_reason:
-        return order
+        return request
     defaults = {"model": given.pop("model")}
-    return replace(order, given=given, defaults=defaults, default_model_reason=arm.model_reason)
+    return replace(request, given=given, defaults=defaults, default_model_reason=arm.model_reason)
 
 
 def own_copy(world: object) -> object:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reflexnb.core.errors import StorageError
-from reflexnb.experiments.board import Board
-from reflexnb.experiments.design import Place
+from reflexnb.experiments.design import RunIndex
 from reflexnb.experiments.journals import copy_of_run
+from reflexnb.experiments.state import ExperimentState
 
 COLUMNS = (
     "task", "strategy", "repeat", "status", "solved", "trials", "calls", "tokens", "cost",
@@ -19,13 +19,13 @@ _FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def rows(board: Board) -> Iterator[dict[str, object]]:
-    design = board.design
-    for place in (place for places in design.pairings() for place in places):
-        arm, outcome = design.arms[place.arm], board.outcomes.get(place)
+def rows(experiment: ExperimentState) -> Iterator[dict[str, object]]:
+    design = experiment.design
+    for index in (index for indexes in design.runs_by_task() for index in indexes):
+        arm, outcome = design.arms[index.arm], experiment.outcomes.get(index)
         row: dict[str, object] = dict.fromkeys(COLUMNS)
-        row |= {"task": design.cases[place.task].id, "strategy": arm.name}
-        row |= {"repeat": place.repeat + 1, "oracle": design.uses_oracle(place)}
+        row |= {"task": design.cases[index.task].id, "strategy": arm.name}
+        row |= {"repeat": index.repeat + 1, "oracle": design.uses_oracle(index)}
         row["status"] = outcome.status if outcome else "unfinished"
         if outcome:
             usage = arm.priced(outcome.points[-1].usage)
@@ -33,17 +33,17 @@ def rows(board: Board) -> Iterator[dict[str, object]]:
             row |= {"edited": outcome.edited, "error": outcome.error or None}
         if outcome and not outcome.error:
             row |= {"solved": outcome.solved, "trials": len(outcome.points)}
-            row["answer"] = _answer(board, place)
+            row["answer"] = _answer(experiment, index)
         yield row
 
 
-def write_csv(board: Board, path: Path) -> None:
+def write_csv(experiment: ExperimentState, path: Path) -> None:
     try:
         # Without the byte-order mark, Excel reads UTF-8 as something else.
         with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
             writer = csv.writer(file)
             writer.writerow(COLUMNS)
-            writer.writerows(map(_as_text, row.values()) for row in rows(board))
+            writer.writerows(map(_as_text, row.values()) for row in rows(experiment))
     except OSError as error:
         raise StorageError(
             f"{path} cannot be written: {error.strerror}. Choose another place; the results are "
@@ -58,7 +58,7 @@ def _as_text(value: object) -> object:
     return "'" + value if _FORMULA.match(value) else value
 
 
-def _answer(board: Board, place: Place) -> str | None:
-    stored = copy_of_run(board.design, place)
+def _answer(experiment: ExperimentState, index: RunIndex) -> str | None:
+    stored = copy_of_run(experiment.design, index)
     best = stored and stored.state.best
     return best.trajectory.answer if best and best.trajectory else None

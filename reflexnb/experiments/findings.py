@@ -9,23 +9,23 @@ from typing import Any
 from reflexnb.core.records import Usage
 from reflexnb.experiments import statistics
 from reflexnb.experiments.arms import Arm
-from reflexnb.experiments.board import Board
 from reflexnb.experiments.caveats import caveats
-from reflexnb.experiments.design import Place
-from reflexnb.experiments.outcomes import Outcome, Point
+from reflexnb.experiments.design import RunIndex
+from reflexnb.experiments.outcomes import Outcome, TrialScore
+from reflexnb.experiments.state import ExperimentState
 
 Findings = dict[str, Any]
 MEASURES = ("calls", "tokens", "cost")
 
-_Scored = Mapping[Place, Outcome]
+_Scored = Mapping[RunIndex, Outcome]
 _MOST_LIMITS = 8
 
 
-def findings(board: Board) -> Findings:
-    design = board.design
-    outcomes: list[dict[Place, Outcome]] = [{} for _ in design.arms]
-    for place, outcome in sorted(board.outcomes.items()):
-        outcomes[place.arm][place] = outcome
+def findings(experiment: ExperimentState) -> Findings:
+    design = experiment.design
+    outcomes: list[dict[RunIndex, Outcome]] = [{} for _ in design.arms]
+    for index, outcome in sorted(experiment.outcomes.items()):
+        outcomes[index.arm][index] = outcome
     scored = [{p: o for p, o in each.items() if not o.error} for each in outcomes]
     limits = {measure: _limits(design.arms, scored, measure) for measure in MEASURES}
     strategies = {}
@@ -39,7 +39,7 @@ def findings(board: Board) -> Findings:
             **_spent(arm, [outcome.points[-1] for outcome in ended.values()]),
             "rate": final["rate"],
             "interval": final["interval"],
-            "oracle": any(design.uses_oracle(place) for place in ended),
+            "oracle": any(design.uses_oracle(index) for index in ended),
             "edited": sum(outcome.edited for outcome in ended.values()),
             "settings": dict(arm.settings),
             "by_trial": _by_trial(arm, counted),
@@ -51,18 +51,18 @@ def findings(board: Board) -> Findings:
         "comparisons": _comparisons(design.arms, scored),
         "repeats": design.repeats,
         "seed": design.seed,
-        "status": board.status,
-        "reason": board.reason,
-        "spent": {measure: getattr(board.spent, measure) for measure in MEASURES},
-        "notes": caveats(board),
+        "status": experiment.status,
+        "reason": experiment.reason,
+        "spent": {measure: getattr(experiment.spent, measure) for measure in MEASURES},
+        "notes": caveats(experiment),
     }
 
 
-def _solved(scored: _Scored, is_solved: Callable[[Sequence[Point]], bool]) -> Findings:
+def _solved(scored: _Scored, is_solved: Callable[[Sequence[TrialScore]], bool]) -> Findings:
     by_task: dict[int, tuple[int, int]] = {}
-    for place, outcome in scored.items():
-        solved, runs = by_task.get(place.task, (0, 0))
-        by_task[place.task] = solved + is_solved(outcome.points), runs + 1
+    for index, outcome in scored.items():
+        solved, runs = by_task.get(index.task, (0, 0))
+        by_task[index.task] = solved + is_solved(outcome.points), runs + 1
     if not by_task:
         return {"solved": 0, "rate": None, "interval": None}
     rate = statistics.rate(list(by_task.values()))
@@ -70,7 +70,7 @@ def _solved(scored: _Scored, is_solved: Callable[[Sequence[Point]], bool]) -> Fi
     return {"solved": solved, "rate": rate.value, "interval": [rate.low, rate.high]}
 
 
-def _spent(arm: Arm, points: Sequence[Point]) -> Findings:
+def _spent(arm: Arm, points: Sequence[TrialScore]) -> Findings:
     usage = arm.priced(sum((point.usage for point in points), Usage()))
     return {measure: getattr(usage, measure) for measure in MEASURES}
 
@@ -90,7 +90,7 @@ def _by_spending(arm: Arm, scored: _Scored, measure: str, limits: list[float]) -
     """What would have come out had each run been allowed to spend only so much."""
 
     def within(limit: float) -> Findings:
-        def is_solved(points: Sequence[Point]) -> bool:
+        def is_solved(points: Sequence[TrialScore]) -> bool:
             afforded = [p for p in points if getattr(arm.priced(p.usage), measure) <= limit]
             return bool(afforded) and afforded[-1].solved
 
@@ -117,9 +117,9 @@ def _comparisons(arms: Sequence[Arm], scored: Sequence[_Scored]) -> list[Finding
     found: list[Findings] = []
     for first, second in itertools.combinations(range(len(arms)), 2):
         pairs: dict[int, list[tuple[Outcome, Outcome]]] = defaultdict(list)
-        for place, outcome in scored[second].items():
-            if other := scored[first].get(place._replace(arm=first)):
-                pairs[place.task].append((outcome, other))
+        for index, outcome in scored[second].items():
+            if other := scored[first].get(index._replace(arm=first)):
+                pairs[index.task].append((outcome, other))
         if not pairs:
             continue
         by_task = [

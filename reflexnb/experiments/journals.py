@@ -6,20 +6,20 @@ from dataclasses import replace
 from reflexnb.core import events as e
 from reflexnb.core.errors import StorageError
 from reflexnb.core.memory import excess
-from reflexnb.experiments.design import Design, Place
+from reflexnb.experiments.design import Design, RunIndex
 from reflexnb.journal import files
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
 
 
-def copy_of_run(design: Design, place: Place) -> Stored | None:
+def copy_of_run(design: Design, index: RunIndex) -> Stored | None:
     """It has no path, so trials that a person adds to it are never credited to the arm.
 
     It ends with the arm's last trial, though an earlier experiment may have allowed more.
     """
-    if not (stored := _journal(design, place)):
+    if not (stored := _journal(design, index)):
         return None
-    trials = design.arms[place.arm].trials
+    trials = design.arms[index.arm].trials
     for at, event in enumerate(stored.events):
         if isinstance(event, e.TrialStarted) and event.number > trials:
             reason = f"No trial of {trials} passed."
@@ -28,9 +28,9 @@ def copy_of_run(design: Design, place: Place) -> Stored | None:
     return Stored(events=stored.events)
 
 
-def add_edits(design: Design, place: Place, edits: Iterable[e.Event]) -> None:
+def add_edits(design: Design, index: RunIndex, edits: Iterable[e.Event]) -> None:
     """The next round replays the journal, and so finds them. So does one after a crash."""
-    stored = _journal(design, place)
+    stored = _journal(design, index)
     try:
         if not stored or not (file := files.reopen(stored)):
             raise OSError(0, "its journal is missing or in use")
@@ -39,21 +39,21 @@ def add_edits(design: Design, place: Place, edits: Iterable[e.Event]) -> None:
                 files.append(file, design.secrets.scrub(replace(edit, at=stored.events[-1].at)))
     except OSError as error:
         raise StorageError(
-            f"The edit to {design.cases[place.task].id} cannot be kept: {error.strerror}."
+            f"The edit to {design.cases[index.task].id} cannot be kept: {error.strerror}."
         ) from None
 
 
-def memory_excess(design: Design, place: Place) -> str:
+def memory_excess(design: Design, index: RunIndex) -> str:
     """A sentence on the limit that the run's memory has been typed past, if any."""
-    stored = _journal(design, place)
+    stored = _journal(design, index)
     if not (why := stored and excess(stored.state.to_memory())):
         return ""
-    task = design.cases[place.task].id
+    task = design.cases[index.task].id
     return f"{why} The experiment waits until you shorten the memory of task {task}."
 
 
-def _journal(design: Design, place: Place) -> Stored | None:
-    ledger = design.ledger(place)
+def _journal(design: Design, index: RunIndex) -> Stored | None:
+    ledger = design.ledger(index)
     ledger.read(forgiving=True)
-    key = ledger.journals_key(design.run_key(place))
+    key = ledger.journals_key(design.run_key(index))
     return next(Store(ledger.folder).runs_of(key, skip_damaged=True), None)

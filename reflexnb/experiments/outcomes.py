@@ -9,7 +9,7 @@ from reflexnb.core.state import RunState
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Point:
+class TrialScore:
     passed: bool = False
     """Whether an attempt had passed the evaluator that steers."""
     solved: bool = False
@@ -19,7 +19,7 @@ class Point:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Outcome:
-    points: tuple[Point, ...]
+    points: tuple[TrialScore, ...]
     """One for each trial, with all that had been spent by its verdict."""
     over: bool = False
     """More trials would not be used."""
@@ -44,11 +44,11 @@ class Outcome:
 
 async def score(
     events: Sequence[e.Event], is_right: Callable[[Trial], Awaitable[bool]]
-) -> tuple[Point, ...]:
+) -> tuple[TrialScore, ...]:
     """The run is over before this looks at it, so nothing here can steer it."""
     start = events[0]
     assert isinstance(start, e.RunStarted)
-    state, points = RunState.begin(start), list[Point]()
+    state, points = RunState.begin(start), list[TrialScore]()
     for place, event in enumerate(events[1:], 1):
         state.apply(event)
         following = events[place + 1] if place + 1 < len(events) else None
@@ -56,5 +56,5 @@ async def score(
         if isinstance(event, e.Judged | e.Rejudged) and is_settled and state.best:
             solved = await is_right(state.best)
             del points[len(state.trials) - 1 :]
-            points.append(Point(passed=state.passed, solved=solved, usage=state.usage))
+            points.append(TrialScore(passed=state.passed, solved=solved, usage=state.usage))
     return tuple(points)

@@ -6,22 +6,23 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reflexnb.api.engine import Engine, call_directly
-from reflexnb.api.identity import cell_key
-from reflexnb.api.options import checked, is_world
-from reflexnb.api.reading.kinds import read_order
-from reflexnb.api.runner import Runner
 from reflexnb.core.errors import OptionError, ReflexionError
 from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm, Strategies, build_arms
-from reflexnb.experiments.design import Design, Trait, order_for, own_copy, task_key
+from reflexnb.experiments.design import Design, TaskFacts, own_copy, request_for, task_key
 from reflexnb.experiments.tasks.case import Case
 from reflexnb.experiments.tasks.sources import load_tasks
+from reflexnb.kinds.python import PythonCode
+from reflexnb.kinds.registry import recognise
 from reflexnb.models.budget import Budget
 from reflexnb.models.chat_completions import OllamaModel
 from reflexnb.models.hosted import HostedModel
 from reflexnb.models.local.model import LocalModel
 from reflexnb.models.local.small import SharedModel
+from reflexnb.reading.options import checked, is_world
+from reflexnb.running.identity import cell_key
+from reflexnb.running.loop_thread import LoopThread, call_directly
+from reflexnb.running.runner import Runner
 from reflexnb.views.progress import PrintedProgress
 
 USUAL_CONCURRENCY = 8
@@ -56,13 +57,13 @@ def design_of(
     arms = build_arms(strategies, options)
     judged = all(arm.given.keys() & {"judge", "evaluator", "env"} for arm in arms)
     loaded = load_tasks(tasks, limit, columns, judged)
-    traits = _read_all(loaded.cases, arms, variables)
+    facts = _read_all(loaded.cases, arms, variables)
     if not machines and _downloaded_any(arms):
         arms = build_arms(strategies, options)  # Only now is it known which model `local` is.
     return Design(
         name=loaded.name,
         cases=loaded.cases,
-        traits=traits,
+        facts=facts,
         arms=arms,
         repeats=int(repeats),
         seed=None if seed is None else int(seed),
@@ -75,9 +76,9 @@ def design_of(
 
 def _read_all(
     cases: tuple[Case, ...], arms: tuple[Arm, ...], variables: Mapping[str, Any]
-) -> tuple[Trait, ...]:
-    secrets, traits = Secrets(os.environ, variables), []
-    kinds: set[object] = set()
+) -> tuple[TaskFacts, ...]:
+    secrets, facts = Secrets(os.environ, variables), []
+    shapes: set[object] = set()
     copies: dict[str, int] = {}
     contents: dict[str, str] = {}
     read_alike = all(
@@ -87,15 +88,16 @@ def _read_all(
     )
     for case in cases:
         try:
-            order = order_for(case, arms[0], variables)
-            if is_world(order.options.env):
-                own_copy(order.options.env)
-            reading = case.read() if case.read else read_order(order, secrets)
-            kind = reading.task.kind, bool(reading.task.checks), *case.options
-            for arm in () if kind in kinds or case.read else arms:
+            request = request_for(case, arms[0], variables)
+            if is_world(request.options.env):
+                own_copy(request.options.env)
+            kind = PythonCode(case.read()) if case.read else recognise(request, secrets)
+            reading = kind.reading
+            shape = type(kind), bool(reading.task.checks), *case.options
+            for arm in () if shape in shapes or case.read else arms:
                 # Building a run finds the options that do not suit this kind of task.
-                Runner(order_for(case, arm, variables), call_directly).wiring.closing.close()
-            kinds.add(kind)
+                Runner(request_for(case, arm, variables), call_directly).session.closing.close()
+            shapes.add(shape)
         except ReflexionError as error:
             raise type(error)(secrets.mask(f"{case.where}: {error}")) from None
         used = {**reading.inputs, **reading.visible.variables, **reading.hidden.variables}
@@ -103,17 +105,9 @@ def _read_all(
             contents[name] = cell_key("", "", {}, {name: used[name]})
         key = task_key(case, {name: contents[name] for name in used})
         copies[key] = copies.get(key, 0) + 1
-        traits.append(
-            Trait(
-                key=f"{key} {copies[key]}",
-                kind=reading.task.kind,
-                has_visible=bool(reading.task.checks) or reading.task.kind != "code",
-                has_hidden=bool(reading.hidden.labels),
-                reading=reading if case.read or read_alike else None,
-                has_data=not (reading.visible.stands_alone and reading.hidden.stands_alone),
-            )
-        )
-    return tuple(traits)
+        is_read_alike = read_alike or bool(case.read)
+        facts.append(TaskFacts(key=f"{key} {copies[key]}", kind=kind, is_read_alike=is_read_alike))
+    return tuple(facts)
 
 
 def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
@@ -121,8 +115,8 @@ def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
     models = {model for arm in arms for model in arm.models if isinstance(model, LocalModel)}
     undecided = [model for model in models if model.is_undecided]
     for model in undecided:
-        engine = Engine()
-        engine.run(model.prepare(PrintedProgress(sys.stderr)), interrupt=engine.cancel)
+        thread = LoopThread()
+        thread.run(model.prepare(PrintedProgress(sys.stderr)), interrupt=thread.cancel)
     return bool(undecided)
 
 

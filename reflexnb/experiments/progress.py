@@ -3,8 +3,8 @@
 import time
 from typing import TextIO
 
-from reflexnb.experiments.board import Board
 from reflexnb.experiments.report import headline, settings_line
+from reflexnb.experiments.state import ExperimentState
 from reflexnb.views.summary import count, spent
 from reflexnb.views.text import inert
 
@@ -19,32 +19,34 @@ def duration(seconds: float) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
-def time_taken(board: Board) -> str:
-    left = board.seconds_left
-    return duration(board.seconds) + (f" · about {duration(max(left, 1))} left" if left else "")
+def time_taken(experiment: ExperimentState) -> str:
+    left = experiment.seconds_left
+    return duration(experiment.seconds) + (
+        f" · about {duration(max(left, 1))} left" if left else ""
+    )
 
 
-def status_line(board: Board) -> str:
-    errors = sum(bool(outcome.error) for outcome in list(board.outcomes.values()))
+def status_line(experiment: ExperimentState) -> str:
+    errors = sum(bool(outcome.error) for outcome in list(experiment.outcomes.values()))
     parts = [
-        f"{len(board.outcomes):,} of {count(board.design.size, 'run')}",
+        f"{len(experiment.outcomes):,} of {count(experiment.design.size, 'run')}",
         count(errors, "error") * bool(errors),
-        spent(board.spent),
-        time_taken(board),
-        board.waiting,
+        spent(experiment.spent),
+        time_taken(experiment),
+        experiment.waiting,
     ]
     return " · ".join(filter(None, parts))
 
 
 class TextDashboard:
-    def __init__(self, board: Board, out: TextIO) -> None:
+    def __init__(self, experiment: ExperimentState, out: TextIO) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        self._board, self._out = board, out
+        self._experiment, self._out = experiment, out
         self._told_at, self._waiting = time.monotonic(), ""
-        settings = (settings_line(arm.name, arm.settings) for arm in board.design.arms)
-        print(inert("\n  ".join([headline(board), *settings])), file=out, flush=True)
+        settings = (settings_line(arm.name, arm.settings) for arm in experiment.design.arms)
+        print(inert("\n  ".join([headline(experiment), *settings])), file=out, flush=True)
         console = Console(file=out, force_jupyter=False)
         self._bar = Live(console=console, auto_refresh=False, transient=True)
         if out.isatty():
@@ -55,17 +57,19 @@ class TextDashboard:
         from rich.progress_bar import ProgressBar
         from rich.text import Text
 
-        board, has_bar = self._board, self._bar.is_started
+        experiment, has_bar = self._experiment, self._bar.is_started
         pause = _SECONDS_BETWEEN_BARS if has_bar else _SECONDS_BETWEEN_LINES
-        is_news = board.waiting and not self._waiting
+        is_news = experiment.waiting and not self._waiting
         if time.monotonic() - self._told_at < pause and not is_news:
             return
-        self._told_at, self._waiting = time.monotonic(), board.waiting
+        self._told_at, self._waiting = time.monotonic(), experiment.waiting
         if has_bar:
-            bar = ProgressBar(total=board.design.size, completed=len(board.outcomes), width=60)
-            self._bar.update(Group(Text(status_line(board)), bar), refresh=True)
+            bar = ProgressBar(
+                total=experiment.design.size, completed=len(experiment.outcomes), width=60
+            )
+            self._bar.update(Group(Text(status_line(experiment)), bar), refresh=True)
         else:
-            print(status_line(board), file=self._out, flush=True)
+            print(status_line(experiment), file=self._out, flush=True)
 
     def close(self) -> None:
         self._bar.stop()

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any
 
-from reflexnb.api.order import Order
-from reflexnb.api.run import Run
-from reflexnb.api.solve import BetweenTrials, solve
+from reflexnb.api.run import BetweenTrials, Run
+from reflexnb.api.solve import solve
 from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.examples import Example, Examples
 from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.models.choice import default_model
+from reflexnb.reading.request import TaskRequest
 
 TASK = "Improve the prompt, so that a language model replies to it with exactly what is right."
 
@@ -63,7 +63,7 @@ def optimize_prompt(
     if not notebook:
         return solve(TASK, replay=not fresh, between_trials=between_trials, **given)
     given |= {"pause": pause, "fresh": fresh, "keep_going": True}
-    run: Run = notebook.watch(Order(text=TASK, given=given, variables={}))
+    run: Run = notebook.watch(TaskRequest(text=TASK, given=given, variables={}))
     return run
 
 

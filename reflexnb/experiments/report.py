@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from reflexnb.experiments.board import Board
 from reflexnb.experiments.findings import Findings
+from reflexnb.experiments.state import ExperimentState
 from reflexnb.views.summary import count, dollars, spent
 
 _ERRORS_TOLD = 5
@@ -23,8 +23,8 @@ class Section:
     is_detail: bool = False
 
 
-def headline(board: Board) -> str:
-    design = board.design
+def headline(experiment: ExperimentState) -> str:
+    design = experiment.design
     parts = [
         count(len(design.cases), "task"),
         count(design.repeats, "repeat") * (design.repeats > 1),
@@ -41,14 +41,14 @@ def settings_line(name: str, settings: Mapping[str, Any]) -> str:
     return f"{name}: " + " · ".join(f"{option} {value}" for option, value in shown.items())
 
 
-def sections(board: Board, found: Findings) -> list[Section]:
+def sections(experiment: ExperimentState, found: Findings) -> list[Section]:
     arms = found["strategies"]
-    stopped = [f"Stopped early. {board.reason}"] if board.status == "stopped" else []
+    stopped = [f"Stopped early. {experiment.reason}"] if experiment.status == "stopped" else []
     parts = [
         Section(lines=tuple(stopped)),
-        Section(table=_overview(arms), lines=(f"Spent in all: {spent(board.spent)}",)),
+        Section(table=_overview(arms), lines=(f"Spent in all: {spent(experiment.spent)}",)),
         Section(title="Compared task by task", lines=tuple(map(_compared, found["comparisons"]))),
-        Section(title="Errors, which count as neither", lines=tuple(_errors(board))),
+        Section(title="Errors, which count as neither", lines=tuple(_errors(experiment))),
         Section(title="Notes", lines=tuple(found["notes"])),
         Section(
             title="Solved by trial, with 95% intervals", table=_curve(arms, "trial"), is_detail=True
@@ -132,12 +132,14 @@ def _compared(pair: Findings) -> str:
     )
 
 
-def _errors(board: Board) -> Iterator[str]:
-    failed = {place: o.error for place, o in sorted(board.outcomes.items()) if o.error}
+def _errors(experiment: ExperimentState) -> Iterator[str]:
+    failed = {index: o.error for index, o in sorted(experiment.outcomes.items()) if o.error}
     kinds = Counter(failed.values()).most_common()
     for message, times in kinds[:_ERRORS_TOLD]:
-        first = next(place for place, error in failed.items() if error == message)
-        where = f"{board.design.cases[first.task].id}, {board.design.arms[first.arm].name}"
+        first = next(index for index, error in failed.items() if error == message)
+        where = (
+            f"{experiment.design.cases[first.task].id}, {experiment.design.arms[first.arm].name}"
+        )
         yield f"{where}{f' and {times - 1:,} more' * (times > 1)}: {message}"
     if kinds[_ERRORS_TOLD:]:
         yield f"{count(sum(times for _, times in kinds[_ERRORS_TOLD:]), 'other')}."

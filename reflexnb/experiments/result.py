@@ -12,10 +12,10 @@ from reflexnb.api.run import Run
 from reflexnb.core.errors import OptionError, StorageError, did_you_mean
 from reflexnb.core.records import Usage
 from reflexnb.experiments import export, report, typesetting
-from reflexnb.experiments.board import Board
-from reflexnb.experiments.design import Place
+from reflexnb.experiments.design import RunIndex
 from reflexnb.experiments.findings import MEASURES, Findings, findings
 from reflexnb.experiments.journals import copy_of_run
+from reflexnb.experiments.state import ExperimentState
 
 if TYPE_CHECKING:
     import altair
@@ -25,24 +25,24 @@ if TYPE_CHECKING:
 class Experiment:
     """What `experiment` gives you. Print it for the report."""
 
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, experiment: ExperimentState) -> None:
+        self._experiment = experiment
         self._is_on_screen: Callable[[], bool] = lambda: False
 
     @property
     def status(self) -> str:
         """ "finished" or "stopped"."""
-        return self._board.status
+        return self._experiment.status
 
     @property
     def reason(self) -> str:
         """Why it stopped."""
-        return self._board.reason
+        return self._experiment.reason
 
     @property
     def usage(self) -> Usage:
         """What was paid for, in all sittings. A reply that arms share counts once."""
-        return self._board.spent
+        return self._experiment.spent
 
     def to_dict(self) -> dict[str, Any]:
         """Every number in the report, as `--json` prints them."""
@@ -54,13 +54,13 @@ class Experiment:
             import pandas
         except ImportError:
             raise OptionError("to_frame() needs pandas: pip install pandas") from None
-        frame = pandas.DataFrame(export.rows(self._board), columns=list(export.COLUMNS))
+        frame = pandas.DataFrame(export.rows(self._experiment), columns=list(export.COLUMNS))
         counts = dict.fromkeys(("trials", "calls", "tokens"), "Int64")
         return frame.astype({"solved": "boolean", "edited": "boolean", "cost": float, **counts})
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """The same rows, with nothing in them that a spreadsheet would take for a formula."""
-        export.write_csv(self._board, Path(path).expanduser())
+        export.write_csv(self._experiment, Path(path).expanduser())
 
     def chart(self, by: str = "trial") -> "altair.LayerChart":
         """The learning curves or, by "calls", "tokens" or "cost", success against spending."""
@@ -87,14 +87,14 @@ class Experiment:
 
     def run(self, task: str | int, strategy: str, repeat: int = 1) -> Run:
         """A copy of one run, by its task's id and its arm's name."""
-        design = self._board.design
-        place = Place(
+        design = self._experiment.design
+        index = RunIndex(
             task=_place_of("task", str(task), [case.id for case in design.cases]),
             repeat=_place_of("repeat", str(repeat), [str(n + 1) for n in range(design.repeats)]),
             arm=_place_of("arm", strategy, [arm.name for arm in design.arms]),
         )
-        if not (stored := copy_of_run(design, place)):
-            why = outcome.error if (outcome := self._board.outcomes.get(place)) else ""
+        if not (stored := copy_of_run(design, index)):
+            why = outcome.error if (outcome := self._experiment.outcomes.get(index)) else ""
             raise StorageError(f"There is no stored run of {task} under {strategy}. {why}".strip())
         return Run(stored)
 
@@ -102,14 +102,16 @@ class Experiment:
         """In a notebook, show the grid again, in which a cell opens its run."""
         if not (display := import_module("reflexnb")._notebook_display()):
             raise OptionError("The dashboard needs a notebook. Here, print the experiment.")
-        display.show_again(self._board)
+        display.show_again(self._experiment)
 
     @cached_property
     def _findings(self) -> Findings:
-        return findings(self._board)
+        return findings(self._experiment)
 
     def _set(self, typeset: Callable[[str, list[report.Section]], str]) -> str:
-        return typeset(report.headline(self._board), report.sections(self._board, self._findings))
+        return typeset(
+            report.headline(self._experiment), report.sections(self._experiment, self._findings)
+        )
 
     def __str__(self) -> str:
         return self._set(typesetting.as_text)

@@ -14,28 +14,28 @@ from reflexnb.core import events as e
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request, Role
 from reflexnb.experiments.arms import Arm
-from reflexnb.experiments.gate import Gate
 from reflexnb.experiments.ledger import Ledger
+from reflexnb.experiments.limiter import CallLimiter
 from reflexnb.experiments.workers import Workers
-from reflexnb.models.line import Call, Line
+from reflexnb.models.dispatch import Call, Dispatcher
 
 _MOST_SECONDS_GIVEN_WAY = 0.05
 
 
 @dataclass(kw_only=True)
-class Pairing:
+class SharedCalls:
     """What the arms have in common on one repeat of one task."""
 
     ledger: Ledger
-    gate: Gate
+    limiter: CallLimiter
     workers: Workers
     seed: str | None
     asking: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
 
 
-class PairedLine(Line):
-    def __init__(self, pairing: Pairing, arm: Arm, run: str) -> None:
-        self._pairing, self._arm, self._run = pairing, arm, run
+class SharingDispatcher(Dispatcher):
+    def __init__(self, shared: SharedCalls, arm: Arm, run: str) -> None:
+        self._shared, self._arm, self._run = shared, arm, run
         self._discarded: Counter[Role] = Counter()
         self._waited = 0.0
 
@@ -44,38 +44,38 @@ class PairedLine(Line):
             self._discarded[event.role] += 1
 
     async def prepare(self, model: Model, progress: Progress) -> None:
-        await self._pairing.workers.prepare(model, progress)
+        await self._shared.workers.prepare(model, progress)
 
     async def send(self, call: Call) -> Reply:
-        pairing, request = self._pairing, call.request
+        shared, request = self._shared, call.request
         is_first = call.trial <= 1 and request.role != "reflector"
         # To ask again after a reply that was of no use is another request, with another seed.
         again = [times] if (times := self._discarded[request.role]) else []
-        if pairing.seed is not None:
+        if shared.seed is not None:
             # The arm is left out, so that arms differ by their prompts and not by their luck.
-            place = pairing.seed, call.trial, request.role, len(request.messages), *again
+            place = shared.seed, call.trial, request.role, len(request.messages), *again
             request = replace(request, seed=int(_digest(*place), 16) % 2**31)
         elif not is_first:
             # A retry may repeat the first request word for word, and must get a reply of its own.
             return await self._pay_for(call, request)
         key = _digest(self._arm.label_of(call.model), call.request if is_first else request, *again)
-        async with pairing.asking[key]:
-            if key not in pairing.ledger.replies:
-                pairing.ledger.share(key, await self._pay_for(call, request))
-        return call.settle(pairing.ledger.replies[key])
+        async with shared.asking[key]:
+            if key not in shared.ledger.replies:
+                shared.ledger.share(key, await self._pay_for(call, request))
+        return call.settle(shared.ledger.replies[key])
 
-    async def give_way(self) -> None:
+    async def yield_to_other_runs(self) -> None:
         """Replies come in bursts. The next calls go out first, so the model is not left idle."""
-        gate, waited, self._waited = self._pairing.gate, self._waited, 0.0
-        if waited and gate.concurrency > 1 and not gate.closed:
+        limiter, waited, self._waited = self._shared.limiter, self._waited, 0.0
+        if waited and limiter.concurrency > 1 and not limiter.closed:
             await asyncio.sleep(min(waited / 10, _MOST_SECONDS_GIVEN_WAY))
 
     async def _pay_for(self, call: Call, request: Request) -> Reply:
-        pairing, began = self._pairing, time.monotonic()
-        reply = await pairing.gate.through(
-            call, lambda: pairing.workers.complete(call.model, request)
+        shared, began = self._shared, time.monotonic()
+        reply = await shared.limiter.through(
+            call, lambda: shared.workers.complete(call.model, request)
         )
-        pairing.ledger.pay(self._run, reply.usage)
+        shared.ledger.pay(self._run, reply.usage)
         self._waited = time.monotonic() - began
         return reply
 

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any, Protocol
 
-from reflexnb.api.engine import Engine
 from reflexnb.api.run import Run
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError
 from reflexnb.experiments.arms import Strategies
-from reflexnb.experiments.conductor import Conductor
 from reflexnb.experiments.journals import add_edits, copy_of_run
 from reflexnb.experiments.planning import design_of
 from reflexnb.experiments.progress import TextDashboard
 from reflexnb.experiments.result import Experiment
+from reflexnb.experiments.runner import ExperimentRunner
 from reflexnb.experiments.workers import Workers
+from reflexnb.running.loop_thread import LoopThread
 
 BetweenRounds = Callable[[dict[tuple[str, str, int], Run]], object]
 
@@ -63,10 +63,10 @@ def experiment(
         raise OptionError("`pause` is for notebooks, and on its own. Use between_rounds= alone.")
     if between_rounds is not None and not callable(between_rounds):
         raise OptionError("`between_rounds` takes a function, which is given the unsolved runs.")
-    engine = Engine()
-    conductor = prepare(
+    thread = LoopThread()
+    runner = prepare(
         tasks,
-        engine,
+        thread,
         client=client,
         fresh=fresh,
         strategies=strategies,
@@ -80,14 +80,14 @@ def experiment(
         options=options,
     )
     if between_rounds:
-        conductor.between_rounds = lambda: _hand_over(conductor, engine, between_rounds)
-    result = Experiment(conductor.board)
-    display = notebook and notebook.Dashboard(result, conductor, engine, pause)
+        runner.between_rounds = lambda: _hand_over(runner, thread, between_rounds)
+    result = Experiment(runner.experiment)
+    display = notebook and notebook.Dashboard(result, runner, thread, pause)
     if not display and sys.stderr and sys.stderr.isatty():
-        display = TextDashboard(conductor.board, sys.stderr)
-    carry_out(conductor, engine, display)
-    if conductor.error:
-        raise conductor.error
+        display = TextDashboard(runner.experiment, sys.stderr)
+    carry_out(runner, thread, display)
+    if runner.error:
+        raise runner.error
     return result
 
 
@@ -103,22 +103,24 @@ def _fewer_collections() -> Iterator[None]:
 
 
 @_fewer_collections()
-def prepare(tasks: Any, engine: Engine, *, client: Any, fresh: bool, **design: Any) -> Conductor:
+def prepare(
+    tasks: Any, thread: LoopThread, *, client: Any, fresh: bool, **design: Any
+) -> ExperimentRunner:
     if client is None:
-        return Conductor(design_of(tasks, **design), Workers(), engine.on_caller, fresh)
+        return ExperimentRunner(design_of(tasks, **design), Workers(), thread.on_caller, fresh)
     from reflexnb.experiments.cluster import ClusterWorkers, size_of
 
     planned = design_of(tasks, machines=size_of(client), **design)
-    return Conductor(planned, ClusterWorkers(client, planned), engine.on_caller, fresh)
+    return ExperimentRunner(planned, ClusterWorkers(client, planned), thread.on_caller, fresh)
 
 
 @_fewer_collections()
-def carry_out(conductor: Conductor, engine: Engine, display: Display | None) -> None:
+def carry_out(runner: ExperimentRunner, thread: LoopThread, display: Display | None) -> None:
     """An interrupt lets the replies that are on their way land first. A second one does not."""
     try:
-        engine.run(
-            conductor.run(),
-            lambda: conductor.stop(INTERRUPTED),
+        thread.run(
+            runner.run(),
+            lambda: runner.stop(INTERRUPTED),
             display.tick if display else None,
             winds_down=True,
         )
@@ -127,21 +129,23 @@ def carry_out(conductor: Conductor, engine: Engine, display: Display | None) -> 
             display.close()
 
 
-async def _hand_over(conductor: Conductor, engine: Engine, between_rounds: BetweenRounds) -> None:
-    design = conductor.design
-    copies = {place: copy_of_run(design, place) for place in sorted(conductor.board.partial)}
-    runs = {place: Run(stored) for place, stored in copies.items() if stored}
-    before = {place: tuple(run.memory) for place, run in runs.items()}
+async def _hand_over(
+    runner: ExperimentRunner, thread: LoopThread, between_rounds: BetweenRounds
+) -> None:
+    design = runner.design
+    copies = {index: copy_of_run(design, index) for index in sorted(runner.experiment.partial)}
+    runs = {index: Run(stored) for index, stored in copies.items() if stored}
+    before = {index: tuple(run.memory) for index, run in runs.items()}
     named = {
-        (design.cases[place.task].id, design.arms[place.arm].name, place.repeat + 1): run
-        for place, run in runs.items()
+        (design.cases[index.task].id, design.arms[index.arm].name, index.repeat + 1): run
+        for index, run in runs.items()
     }
     try:
-        result = await engine.on_caller(lambda: between_rounds(named))
+        result = await thread.on_caller(lambda: between_rounds(named))
         if inspect.isawaitable(result):
             await result
     finally:
-        for place, run in runs.items():
-            if tuple(run.memory) != before[place]:
+        for index, run in runs.items():
+            if tuple(run.memory) != before[index]:
                 edit = e.MemoryEdited(memory=tuple(run.memory))
-                add_edits(design, place, [edit])
+                add_edits(design, index, [edit])

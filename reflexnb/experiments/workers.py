@@ -4,7 +4,7 @@ import sys
 
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request
-from reflexnb.models.line import Line, complete
+from reflexnb.models.dispatch import Dispatcher, complete
 from reflexnb.models.local.model import LocalModel
 from reflexnb.sandbox.jobs import Job, Report
 from reflexnb.sandbox.pool import SandboxPool
@@ -18,7 +18,7 @@ class Workers:
     async def prepare(self, model: Model, progress: Progress) -> None:
         if isinstance(model, LocalModel) and model.download:
             progress = PrintedProgress(sys.stderr)  # Nobody is watching any one run.
-        await Line().prepare(model, progress)
+        await Dispatcher().prepare(model, progress)
 
     async def complete(self, model: Model, request: Request) -> Reply:
         return await complete(model, request)

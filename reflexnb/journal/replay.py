@@ -30,7 +30,7 @@ class Replay:
 
     async def play(self, events: Sequence[e.Event]) -> bool:
         """Whether it reached the end. If not, the run has forked."""
-        log, memory = self.steering.log, self.steering.memory
+        log = self.steering.log
         paused_after = self.first_pause - 1
         for place, event in enumerate(events):
             done = len(log.state.trials)
@@ -49,7 +49,7 @@ class Replay:
                 return False
             log.restore(event)
             if isinstance(event, e.Reflected | e.MemoryEdited):
-                memory[:] = event.memory
+                self.steering.editor.load(event.memory)
         self.recorder.catch_up()
         return True
 
@@ -63,13 +63,13 @@ class Replay:
         """Whether the person lets the recording go on."""
         steering, kept, parent = self.steering, _seen(recorded.memory), recorded.parent or 0
         with self._keeping_edits(kept) as is_new:
-            offer = recorded.memory if kept != _seen(steering.memory) else None
+            offer = recorded.memory if kept != _seen(steering.editor.memory) else None
             resume = await steering.pause(offer=offer, parent=parent)
         if steering.wants_another_reflection:
             self.recorder.fork("you asked for another reflection.")
         elif steering.chosen_parent not in (None, parent):
             self.recorder.fork("you chose another branch.")
-        elif is_new() or (resume.live and _seen(steering.memory) != kept):
+        elif is_new() or (resume.live and _seen(steering.editor.memory) != kept):
             self.recorder.fork(_EDITED)
         else:
             steering.chosen_parent = None
@@ -79,16 +79,16 @@ class Replay:
     async def _step(self) -> None:
         state = self.steering.log.state
         if state.trials and state.trials[-1].trajectory and not state.trials[-1].verdict:
-            await self.steering.step_to("evaluator")
+            await self.steering.pause_if_stepping("evaluator")
         elif state.awaits_reflection:
-            await self.steering.step_to("reflector")
+            await self.steering.pause_if_stepping("reflector")
 
     @contextmanager
     def _keeping_edits(
         self, recorded: list[tuple[str, bool]] | None
     ) -> Iterator[Callable[[], bool]]:
         """Gives a test of whether there is a new edit. If the run is stopped, that is kept."""
-        state, memory = self.steering.log.state, self.steering.memory
+        state, memory = self.steering.log.state, self.steering.editor.memory
         shown, tests = _seen(memory), state.tests
 
         def is_new() -> bool:

@@ -77,10 +77,6 @@ def default_model() -> tuple[str, str]:
     return "local", "no API key is set"
 
 
-def name_of(model: Model) -> str:
-    return str(getattr(model, "name", type(model).__name__))
-
-
 def checked_url(name: str, url: str | None) -> str:
     if not url:
         raise OptionError(f"{name} needs its server: pass --base-url or set REFLEXNB_BASE_URL.")

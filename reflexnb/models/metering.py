@@ -10,13 +10,13 @@ from reflexnb.core import events as e
 from reflexnb.core.errors import PromptTooLong
 from reflexnb.core.fitting import estimate_tokens, fit
 from reflexnb.core.log import Log
+from reflexnb.core.price import Price
 from reflexnb.core.prompts import Prompt
-from reflexnb.core.protocols import Model
+from reflexnb.core.protocols import Model, model_name
 from reflexnb.core.records import Progress, Remedy, Reply, Request, Role, Usage
 from reflexnb.models.budget import Budget
-from reflexnb.models.choice import name_of
-from reflexnb.models.line import Call, Line
-from reflexnb.models.prices import Price, cost_of
+from reflexnb.models.dispatch import Call, Dispatcher
+from reflexnb.models.prices import cost_of
 
 _UNKNOWN_CONTEXT = 128_000
 _SHRINKS = 4
@@ -50,7 +50,7 @@ class Meter:
     price: Price | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     before_call: Callable[[Model], Awaitable[None]] | None = None
-    line: Line = field(default_factory=Line)
+    dispatcher: Dispatcher = field(default_factory=Dispatcher)
     _room: int | None = None
 
     @property
@@ -68,13 +68,13 @@ class Meter:
             return paid_for
         if self.stronger and self._remedy.model:
             self.model, self.stronger, self._room = self.stronger, None, None
-            if cost_of(name_of(self.model), Usage()) is not None:
+            if cost_of(model_name(self.model), Usage()) is not None:
                 self.price = None  # It was given for the weaker model.
         self.budget.allow_call(self.log, self._likely_cost(prompt))
         if self.before_call:
             await self.before_call(self.model)
         progress = LoggedProgress(self.log)
-        await self.line.prepare(self.model, progress)
+        await self.dispatcher.prepare(self.model, progress)
         for shrinks_left in reversed(range(_SHRINKS)):
             request = self._request(prompt, progress)
             try:
@@ -85,7 +85,7 @@ class Meter:
                     raise
                 self._room = _tokens_in(request) * 2 // 3
         self.log.emit(e.ModelReplied(role=self.role, reply=reply))
-        await self.line.give_way()
+        await self.dispatcher.yield_to_other_runs()
         return reply
 
     def _request(self, prompt: Prompt, progress: Progress) -> Request:
@@ -101,7 +101,7 @@ class Meter:
         return replace(request, role=self.role, progress=progress, **self._settings)
 
     async def _call(self, request: Request) -> Reply:
-        name, last = name_of(self.model), self.log.state.last_request(self.role)
+        name, last = model_name(self.model), self.log.state.last_request(self.role)
         pairs = zip(last.messages if last else (), request.messages, strict=False)
         repeats = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         asked = e.ModelAsked(
@@ -120,7 +120,7 @@ class Meter:
 
         cost_with = partial(self._cost, _tokens_in(request))
         trial = len(self.log.state.trials)
-        return await self.line.send(
+        return await self.dispatcher.send(
             Call(model=self.model, request=request, trial=trial, settle=settle, cost_with=cost_with)
         )
 
@@ -129,10 +129,12 @@ class Meter:
         if usage.cost is not None and not self.price:
             return usage
         if not usage.tokens:
-            self.log.note(f"{name_of(self.model)} reports no token counts, so these are estimates.")
+            self.log.note(
+                f"{model_name(self.model)} reports no token counts, so these are estimates."
+            )
             counts = _tokens_in(request), estimate_tokens(reply.text)
             usage = replace(usage, input_tokens=counts[0], output_tokens=counts[1])
-        return replace(usage, cost=cost_of(name_of(self.model), usage, self.price))
+        return replace(usage, cost=cost_of(model_name(self.model), usage, self.price))
 
     def _likely_cost(self, prompt: Prompt) -> float:
         """Of this prompt, and of a reply as long as the average so far."""
@@ -144,7 +146,7 @@ class Meter:
 
     def _cost(self, input_tokens: int, output_tokens: int) -> float:
         usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-        return cost_of(name_of(self.model), usage, self.price) or 0.0
+        return cost_of(model_name(self.model), usage, self.price) or 0.0
 
 
 def _tokens_in(request: Request) -> int:

@@ -1,30 +1,10 @@
 """Dollars for tokens. An unknown price is None, never zero."""
 
-from dataclasses import dataclass
-
+from reflexnb.core.price import Price
 from reflexnb.core.records import Usage
 from reflexnb.models.local.catalog import SHARED
 
 _FREE = ("local", "ollama", "scripted")
-
-
-@dataclass(frozen=True)
-class Price:
-    """Dollars per million tokens. Cached tokens cost as much as fresh ones unless stated."""
-
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
-
-    def cost(self, usage: Usage) -> float:
-        fresh = usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens
-        return (
-            fresh * self.input
-            + usage.output_tokens * self.output
-            + usage.cache_read_tokens * (self.cache_read or self.input)
-            + usage.cache_write_tokens * (self.cache_write or self.input)
-        ) / 1e6
 
 
 # Current models that genai-prices lacks. Cache rates are those of the 5.5 models, whose other

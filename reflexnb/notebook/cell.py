@@ -2,19 +2,17 @@
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from reflexnb.api.ablation import offer_at_pauses
-from reflexnb.api.engine import Engine
-from reflexnb.api.option_line import parse_line, with_model
-from reflexnb.api.order import Order, with_objects
-from reflexnb.api.reading.edits import Bindings
-from reflexnb.api.reopening import Reopening
-from reflexnb.api.run import Run
-from reflexnb.api.runner import Runner
-from reflexnb.api.solve import wait_for
+from reflexnb.api.run import Run, finished
 from reflexnb.core.errors import OptionError, Unsolved
-from reflexnb.notebook.binding import bind
 from reflexnb.notebook.front_end import Defaults, notebook_variables, request
 from reflexnb.notebook.screen import Screen, person_present
+from reflexnb.reading.edits import Bindings
+from reflexnb.reading.option_line import parse_line, with_model
+from reflexnb.reading.request import TaskRequest, with_objects
+from reflexnb.running.ablation import offer_at_pauses
+from reflexnb.running.continuation import Continuation
+from reflexnb.running.loop_thread import LoopThread
+from reflexnb.running.runner import Runner
 
 _bindings = Bindings()
 
@@ -22,7 +20,7 @@ _bindings = Bindings()
 def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) -> None:
     typed = with_model(*parse_line(line))
     variables = notebook_variables(shell)
-    order = Order(
+    request = TaskRequest(
         text=body,
         given=with_objects(typed, variables),
         names=typed,
@@ -32,50 +30,55 @@ def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) 
         made_before=_bindings.made_by(body, _cell_id(shell), variables),
         first_line=2,
     )
-    carry_out(shell, order)
+    carry_out(shell, request)
 
 
-def carry_out(shell: InteractiveShell, order: Order, reopening: Reopening | None = None) -> Run:
-    engine, options = Engine(), order.options
+def carry_out(
+    shell: InteractiveShell, request: TaskRequest, continuation: Continuation | None = None
+) -> Run:
+    thread, options = LoopThread(), request.options
     runner = Runner(
-        order,
-        engine.on_caller,
+        request,
+        thread.on_caller,
         replay=not options.fresh,
-        reopening=reopening,
+        continuation=continuation,
         person_present=person_present(shell),
     )
     targets = runner.reading.task.targets
-    if options.out in (*targets, *runner.reading.visible.variables, order.names.get("memory", "")):
+    if options.out in (
+        *targets,
+        *runner.reading.visible.variables,
+        request.names.get("memory", ""),
+    ):
         raise OptionError(
             f"--out {options.out} would overwrite a name that the cell uses. Choose another."
         )
-    if "memory" in order.names:
-        shell.user_ns[order.names["memory"]] = runner.memory
-    offer_at_pauses(runner, engine.on_caller)
-    screen = Screen(shell, runner, engine)
+    if "memory" in request.names:
+        shell.user_ns[request.names["memory"]] = runner.memory
+    offer_at_pauses(runner, thread.on_caller)
+    screen = Screen(shell, runner, thread)
     try:
-        wait_for(runner, engine, screen.tick)
+        runner.run_on(thread, screen.tick)
     finally:
         screen.close()
         if options.out and runner.log.events:
             shell.user_ns[options.out] = Run(runner)
-    run = Run(runner)
-    if runner.error:
-        runner.error.run = run
-        raise runner.error
-    if run.solved and order.repair:
-        shell.set_next_input(run.answer)  # Offered as a new cell, and not run.
-    elif run.solved and targets and options.lang == "python" and not options.no_bind:
-        shell.user_ns.update(bind(run.answer or "", runner.reading, run.id))
-        _bindings.record(order.text, _cell_id(shell), {n: shell.user_ns[n] for n in targets})
-    elif not run.solved and not options.keep_going:
+    run = finished(runner)
+    if run.solved:
+        delivery = runner.kind.deliver(runner.session, run.answer or "")
+        if delivery.new_cell:
+            shell.set_next_input(delivery.new_cell)
+        if delivery.variables:
+            shell.user_ns.update(delivery.variables)
+            _bindings.record(request.text, _cell_id(shell), delivery.variables)
+    elif not options.keep_going:
         raise _unsolved(run, targets)
     return run
 
 
-def watch(order: Order) -> Run:
+def watch(request: TaskRequest) -> Run:
     """Carry out an order that came from Python, in the view that a cell would have."""
-    return carry_out(InteractiveShell.instance(), order)
+    return carry_out(InteractiveShell.instance(), request)
 
 
 def _cell_id(shell: InteractiveShell) -> str:

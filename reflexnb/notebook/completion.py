@@ -8,15 +8,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from reflexnb.api.listings import SUBCOMMANDS
-from reflexnb.api.option_line import BY_FLAG, parse_line
-from reflexnb.api.options import FLAG, OPTIONS, Option
-from reflexnb.api.order import with_objects
 from reflexnb.core.errors import OptionError, StorageError
 from reflexnb.environments.builtin import WORLDS
 from reflexnb.journal import lines
 from reflexnb.journal.store import Store, id_of
 from reflexnb.models import choice
 from reflexnb.models.local import catalog
+from reflexnb.reading.option_line import BY_FLAG, parse_line
+from reflexnb.reading.options import FLAG, OPTIONS, Option
+from reflexnb.reading.request import with_objects
 
 _LAST_WORD = re.compile(r"(.*?)(?:(?<!\S)(--[\w-]+)(?:=|\s+(?!-)))?(\S*)")
 
@@ -27,7 +27,7 @@ def complete(line: str, is_cell: bool, variables: Mapping[str, Any]) -> tuple[st
     assert found
     before, flag, word = found.groups()
     option = BY_FLAG.get(flag)
-    if option and option.kind is not FLAG:
+    if option and option.value_type is not FLAG:
         word = word.rpartition(",")[2] if option.name in ("tools", "target") else word
         offers = _values(option, word, variables)
     else:
@@ -58,7 +58,7 @@ def _words(
             return [str(each.number) for each in lines.read(Store().find(bare[1])).state.trials]
     if slot == "MODEL" and word[:1] not in ("", "-") and "model" not in typed:
         return _values(OPTIONS["model"], word, names)
-    unused = (o.flag for o in OPTIONS.values() if o.kind.repeatable or o.name not in typed)
+    unused = (o.flag for o in OPTIONS.values() if o.value_type.repeatable or o.name not in typed)
     return list(unused) if "[options]" in usage else []
 
 
@@ -73,16 +73,16 @@ def _values(option: Option, word: str, variables: Mapping[str, Any]) -> list[str
         return [*offers, *(p + os.sep * os.path.isdir(p) for p in paths if " " not in p)]
     if option.accepts("anything"):
         return offers
-    return [*offers, *filter(option.accepts, re.findall(r"[a-z][\w-]*", option.kind.wanted))]
+    return [*offers, *filter(option.accepts, re.findall(r"[a-z][\w-]*", option.value_type.wanted))]
 
 
 def _can_name(option: Option, name: str, variables: Mapping[str, Any]) -> bool:
     """Whether the option would take this word for the variable, and accept what it holds."""
-    value, typed = variables[name], [name] if option.kind.repeatable else name
+    value, typed = variables[name], [name] if option.value_type.repeatable else name
     if name.startswith("_") or not option.accepts(value):
         return False
     meant = with_objects({option.name: typed}, variables)[option.name]
-    return (meant[0] if option.kind.repeatable else meant) is value
+    return (meant[0] if option.value_type.repeatable else meant) is value
 
 
 def _models() -> Iterable[str]:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
-from reflexnb.api.engine import Engine
-from reflexnb.experiments.board import Board
-from reflexnb.experiments.conductor import Conductor
 from reflexnb.experiments.progress import TextDashboard
 from reflexnb.experiments.result import Experiment
+from reflexnb.experiments.runner import ExperimentRunner
+from reflexnb.experiments.state import ExperimentState
 from reflexnb.notebook import tap
 from reflexnb.notebook.dashboard_prompt import ask_between_rounds
 from reflexnb.notebook.live_output import LiveOutput
 from reflexnb.notebook.screen import person_present
+from reflexnb.running.loop_thread import LoopThread
 
 if TYPE_CHECKING:
     from reflexnb.notebook.dashboard_widget import DashboardWidget
@@ -30,9 +30,9 @@ class Dashboard:
     """All but `_hold` happens on the waiting thread."""
 
     def __init__(
-        self, result: Experiment, conductor: Conductor, engine: Engine, pause: bool
+        self, result: Experiment, runner: ExperimentRunner, thread: LoopThread, pause: bool
     ) -> None:
-        self._result, self._conductor, self._engine = result, conductor, engine
+        self._result, self._runner, self._thread = result, runner, thread
         self._shell = shell = InteractiveShell.instance()
         self._kernel = getattr(shell, "kernel", None)
         self._output: LiveOutput[DashboardWidget] = LiveOutput(shell)
@@ -40,11 +40,11 @@ class Dashboard:
         self._release: Callable[[], object] | None = None
         self._person_present = person_present(shell)
         if self._person_present and pause:
-            conductor.between_rounds = self._hold
+            runner.between_rounds = self._hold
         if self._person_present and (shell_tap := tap.for_kernel(self._kernel)):
             from reflexnb.notebook import dashboard_widget  # Slow to import.
 
-            view = dashboard_widget.DashboardWidget(conductor.board, shell_tap)
+            view = dashboard_widget.DashboardWidget(runner.experiment, shell_tap)
             self._output.show(view, display_id=True)
 
     def tick(self) -> None:
@@ -59,7 +59,7 @@ class Dashboard:
         if self._text:
             self._text.close()
         result, shell = self._result, self._shell
-        if result.usage.calls or not self._conductor.error:
+        if result.usage.calls or not self._runner.error:
             saved = result._repr_mimebundle_()
             saved["text/html"] += _HOW_TO_BROWSE if self._output.widget else ""
             self._output.replace(saved)
@@ -70,14 +70,14 @@ class Dashboard:
         result._is_on_screen = lambda: bool(shell.execution_count == cell)
 
     def _tell(self) -> None:
-        board = self._conductor.board
-        self._text = self._text or TextDashboard(board, sys.stdout)
+        experiment = self._runner.experiment
+        self._text = self._text or TextDashboard(experiment, sys.stdout)
         self._text.tick()
         if self._release:
             self._output.withdraw("Held; see below.")
             self._text.close()
             release, self._release = self._release, None  # An interrupt must not ask again.
-            order = ask_between_rounds(board)
+            order = ask_between_rounds(experiment)
             self._release = release
             self._obey(order)
 
@@ -89,20 +89,20 @@ class Dashboard:
     def _obey(self, order: str) -> None:
         release, self._release = self._release, None
         if order == "stop":
-            self._engine.soon(lambda: self._conductor.stop(_STOPPED))
+            self._thread.soon(lambda: self._runner.stop(_STOPPED))
         elif release:
-            self._engine.soon(release)
+            self._thread.soon(release)
 
 
-def show_again(board: Board) -> None:
+def show_again(experiment: ExperimentState) -> None:
     from reflexnb.notebook.dashboard_widget import DashboardWidget
 
     shell = InteractiveShell.instance()
     if person_present(shell) and hasattr(shell, "kernel"):
-        display(DashboardWidget(board))
+        display(DashboardWidget(experiment))
         print(_NEEDS_KERNEL)  # All that a reopened notebook says of a widget is "model not found".
     else:
-        display(Experiment(board))
+        display(Experiment(experiment))
 
 
 def _show_charts(result: Experiment) -> None:

@@ -4,9 +4,9 @@ import sys
 
 from reflexnb.core import commands as c
 from reflexnb.core import events as e
-from reflexnb.experiments.board import Board
-from reflexnb.experiments.design import Place
+from reflexnb.experiments.design import RunIndex
 from reflexnb.experiments.journals import add_edits, copy_of_run, memory_excess
+from reflexnb.experiments.state import ExperimentState
 from reflexnb.notebook.prompt import ask_at_pause
 from reflexnb.views.progress import TextProgress
 from reflexnb.views.text import verdict_lines
@@ -14,15 +14,15 @@ from reflexnb.views.text import verdict_lines
 _MOST_LISTED = 40
 
 
-def ask_between_rounds(board: Board) -> str:
+def ask_between_rounds(experiment: ExperimentState) -> str:
     """Gives "resume" or "stop"."""
-    design, text = board.design, TextProgress(sys.stdout)
-    held = {str(number): place for number, place in enumerate(sorted(board.partial), 1)}
+    design, text = experiment.design, TextProgress(sys.stdout)
+    held = {str(number): index for number, index in enumerate(sorted(experiment.partial), 1)}
     listed = [
-        f"{number:>4}  {design.cases[place.task].id}, {design.arms[place.arm].name}"
-        for number, place in list(held.items())[:_MOST_LISTED]
+        f"{number:>4}  {design.cases[index.task].id}, {design.arms[index.arm].name}"
+        for number, index in list(held.items())[:_MOST_LISTED]
     ]
-    text.say(f"Held after round {board.round}. Unsolved runs: {len(held)}", *listed)
+    text.say(f"Held after round {experiment.round}. Unsolved runs: {len(held)}", *listed)
     while True:
         try:
             line = input("Enter resumes. Or type a run's number, to edit its memory, or stop: ")
@@ -32,13 +32,13 @@ def ask_between_rounds(board: Board) -> str:
             return line or "resume"
         if line not in held:
             text.say(f"Choose a number from 1 to {len(held)}.")
-        elif not _edit(board, held[line], text):
+        elif not _edit(experiment, held[line], text):
             return "stop"
 
 
-def _edit(board: Board, place: Place, text: TextProgress) -> bool:
+def _edit(experiment: ExperimentState, index: RunIndex, text: TextProgress) -> bool:
     """Whether to go on."""
-    if not (stored := copy_of_run(board.design, place)):
+    if not (stored := copy_of_run(experiment.design, index)):
         return True
     text.state = state = stored.state
     memory, verdict = state.to_memory(), state.trials[-1].verdict
@@ -48,8 +48,8 @@ def _edit(board: Board, place: Place, text: TextProgress) -> bool:
         if isinstance(command, c.Stop):
             return False
         if not isinstance(command, c.Resume):
-            add_edits(board.design, place, [e.MemoryEdited(memory=tuple(memory))])
-    if too_much := memory_excess(board.design, place):
+            add_edits(experiment.design, index, [e.MemoryEdited(memory=tuple(memory))])
+    if too_much := memory_excess(experiment.design, index):
         text.say(too_much)
-        return _edit(board, place, text)
+        return _edit(experiment, index, text)
     return True

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from reflexnb.experiments.board import Board
-from reflexnb.experiments.design import Place
+from reflexnb.experiments.design import RunIndex
 from reflexnb.experiments.outcomes import Outcome
 from reflexnb.experiments.progress import time_taken
 from reflexnb.experiments.report import headline, settings_line
+from reflexnb.experiments.state import ExperimentState
 from reflexnb.views.summary import dollars, spent
 
 ROWS_ON_A_PAGE = 40
@@ -19,41 +19,43 @@ _FILTERS: dict[str, Callable[[set[str]], object]] = {
 }
 
 
-def withholds_scores(board: Board) -> bool:
+def withholds_scores(experiment: ExperimentState) -> bool:
     """Whoever edits memories must not see the hidden checks' verdicts, or those would steer."""
-    return board.design.holds and board.status in ("running", "held")
+    return experiment.design.holds and experiment.status in ("running", "held")
 
 
-def snapshot(board: Board, only: str, page: int) -> dict[str, Any]:
-    design, outcomes = board.design, list(board.outcomes.items())
-    rows = list(design.pairings())
+def snapshot(experiment: ExperimentState, only: str, page: int) -> dict[str, Any]:
+    design, outcomes = experiment.design, list(experiment.outcomes.items())
+    rows = list(design.runs_by_task())
     if keeps := _FILTERS.get(only):
-        rows = [row for row in rows if keeps({_state(board, place) for place in row})]
+        rows = [row for row in rows if keeps({_state(experiment, index) for index in row})]
     pages = max(1, -(-len(rows) // ROWS_ON_A_PAGE))
     page = min(max(page, 0), pages - 1)
     return {
-        "title": headline(board),
-        "status": board.status,
-        "round": board.round,
-        "notice": board.reason or board.waiting,
+        "title": headline(experiment),
+        "status": experiment.status,
+        "round": experiment.round,
+        "notice": experiment.reason or experiment.waiting,
         "done": len(outcomes),
         "size": design.size,
-        "time": time_taken(board),
-        "spent": " · ".join(filter(None, [spent(board.spent), _budget(board)])),
-        "withheld": withholds_scores(board),
+        "time": time_taken(experiment),
+        "spent": " · ".join(filter(None, [spent(experiment.spent), _budget(experiment)])),
+        "withheld": withholds_scores(experiment),
         "arms": [
-            _arm(board, number, [outcome for place, outcome in outcomes if place.arm == number])
+            _arm(
+                experiment, number, [outcome for index, outcome in outcomes if index.arm == number]
+            )
             for number in range(len(design.arms))
         ],
         "only": only,
         "page": page,
         "pages": pages,
-        "rows": [_row(board, row) for row in rows[page * ROWS_ON_A_PAGE :][:ROWS_ON_A_PAGE]],
+        "rows": [_row(experiment, row) for row in rows[page * ROWS_ON_A_PAGE :][:ROWS_ON_A_PAGE]],
     }
 
 
-def _budget(board: Board) -> str:
-    budget = board.design.budget
+def _budget(experiment: ExperimentState) -> str:
+    budget = experiment.design.budget
     limits = [
         dollars(budget.max_cost) if budget.max_cost else "",
         f"{budget.max_calls:,} calls" if budget.max_calls is not None else "",
@@ -62,56 +64,59 @@ def _budget(board: Board) -> str:
     return f"budget {', '.join(filter(None, limits))}" if any(limits) else ""
 
 
-def _arm(board: Board, number: int, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    arm, states = board.design.arms[number], [_ending(board, outcome) for outcome in outcomes]
-    held = sum(place.arm == number for place in list(board.partial)) * board.design.holds
+def _arm(experiment: ExperimentState, number: int, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    arm, states = (
+        experiment.design.arms[number],
+        [_ending(experiment, outcome) for outcome in outcomes],
+    )
+    held = sum(index.arm == number for index in list(experiment.partial)) * experiment.design.holds
     return {
         "name": arm.name,
         "settings": settings_line(arm.name, arm.settings),
         "trials": arm.trials,
-        "oracle": arm.trials > 1 and any(case.answers for case in board.design.cases),
+        "oracle": arm.trials > 1 and any(case.answers for case in experiment.design.cases),
         "solved": states.count("solved"),
         "scored": len(states) - states.count("error") + held,
         "errors": states.count("error"),
     }
 
 
-def _row(board: Board, places: list[Place]) -> dict[str, Any]:
-    design, first = board.design, places[0]
+def _row(experiment: ExperimentState, indexes: list[RunIndex]) -> dict[str, Any]:
+    design, first = experiment.design, indexes[0]
     repeat = f" #{first.repeat + 1}" * (design.repeats > 1)
-    case, reading = design.cases[first.task], design.traits[first.task].reading
+    case, task = design.cases[first.task], design.facts[first.task].kind.reading.task
     return {
         "name": case.id + repeat,
-        "text": design.secrets.mask(reading.task.text if reading else case.text).strip()[:200],
-        "runs": [{"place": list(place), "marks": _marks(board, place)} for place in places],
+        "text": design.secrets.mask(task.text).strip()[:200],
+        "runs": [{"place": list(index), "marks": _marks(experiment, index)} for index in indexes],
     }
 
 
-def _ending(board: Board, outcome: Outcome) -> str:
-    if outcome.error or not withholds_scores(board):
+def _ending(experiment: ExperimentState, outcome: Outcome) -> str:
+    if outcome.error or not withholds_scores(experiment):
         return outcome.status
     return "solved" if outcome.points[-1].passed else "unsolved"
 
 
-def _state(board: Board, place: Place) -> str:
-    if outcome := board.outcomes.get(place):
-        return _ending(board, outcome)
-    return "held" if board.design.holds and place in board.partial else ""
+def _state(experiment: ExperimentState, index: RunIndex) -> str:
+    if outcome := experiment.outcomes.get(index):
+        return _ending(experiment, outcome)
+    return "held" if experiment.design.holds and index in experiment.partial else ""
 
 
-def _marks(board: Board, place: Place) -> list[str]:
+def _marks(experiment: ExperimentState, index: RunIndex) -> list[str]:
     """One for each trial so far."""
-    outcome, log = board.outcomes.get(place), board.live.get(place)
+    outcome, log = experiment.outcomes.get(index), experiment.live.get(index)
     if outcome and outcome.error:
         return ["error"]
     if outcome:
         # An answer that is handed in unchecked has passed nothing.
-        had_passed = outcome.points[-1].passed and not board.design.hands_in(place)
+        had_passed = outcome.points[-1].passed and not experiment.design.is_unchecked(index)
         final = "overfit" if had_passed else "failed"
-        final = "solved" if _ending(board, outcome) == "solved" else final
+        final = "solved" if _ending(experiment, outcome) == "solved" else final
         return ["failed"] * (len(outcome.points) - 1) + [final]
     if log:
         failed = sum(1 for t in list(log.state.trials) if t.verdict and not t.verdict.passed)
-        most = board.design.arms[place.arm].trials
+        most = experiment.design.arms[index.arm].trials
         return ["failed"] * min(failed, most - 1) + ["running"]
-    return ["failed"] * board.partial.get(place, 0)
+    return ["failed"] * experiment.partial.get(index, 0)

@@ -10,9 +10,9 @@ import anywidget
 from reflexnb.core import events as e
 from reflexnb.core.errors import StorageError
 from reflexnb.core.state import fold
-from reflexnb.experiments.board import Board
-from reflexnb.experiments.design import Place
+from reflexnb.experiments.design import RunIndex
 from reflexnb.experiments.journals import add_edits, copy_of_run, memory_excess
+from reflexnb.experiments.state import ExperimentState
 from reflexnb.notebook.dashboard_state import snapshot, withholds_scores
 from reflexnb.notebook.tap import ShellTap
 
@@ -28,17 +28,17 @@ class DashboardWidget(anywidget.AnyWidget):
     _esm = (_STATIC / "dashboard.js").read_text(encoding="utf-8")
     _css = (_STATIC / "dashboard.css").read_text(encoding="utf-8")
 
-    def __init__(self, board: Board, tap: ShellTap | None = None) -> None:
+    def __init__(self, experiment: ExperimentState, tap: ShellTap | None = None) -> None:
         super().__init__()
         self.answered = False
-        self._board, self._tap, self._comm_id = board, tap, self.model_id
+        self._experiment, self._tap, self._comm_id = experiment, tap, self.model_id
         self._inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._only, self._page, self._due, self._trouble = "all", 0, 0.0, ""
-        self._open: Place | None = None
+        self._open: RunIndex | None = None
         self._events: list[e.Event] = []
         self._told: dict[str, object] = {}
-        self._typed: dict[Place, dict[str, str]] = {}
-        self._overfull: dict[Place, str] = {}
+        self._typed: dict[RunIndex, dict[str, str]] = {}
+        self._overfull: dict[RunIndex, str] = {}
         if tap:
             tap.handlers[self._comm_id] = self._inbox.put
         else:
@@ -56,7 +56,7 @@ class DashboardWidget(anywidget.AnyWidget):
         orders = [order for order in orders if order == "stop" or not too_much]
         if self.answered and began >= self._due:
             can_resume &= not orders
-            state = snapshot(self._board, self._only, self._page)
+            state = snapshot(self._experiment, self._only, self._page)
             state["canResume"] = can_resume and not too_much
             state["notice"] = self._trouble or too_much or state["notice"]
             if self._told.get("board") != state:
@@ -88,62 +88,66 @@ class DashboardWidget(anywidget.AnyWidget):
                 self.answered, self._told, self._open = True, {}, None
             case {"type": "show", "only": str(only), "page": int(page)}:
                 self._only, self._page = only, page
-            case {"type": "open", "place": place}:
+            case {"type": "open", "place": index}:
                 self._keep_typing()
-                self._open = self._known(place)
+                self._open = self._known(index)
                 self._told.pop("run", None)
-            case {"type": "write", "place": place, "id": str(id_), "text": str(text)}:
-                if can_resume and (known := self._known(place)) in self._board.partial and known:
+            case {"type": "write", "place": index, "id": str(id_), "text": str(text)}:
+                if (
+                    can_resume
+                    and (known := self._known(index)) in self._experiment.partial
+                    and known
+                ):
                     self._typed.setdefault(known, {})[id_] = text
                 return ""
             case {"type": "stop"}:
                 return "stop"
-            case {"type": "resume", "round": int(number)} if number == self._board.round:
+            case {"type": "resume", "round": int(number)} if number == self._experiment.round:
                 return "resume" * can_resume  # A double click must not end the next hold too.
         self._due = 0
         return ""
 
-    def _known(self, place: object) -> Place | None:
-        design = self._board.design
-        match place:
+    def _known(self, index: object) -> RunIndex | None:
+        design = self._experiment.design
+        match index:
             case [int(task), int(repeat), int(arm)] if min(task, repeat, arm) >= 0:
                 fits = task < len(design.cases) and repeat < design.repeats
-                return Place(task, repeat, arm) if fits and arm < len(design.arms) else None
+                return RunIndex(task, repeat, arm) if fits and arm < len(design.arms) else None
         return None
 
     def _keep_typing(self) -> None:
-        for place, boxes in list(self._typed.items()):
+        for index, boxes in list(self._typed.items()):
             edits = [e.Typed(id=id_, text=text) for id_, text in boxes.items()]
             try:
-                add_edits(self._board.design, place, edits)
-                self._overfull[place] = memory_excess(self._board.design, place)
+                add_edits(self._experiment.design, index, edits)
+                self._overfull[index] = memory_excess(self._experiment.design, index)
             except StorageError as error:
                 self._trouble = str(error)  # It is shown, and tried again.
             else:
                 self._trouble = ""
-                del self._typed[place]
+                del self._typed[index]
 
     def _tell_of_run(self, can_resume: bool) -> None:
         """A live run is followed in its log, and any other is read from its journal."""
-        board, place = self._board, self._open
-        if not place:
+        experiment, index = self._experiment, self._open
+        if not index:
             return
-        log, outcome = board.live.get(place), board.outcomes.get(place)
-        is_held = can_resume and place in board.partial
-        stage = log or (outcome, board.partial.get(place), is_held)
+        log, outcome = experiment.live.get(index), experiment.outcomes.get(index)
+        is_held = can_resume and index in experiment.partial
+        stage = log or (outcome, experiment.partial.get(index), is_held)
         if is_new := self._told.get("run") != stage:
             self._told["run"] = stage
-            stored = None if log else copy_of_run(board.design, place)
+            stored = None if log else copy_of_run(experiment.design, index)
             self._events = log.events if log else list(stored.events if stored else ())
         events = self._events[:]
         if not is_new and len(events) == self._told["events"]:
             return
         self._told["events"] = len(events)
-        if withholds_scores(board) and any(isinstance(x, e.HiddenJudged) for x in events):
+        if withholds_scores(experiment) and any(isinstance(x, e.HiddenJudged) for x in events):
             events = [event for event in events if not isinstance(event, _GIVE_SCORES_AWAY)]
         memory = fold(events).to_memory() if is_held and events else None
         run: dict[str, Any] = {
-            "place": list(place),
+            "place": list(index),
             "isNew": is_new,
             "error": outcome.error if outcome else "",
             "events": [e.to_json(event) for event in events if not isinstance(event, e.Typed)],

@@ -9,10 +9,10 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from traitlets import Any as AnyTrait
 from traitlets import TraitError
 
-from reflexnb.api.options import OPTIONS, Option
 from reflexnb.core.errors import OptionError
 from reflexnb.notebook import front_end
 from reflexnb.notebook.failures import LastFailure
+from reflexnb.reading.options import OPTIONS, Option
 
 
 class _Default(AnyTrait):

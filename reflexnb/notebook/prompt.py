@@ -7,7 +7,7 @@ from reflexnb.core import commands as c
 from reflexnb.core.events import Paused
 from reflexnb.core.memory import Memory, new_id, write
 from reflexnb.core.records import WrittenTest
-from reflexnb.core.written import edited_tests, new_test_id
+from reflexnb.core.written_tests import edited_tests, new_test_id
 from reflexnb.views.progress import TextProgress
 from reflexnb.views.text import memory_lines, test_lines
 

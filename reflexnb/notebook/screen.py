@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from reflexnb.api.engine import Engine
-from reflexnb.api.runner import Runner
 from reflexnb.core import events as e
 from reflexnb.core.commands import Command
 from reflexnb.core.state import fold
 from reflexnb.notebook import front_end, live_output, tap
-from reflexnb.notebook.plain_cell import output_metadata
+from reflexnb.notebook.output_metadata import output_metadata
 from reflexnb.notebook.prompt import ask_at_pause
+from reflexnb.running.loop_thread import LoopThread
+from reflexnb.running.runner import Runner
 from reflexnb.views.bundle import saved_output
 from reflexnb.views.progress import TextProgress
 
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 class Screen:
     """Events arrive from the run's thread. All else happens on the waiting one."""
 
-    def __init__(self, shell: InteractiveShell, runner: Runner, engine: Engine) -> None:
-        self._runner, self._engine = runner, engine
+    def __init__(self, shell: InteractiveShell, runner: Runner, thread: LoopThread) -> None:
+        self._runner, self._thread = runner, thread
         self._kernel = getattr(shell, "kernel", None)
         self.person_present = runner.steering.person_present
         self._arriving: queue.SimpleQueue[e.Event] = queue.SimpleQueue()
@@ -67,7 +67,7 @@ class Screen:
         if not self._kernel and self.person_present:
             self.tick()  # A terminal has been told everything as it happened.
         elif log.events:
-            metadata = output_metadata(log.state, self._runner.order.variables)
+            metadata = output_metadata(log.state, self._runner.request.variables)
             self._output.replace(saved_output(log.events, log.state), metadata=metadata)
         self._output.close()
         log.listeners.clear()
@@ -90,7 +90,7 @@ class Screen:
                 self._send(command)
 
     def _send(self, command: Command) -> None:
-        self._engine.soon(lambda: self._runner.steering.send(command))
+        self._thread.soon(lambda: self._runner.steering.send(command))
 
 
 def person_present(shell: InteractiveShell) -> bool:

@@ -10,11 +10,6 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from reflexnb.api import listings
-from reflexnb.api.ablation import rerun
-from reflexnb.api.option_line import parse_line, with_model
-from reflexnb.api.order import Order, order_from, with_objects
-from reflexnb.api.reopening import Reopening
-from reflexnb.api.reruns import Reruns
 from reflexnb.api.run import Run
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
 from reflexnb.journal import branches, lines
@@ -24,7 +19,12 @@ from reflexnb.journal.store import Store, id_of
 from reflexnb.notebook.cell import carry_out
 from reflexnb.notebook.failures import LastFailure
 from reflexnb.notebook.front_end import Defaults, notebook_variables, said
-from reflexnb.notebook.plain_cell import output_metadata
+from reflexnb.notebook.output_metadata import output_metadata
+from reflexnb.reading.option_line import parse_line, with_model
+from reflexnb.reading.request import TaskRequest, request_from, with_objects
+from reflexnb.running.ablation import rerun
+from reflexnb.running.continuation import Continuation
+from reflexnb.running.reruns import Reruns
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class _Line:
         if not (trial.isdecimal() and number.isdecimal()):
             raise OptionError(f"TRIAL and N are numbers, as in: %reflexion ablate {run} 2 1")
         stored = lines.read(Store().find(run))
-        reruns = Reruns(stored.events, self._order(stored, {}), int(trial), int(number) - 1)
+        reruns = Reruns(stored.events, self._request(stored, {}), int(trial), int(number) - 1)
         print(rerun(reruns, with_objects(self.typed, notebook_variables(self.shell))))
 
     def fix(self, *model: str) -> None:
@@ -82,7 +82,7 @@ class _Line:
                 "a cell of their own, and run the rest again."
             )
         variables, typed = notebook_variables(self.shell), with_model(list(model), self.typed)
-        order = Order(
+        request = TaskRequest(
             text=failure.cell,
             checks=failure.traceback,
             repair=True,
@@ -92,13 +92,13 @@ class _Line:
             default_model_reason=self.defaults.model_reason,
             variables=variables,
         )
-        carry_out(self.shell, order)
+        carry_out(self.shell, request)
 
     def resume(self, run: str | None = None) -> None:
         stored = lines.read(Store().find(run))
         shared = stored.state.start.options.get("memory")
         self._reopen(
-            Reopening(stored=stored, from_a_cell=True), {"memory": shared} if shared else {}
+            Continuation(stored=stored, from_a_cell=True), {"memory": shared} if shared else {}
         )
 
     def fork(self, run: str, trial: str) -> None:
@@ -113,17 +113,17 @@ class _Line:
             if earlier and "fresh" not in self.typed
             else branches.fork(original, int(trial))
         )
-        self._reopen(Reopening(stored=stored, first_pause=kept, from_a_cell=True), {})
+        self._reopen(Continuation(stored=stored, first_pause=kept, from_a_cell=True), {})
 
-    def _reopen(self, reopening: Reopening, also: dict[str, Any]) -> None:
-        carry_out(self.shell, self._order(reopening.stored, also), reopening)
+    def _reopen(self, continuation: Continuation, also: dict[str, Any]) -> None:
+        carry_out(self.shell, self._request(continuation.stored, also), continuation)
 
-    def _order(self, stored: Stored, also: dict[str, Any]) -> Order:
+    def _request(self, stored: Stored, also: dict[str, Any]) -> TaskRequest:
         variables, typed = notebook_variables(self.shell), self.typed | also
-        order = order_from(stored.state.start, variables, instead={*typed, "memory"})
+        request = request_from(stored.state.start, variables, instead={*typed, "memory"})
         return replace(
-            order.for_more(with_objects(typed, variables)),
-            names={**order.names, **typed},
+            request.for_more(with_objects(typed, variables)),
+            names={**request.names, **typed},
             defaults=with_objects(self.defaults.values, variables),
             default_model_reason=self.defaults.model_reason,
             first_line=2,

@@ -79,7 +79,7 @@ def as_notebook(events: Sequence[e.Event], state: RunState) -> Any:
     cell += f"\n---\n{start.checks.strip()}" if start.checks else ""
     output = v4.new_output("display_data", data=saved_output(events, state))
     cells = [v4.new_code_cell("%load_ext reflexnb"), v4.new_code_cell(cell, outputs=[output])]
-    if best and best.trajectory and state.plan.task.kind == "code":
+    if best and best.trajectory and state.plan.task.is_code:
         cells.append(v4.new_code_cell(best.trajectory.answer))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})

@@ -30,7 +30,7 @@ def title(state: RunState) -> str:
 def outcome(state: RunState) -> str:
     if state.status == "solved" and state.best:
         return f"Solved in trial {state.best.number}"
-    if state.status == "unsolved" and state.best and state.plan.improves_a_prompt:
+    if state.status == "unsolved" and state.best and state.plan.is_judged_by_examples:
         return f"Best in trial {state.best.number}"
     word = {"running": "Unfinished", "error": "Error"}.get(state.status, state.status.title())
     return f"{word} after {count(sum(1 for t in state.trials if t.verdict), 'trial')}"
@@ -135,12 +135,9 @@ def shown_answer(trajectory: Trajectory, task: Task) -> str:
     """For a question, the working is part of the story."""
     if trajectory.steps:
         return trajectory.answer and f"Answer: {trajectory.answer}"
-    whole = task.kind == "text"
-    return (
-        (trajectory.reply or trajectory.answer)
-        if whole
-        else (trajectory.answer or trajectory.reply)
-    )
+    if task.is_code:
+        return trajectory.answer or trajectory.reply
+    return trajectory.reply or trajectory.answer
 
 
 def step_lines(step: Step) -> list[str]:

@@ -4,12 +4,12 @@ import asyncio
 
 import reflexnb
 from reflexnb import ScriptedModel
-from reflexnb.api.engine import call_directly
-from reflexnb.api.order import Order
-from reflexnb.api.runner import Runner
 from reflexnb.core import commands
 from reflexnb.core import events as e
 from reflexnb.core.memory import texts
+from reflexnb.reading.request import TaskRequest
+from reflexnb.running.loop_thread import call_directly
+from reflexnb.running.runner import Runner
 from tests.support.scripts import CELL, RIGHT, WRONG, solve
 
 STEP, RESUME, AGAIN = {"type": "step"}, {"type": "resume"}, {"type": "reflect_again"}
@@ -18,10 +18,10 @@ STEP, RESUME, AGAIN = {"type": "step"}, {"type": "resume"}, {"type": "reflect_ag
 def steer(replies, *turns, **options):
     """At each pause, sends the next turn's messages as the view does. Gives where it paused."""
     model, turns, paused_at = ScriptedModel(replies), list(turns), []
-    order = Order(
+    request = TaskRequest(
         text=CELL, given={"pause": True, **options}, defaults={"model": model}, variables={}
     )
-    runner = Runner(order, call_directly, replay=True, person_present=True)
+    runner = Runner(request, call_directly, replay=True, person_present=True)
 
     def answer(pause):
         paused_at.append((len(runner.log.state.trials), pause.before))

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import nbformat
 
-from reflexnb.api.option_line import parse_line
 from reflexnb.cli.main import main
+from reflexnb.reading.option_line import parse_line
 from tests.support.scripts import CHECKS, RIGHT, TASK, WRONG, solve
 
 

@@ -3,7 +3,7 @@ import pytest
 import reflexnb
 from reflexnb import Memory, ReflexionError, ScriptedModel
 from reflexnb.core.records import Task
-from reflexnb.core.stuck import ADVICE, Means, remedy
+from reflexnb.core.stuck import ADVICE, AvailableRemedies, remedy
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, solve
 
 
@@ -98,6 +98,6 @@ def test_a_price_for_the_weaker_model_is_not_the_strongers(provider):
 def test_a_model_that_copies_its_code_gets_a_hint_without_it():
     run, _ = solve(WRONG, trials=1)
     hint, task = Memory(["Multiply."]), Task(text="")
-    assert remedy(run.trials, task, hint, Means(copies_its_code=True)).without_attempt
-    assert remedy(run.trials, task, hint, Means()) is None
-    assert remedy(run.trials, task, (), Means(copies_its_code=True)) is None
+    assert remedy(run.trials, task, hint, AvailableRemedies(copies_its_code=True)).without_attempt
+    assert remedy(run.trials, task, hint, AvailableRemedies()) is None
+    assert remedy(run.trials, task, (), AvailableRemedies(copies_its_code=True)) is None

@@ -10,7 +10,7 @@ import pytest
 
 import reflexnb
 from reflexnb import ReflexionError
-from reflexnb.experiments.conductor import GRACE_SECONDS
+from reflexnb.experiments.runner import GRACE_SECONDS
 from tests.support.experiments import (
     COMMAND,
     LESSON,

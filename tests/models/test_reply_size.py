@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import reflexnb
 from reflexnb import ReflexionError, Reply
 from reflexnb.core.records import Message, Progress, Request
-from reflexnb.models.line import complete
+from reflexnb.models.dispatch import complete
 from reflexnb.models.reply_size import MAX_REPLY_CHARACTERS as LIMIT
 from tests.support.provider import MODELS
 from tests.support.scripts import CELL

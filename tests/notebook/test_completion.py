@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from reflexnb.api.listings import SUBCOMMANDS
-from reflexnb.api.options import OPTIONS
 from reflexnb.core.strategies import STRATEGIES
+from reflexnb.reading.options import OPTIONS
 from tests.support.scripts import RIGHT, WRONG, solve
 
 NOTHING = [""]
@@ -56,7 +56,7 @@ def test_the_first_tab_imports_nothing_slow():
     """JupyterLab drops an answer that takes over a second."""
     program = "import sys, reflexnb.notebook.completion; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"reflexnb.api.runner", "anywidget", "openai", "anthropic"} & set(imported)
+    assert not {"reflexnb.running.runner", "anywidget", "openai", "anthropic"} & set(imported)
 
 
 def test_every_option_is_offered(kernel):

@@ -5,7 +5,7 @@ from tests.support.scripts import WRONG
 
 
 def grid(tasks, only="all", **options):
-    return snapshot(reflexnb.experiment(tasks, **options)._board, only, page=0)
+    return snapshot(reflexnb.experiment(tasks, **options)._experiment, only, page=0)
 
 
 def test_a_row_shows_no_secret_and_no_hidden_check(monkeypatch):

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from reflexnb.api.reading.edits import Bindings
-from reflexnb.api.reading.task import read_task
 from reflexnb.core.secrets import Secrets
+from reflexnb.reading.edits import Bindings
+from reflexnb.reading.task import read_task
 from tests.support.scripts import fenced
 
 FIB = "Write a faster version of `slow_fib`.\nassert fib(10) == slow_fib(10)"

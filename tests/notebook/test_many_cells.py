@@ -8,7 +8,7 @@ from tests.support.scripts import CELL, RIGHT, WRONG, fenced
 
 SET_UP = """
 import gc, threading, comm, ipywidgets
-from reflexnb.api.runner import Runner
+from reflexnb.running.runner import Runner
 from reflexnb.notebook import live_output, tap
 from reflexnb.sandbox import levels
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from reflexnb.cli.doctor.finding import Finding
 from reflexnb.core.errors import ModelError
+from reflexnb.core.protocols import model_name
 from reflexnb.models import choice
 from reflexnb.models.chat_completions import CompatibleModel, OllamaModel
 from reflexnb.models.hosted import HostedModel, key_in
@@ -28,7 +29,7 @@ def keys() -> Iterator[Finding]:
 def default() -> Iterator[Finding]:
     name, reason = choice.default_model()
     model = choice.model(name)
-    said = f"A cell that names none gets {choice.name_of(model)} ({reason})."
+    said = f"A cell that names none gets {model_name(model)} ({reason})."
     if isinstance(model, LocalModel):
         require_extra()
         if not model.source.repo and not model.source.path.exists():

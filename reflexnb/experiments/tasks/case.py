@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reflexnb.api.reading.task import Reading
+from reflexnb.reading.task import Reading
 
 
 @dataclass(frozen=True, kw_only=True)

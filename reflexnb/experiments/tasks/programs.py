@@ -6,14 +6,14 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from reflexnb.api.reading.doubts import is_comparison
-from reflexnb.api.reading.source import DEFINITIONS, IMPORTS, example_at
-from reflexnb.api.reading.task import Reading
 from reflexnb.core.records import Task
-from reflexnb.evaluators.checks import Suite
 from reflexnb.experiments.tasks.case import Case, hidden
+from reflexnb.reading.doubts import is_comparison
+from reflexnb.reading.source import DEFINITIONS, IMPORTS, example_at
+from reflexnb.reading.task import Reading
 from reflexnb.sandbox.jobs import Check, Job
 from reflexnb.sandbox.names import bound_names, parse
+from reflexnb.sandbox.suite import Suite
 
 _CALL = re.compile(r"^\s*(test_)?check\(.*\)\s*\Z", re.MULTILINE)
 

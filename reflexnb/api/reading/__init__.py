@@ -1,1 +1,0 @@
-"""From a cell's text to its task, checks, inputs and targets."""

@@ -1,1 +1,0 @@
-"""From options to the models and roles of one run."""

@@ -1,0 +1,142 @@
+"""Every model call of an experiment passes here: so many at once, and within one budget."""
+
+import asyncio
+import random
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+from reflexnb.core.errors import ModelError
+from reflexnb.core.protocols import model_name
+from reflexnb.core.records import Reply, Usage
+from reflexnb.core.steering import Halt
+from reflexnb.models import retries
+from reflexnb.models.budget import Budget
+from reflexnb.models.dispatch import Call
+from reflexnb.models.retries import ModelUnavailable, RateLimited
+
+PATIENCE_SECONDS = 600.0
+"""How long a model may answer nothing but "too many requests"."""
+
+_TIMES_PASSED_OVER = 15
+
+
+class CallLimiter:
+    """A rate limit halves the calls allowed at once, and replies win them back one by one."""
+
+    def __init__(self, concurrency: int, budget: Budget) -> None:
+        self.concurrency, self.budget, self.spent = concurrency, budget, Usage()
+        self.allowed = float(concurrency)
+        self.in_flight = 0
+        self.closed = ""
+        """Why no more calls are made."""
+        self._reserved = 0.0
+        self._longest_reply: int | None = None
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._slowed_at = self._quiet_until = 0.0
+        self._refusals = 0
+        self._answered_at = time.monotonic()
+
+    @property
+    def is_slowed(self) -> bool:
+        return self.allowed < self.concurrency or bool(self._refusals)
+
+    def count_from(self, spent: Usage) -> None:
+        """What earlier sittings spent comes out of the same budget."""
+        self.spent = spent
+        self._longest_reply = spent.output_tokens // spent.calls if spent.calls else None
+
+    def close(self, reason: str) -> None:
+        """Calls in flight still land: they will be charged for in any case."""
+        self.closed = self.closed or reason
+        self._wake(len(self._waiting))
+
+    async def through(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
+        asked_at, refused_at = time.monotonic(), set[int]()
+        while True:
+            likely = await self._enter(call)
+            began, token = time.monotonic(), retries.paced.set(True)
+            try:
+                reply = call.settle(await send())
+                self._count(reply.usage)
+                return reply
+            except RateLimited as refusal:
+                refused_at.add(self.spent.calls)
+                if len(refused_at) > _TIMES_PASSED_OVER:  # It may be too large ever to fit.
+                    raise ModelError(
+                        f"{model_name(call.model)} answers other requests and keeps refusing this "
+                        f"one: {refusal}. Shorten the task, or raise the account's limit."
+                    ) from None
+                self._slow_down(call, refusal, began, asked_at)
+            finally:
+                retries.paced.reset(token)
+                self.in_flight -= 1
+                self._reserved -= likely
+                self._wake(int(self.allowed) - self.in_flight)
+
+    async def _enter(self, call: Call) -> float:
+        """Gives the money that is set aside for the call."""
+        must_queue, is_next = bool(self._waiting), False
+        while not self.closed:
+            likely = call.cost_with(self._longest_reply or 0) if self.budget.max_cost else 0.0
+            lacking = self._lacking(likely)
+            if lacking and not self.in_flight:
+                self.close(f"{lacking} is used up. Raise it to carry on from here.")
+            elif must_queue or lacking or not self._has_room():
+                await self._wait(first=is_next)
+                must_queue, is_next = False, True
+            else:
+                self.in_flight += 1
+                self._reserved += likely
+                return likely
+        raise Halt("interrupt", self.closed)
+
+    def _has_room(self) -> bool:
+        # Until a reply has shown what one costs, a limit on money allows one call at a time.
+        is_blind = self.budget.max_cost and self._longest_reply is None
+        most = 1 if is_blind else int(self.allowed)
+        return self.in_flight < most and time.monotonic() >= self._quiet_until
+
+    def _lacking(self, likely: float) -> str:
+        calls, cost = self.budget.max_calls, self.budget.max_cost
+        if calls is not None and self.spent.calls + self.in_flight >= calls:
+            return f"--max-calls {calls}"
+        if cost is not None and (self.spent.cost or 0) + self._reserved + likely >= cost:
+            return f"--max-cost {cost:g}"
+        return ""
+
+    async def _wait(self, first: bool) -> None:
+        loop = asyncio.get_running_loop()
+        turn: asyncio.Future[None] = loop.create_future()
+        (self._waiting.appendleft if first else self._waiting.append)(turn)
+        if not self.in_flight:  # No reply is coming that would wake anyone.
+            delay = max(0.0, self._quiet_until - time.monotonic())
+            loop.call_later(delay, lambda: self._wake(int(self.allowed)))
+        await turn
+
+    def _wake(self, count: int) -> None:
+        while count > 0 and self._waiting:
+            if not (turn := self._waiting.popleft()).done():
+                turn.set_result(None)
+                count -= 1
+
+    def _count(self, usage: Usage) -> None:
+        self.spent += usage
+        self._longest_reply = max(self._longest_reply or 0, usage.output_tokens)
+        self.allowed = min(self.concurrency, self.allowed + 1 / self.allowed)
+        self._refusals, self._answered_at = 0, time.monotonic()
+
+    def _slow_down(self, call: Call, refusal: RateLimited, began: float, asked_at: float) -> None:
+        now = time.monotonic()
+        if now + (refusal.wait or 0) - max(self._answered_at, asked_at) > PATIENCE_SECONDS:
+            asks = f" It asks for {refusal.wait:.0f} s." if refusal.wait else ""
+            raise ModelUnavailable(
+                f"{model_name(call.model)}: {refusal}.{asks} Run it again later; nothing is lost."
+            )
+        wait = refusal.wait or 0.0
+        if began >= self._slowed_at:  # One burst of refusals is one signal.
+            self.allowed, self._slowed_at = max(1.0, min(self.allowed, self.in_flight) / 2), now
+            backoff = min(retries.FIRST_WAIT * 2 ** min(self._refusals, 20), retries.LONGEST_WAIT)
+            wait = wait or backoff * random.uniform(1, 1.25)
+            self._refusals += 1
+        self._quiet_until = max(self._quiet_until, now + wait)

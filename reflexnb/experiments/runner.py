@@ -1,0 +1,168 @@
+"""Carries an experiment out: takes in what is stored, runs the rest, and ends in good order."""
+
+import asyncio
+import contextlib
+import sys
+import time
+from collections.abc import Awaitable, Callable, Iterator
+
+from reflexnb.core.errors import ReflexionError
+from reflexnb.core.records import Usage
+from reflexnb.core.tools import OnCaller
+from reflexnb.experiments.design import Design, RunIndex
+from reflexnb.experiments.ledger import CannotSave
+from reflexnb.experiments.limiter import CallLimiter
+from reflexnb.experiments.sharing import SharedCalls
+from reflexnb.experiments.state import ExperimentState
+from reflexnb.experiments.task_runner import TaskRunner
+from reflexnb.experiments.workers import Workers
+
+GRACE_SECONDS = 10.0
+"""How long a stop waits for the replies that are on their way."""
+
+_TASKS_BEFORE_GIVING_UP = 3
+_FILES_BESIDE_JOURNALS, _FILES_IN_USE = 4, 256
+
+
+class ExperimentRunner:
+    """Use it from its own event loop only."""
+
+    def __init__(self, design: Design, workers: Workers, on_caller: OnCaller, fresh: bool) -> None:
+        self.design, self.limiter = design, CallLimiter(design.concurrency, design.budget)
+        self.experiment = ExperimentState(design, self.limiter)
+        self.between_rounds: Callable[[], Awaitable[None]] | None = None
+        self.error: ReflexionError | None = None
+        """What ended it, if that was no one task's fault."""
+        self._workers, self._on_caller, self._fresh = workers, on_caller, fresh
+        self._stop_by: float | None = None
+        self._unserved: tuple[int, set[int]] = 0, set()
+
+    async def run(self) -> None:
+        work = asyncio.create_task(self._rounds())
+        ending = asyncio.create_task(self._end_when_stopped(work))
+        if seconds := self.design.budget.max_time:
+            asyncio.get_running_loop().call_later(seconds, self._run_out_of_time)
+        try:
+            await work
+        except asyncio.CancelledError:
+            if not self.limiter.closed:
+                raise
+        except ReflexionError as error:
+            self.error = error
+        finally:
+            ending.cancel()
+            self._workers.close()
+            self.design.note_what_the_runs_changed()
+            self.experiment.end(str(self.error or self.limiter.closed or "It was interrupted."))
+
+    def stop(self, reason: str) -> None:
+        """Replies that are on their way have a while to land, unless it is asked twice."""
+        self._stop_by = time.monotonic() + (0 if self._stop_by else GRACE_SECONDS)
+        self.limiter.close(reason)
+
+    async def _end_when_stopped(self, work: asyncio.Task[None]) -> None:
+        while not self._stop_by or (self.limiter.in_flight and time.monotonic() < self._stop_by):
+            await asyncio.sleep(0.02)
+        work.cancel()
+
+    def _run_out_of_time(self) -> None:
+        self.stop(f"--max-time {self.design.budget.max_time:g} is used up. Run it again to go on.")
+
+    async def _rounds(self) -> None:
+        experiment = self.experiment
+        await self._take_stock()
+        # A few more tasks than calls, so that checking one does not leave the model idle.
+        width = self.design.concurrency + self.design.concurrency // 2
+        _allow_open_files(width * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE)
+        while not self.limiter.closed:
+            experiment.round += 1
+            waiting = self._unfinished()
+            await _all([self._take_from(waiting) for _ in range(min(width, self.design.size))])
+            has_more = experiment.round < max(arm.trials for arm in self.design.arms)
+            if not (self.design.holds and experiment.partial and has_more) or self.limiter.closed:
+                return
+            experiment.round = max(
+                experiment.round, min(experiment.partial.values())
+            )  # If it was resumed.
+            if self.between_rounds:
+                experiment.status = "held"
+                await self.between_rounds()
+                experiment.status = "running"
+
+    async def _take_stock(self) -> None:
+        design, experiment, spent = self.design, self.experiment, Usage()
+        for count, indexes in enumerate(design.runs_by_task()):
+            ledger, keys = design.ledger(indexes[0]), list(map(design.run_key, indexes))
+            if self._fresh and ledger.folder.exists():
+                async with ledger.in_use(self._id(indexes[0]), forgiving=True):
+                    ledger.start_afresh(keys)
+            ledger.read()
+            for index, key in zip(indexes, keys, strict=True):
+                spent += design.arms[index.arm].priced(ledger.paid.get(key, Usage()))
+                stored = ledger.outcomes.get(key)
+                if outcome := stored and stored.within(design.arms[index.arm].trials):
+                    experiment.outcomes[index] = outcome
+            if count % 500 == 499:
+                await asyncio.sleep(0)
+        experiment.stored = len(experiment.outcomes)
+        self.limiter.count_from(spent)
+
+    def _unfinished(self) -> Iterator[list[RunIndex]]:
+        for indexes in self.design.runs_by_task():
+            if self.limiter.closed:
+                return
+            if left := [index for index in indexes if index not in self.experiment.outcomes]:
+                yield left
+
+    async def _take_from(self, waiting: Iterator[list[RunIndex]]) -> None:
+        for indexes in waiting:
+            ledger = self.design.ledger(indexes[0])
+            seed = self.design.seed_for(indexes[0])
+            task_runner = TaskRunner(
+                experiment=self.experiment,
+                shared=SharedCalls(
+                    ledger=ledger, limiter=self.limiter, workers=self._workers, seed=seed
+                ),
+                on_caller=self._on_caller,
+                on_error=self._consider,
+            )
+            try:
+                async with ledger.in_use(self._id(indexes[0])):
+                    await task_runner.work(indexes)
+            except CannotSave as error:
+                self._consider(indexes[0], error)
+
+    def _consider(self, index: RunIndex, error: ReflexionError) -> None:
+        """A bad key would otherwise fail every task in turn, and one bad task must stop nothing."""
+        calls, tasks = self._unserved
+        tasks = (tasks if calls == self.limiter.spent.calls else set()) | {index.task}
+        self._unserved = self.limiter.spent.calls, tasks
+        enough = min(_TASKS_BEFORE_GIVING_UP, len(self.design.cases))
+        if (isinstance(error, CannotSave) or len(tasks) >= enough) and not self.error:
+            self.error = error
+            self.stop(str(error))
+
+    def _id(self, index: RunIndex) -> str:
+        return self.design.secrets.mask(self.design.cases[index.task].id)
+
+
+def _allow_open_files(count: int) -> None:
+    """The usual limit, 256 on macOS, is less than a wide experiment's journals and sockets."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard % 2**63), hard))
+
+
+async def _all(work: list[Awaitable[None]]) -> None:
+    """Unlike a TaskGroup, this raises the first error as it is."""
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

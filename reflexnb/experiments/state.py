@@ -1,0 +1,63 @@
+"""How an experiment stands. Its runs write here, and the displays read from another thread."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reflexnb.core.log import Log
+from reflexnb.core.records import Usage
+from reflexnb.experiments.design import Design, RunIndex
+from reflexnb.experiments.limiter import CallLimiter
+from reflexnb.experiments.outcomes import Outcome
+
+Status = Literal["running", "held", "finished", "stopped"]
+
+
+@dataclass
+class ExperimentState:
+    design: Design
+    limiter: CallLimiter
+    outcomes: dict[RunIndex, Outcome] = field(default_factory=dict)
+    partial: dict[RunIndex, int] = field(default_factory=dict)
+    """For a run that was stopped or is held, the number of trials that it has failed."""
+    live: dict[RunIndex, Log] = field(default_factory=dict)
+    stored: int = 0
+    """How many outcomes were on disk already."""
+    status: Status = "running"
+    reason: str = ""
+    round: int = 0
+    _began: float = field(default_factory=time.monotonic)
+    _ended: float | None = None
+
+    @property
+    def spent(self) -> Usage:
+        return self.limiter.spent
+
+    @property
+    def waiting(self) -> str:
+        """What is holding it up, if anything."""
+        limiter = self.limiter
+        if self.status != "running":
+            return ""
+        if limiter.closed:
+            return "Stopping once the replies on their way have come"
+        if limiter.is_slowed:
+            return f"Rate limited: {int(limiter.allowed)} of {limiter.concurrency} calls at once"
+        return ""
+
+    @property
+    def seconds(self) -> float:
+        return (self._ended or time.monotonic()) - self._began
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the pace of this sitting. None until there is one, or if a person sets it."""
+        done = len(self.outcomes) - self.stored
+        if self.status != "running" or self.design.holds or done < len(self.design.arms):
+            return None
+        return self.seconds / done * (self.design.size - len(self.outcomes))
+
+    def end(self, reason: str) -> None:
+        is_complete = len(self.outcomes) == self.design.size
+        self.status, self.reason = ("finished", "") if is_complete else ("stopped", reason)
+        self._ended = time.monotonic()

@@ -1,0 +1,63 @@
+"""What every kind of task provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from reflexnb.core.protocols import Actor
+from reflexnb.core.secrets import Secrets
+from reflexnb.core.state import RunState
+from reflexnb.kinds.parts.evaluators import Evaluators
+from reflexnb.kinds.parts.session import Session
+from reflexnb.reading.options import Options
+from reflexnb.reading.request import TaskRequest
+from reflexnb.reading.task import Reading
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """What a solved run hands to the notebook."""
+
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    new_cell: str = ""
+    """Source to offer in a new cell, which is not run."""
+
+
+@dataclass(frozen=True)
+class Kind(ABC):
+    """A subclass is a kind of task. An instance is one task of that kind, already read."""
+
+    reading: Reading
+
+    has_own_evaluator = False
+    """True if the kind can judge an attempt when the person gives no check of any sort."""
+
+    @classmethod
+    @abstractmethod
+    def recognise(cls, request: TaskRequest, secrets: Secrets) -> Self | None:
+        """Read the request if it is of this kind, or return None to let the next kind try."""
+
+    @abstractmethod
+    def actor(self, session: Session) -> Actor:
+        """Build the role that makes the attempts."""
+
+    @abstractmethod
+    def evaluators(self, session: Session) -> Evaluators:
+        """Build the roles that judge them."""
+
+    def deliver(self, session: Session, answer: str) -> Delivery:
+        """Turn the answer that passed into what the notebook gets. By default that is nothing."""
+        return Delivery()
+
+    def prompts(self, options: Options) -> Mapping[str, Any]:
+        """The prompts that replace the roles' own, in the form that --prompts takes."""
+        return options.prompts or {}
+
+    def why_unsolved(self, state: RunState) -> str:
+        return f"No trial of {len(state.trials)} passed."
+
+    @classmethod
+    def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:
+        """A solved run as an ordinary Python cell. Empty if it has none or is of another kind."""
+        return ""

@@ -1,0 +1,78 @@
+"""What the roles of one run are built from: its request, models, log and open resources."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from reflexnb.core.log import Log
+from reflexnb.core.own_prompts import OwnPrompt
+from reflexnb.core.prompts import Ask
+from reflexnb.core.protocols import Model
+from reflexnb.core.records import Role
+from reflexnb.core.steering import Steering
+from reflexnb.core.tools import OnCaller
+from reflexnb.environments.documents import Documents, load_documents
+from reflexnb.kinds.parts.models import RoleModels
+from reflexnb.models.budget import Budget
+from reflexnb.models.dispatch import Dispatcher
+from reflexnb.models.hosted import given
+from reflexnb.models.metering import Meter
+from reflexnb.reading.options import Options
+from reflexnb.reading.task import Reading
+from reflexnb.sandbox.pool import SharedSandboxes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    options: Options
+    reading: Reading
+    models: RoleModels
+    own_prompts: Mapping[Role, OwnPrompt]
+    steering: Steering
+    on_caller: OnCaller
+    before_call: Callable[[Model], Awaitable[None]]
+    dispatcher: Dispatcher
+    sandboxes: SharedSandboxes | None
+    """The sandboxes that an experiment's runs share. A lone run starts its own."""
+    closing: ExitStack = field(default_factory=ExitStack)
+    """Register anything here that must be closed when the run ends."""
+
+    @property
+    def log(self) -> Log:
+        return self.steering.log
+
+    @cached_property
+    def budget(self) -> Budget:
+        options = self.options
+        return Budget(
+            max_cost=options.max_cost, max_calls=options.max_calls, max_time=options.max_time
+        )
+
+    @cached_property
+    def documents(self) -> Documents | None:
+        return None if self.options.docs is None else load_documents(self.options.docs)
+
+    def ask(self, role: Role) -> Ask:
+        """A function that sends a prompt to the role's model, after --prompts has reworded it."""
+        ask = self.ask_unchanged(role)
+        return self.own_prompts[role].around(ask) if role in self.own_prompts else ask
+
+    def ask_unchanged(self, role: Role) -> Ask:
+        """Like `ask`, for a prompt that --prompts must not reword."""
+        options = self.options
+        return Meter(
+            model=self.models.usual[role],
+            stronger=self.models.stronger.get(role),
+            role=role,
+            log=self.log,
+            budget=self.budget,
+            price=options.price,
+            settings=given(
+                temperature=options.temperature,
+                effort=options.effort,
+                max_tokens=options.max_tokens,
+            ),
+            before_call=self.before_call,
+            dispatcher=self.dispatcher,
+        ).ask

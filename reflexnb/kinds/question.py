@@ -1,0 +1,40 @@
+"""A question, or any other request that is answered in words."""
+
+from dataclasses import replace
+from typing import Self
+
+from reflexnb.actors.answer import AnswerActor
+from reflexnb.core.protocols import Actor, Evaluator
+from reflexnb.core.records import Task
+from reflexnb.core.secrets import Secrets
+from reflexnb.evaluators import expected
+from reflexnb.kinds.parts.actors import chosen_actor
+from reflexnb.kinds.parts.evaluators import Evaluators, text_evaluators
+from reflexnb.kinds.parts.kind import Kind
+from reflexnb.kinds.parts.session import Session
+from reflexnb.reading.question import read_prose
+from reflexnb.reading.request import TaskRequest
+from reflexnb.reading.task import read_request, seems_to_have_checks
+
+
+class Question(Kind):
+    @classmethod
+    def recognise(cls, request: TaskRequest, secrets: Secrets) -> Self | None:
+        if not (text := secrets.scrub(request.text).strip()):
+            return None
+        reading = read_prose(Task(text=text, kind="text"), request.variables, secrets)
+        if seems_to_have_checks(request):  # Tell the person which lines were read as prose.
+            reading = replace(reading, notes=read_request(request, secrets).notes)
+        return cls(reading)
+
+    def actor(self, session: Session) -> Actor:
+        options = session.options
+        has_short_answer = bool(options.expect) and options.actor != "direct"
+        works_it_out = has_short_answer or options.actor in ("cot", "tot")
+        return chosen_actor(session, AnswerActor(session.ask("actor"), works_it_out))
+
+    def evaluators(self, session: Session) -> Evaluators:
+        own: dict[str, Evaluator] = {}
+        if answers := session.options.expect:
+            own[expected.SOURCE] = expected.Expected(answers)
+        return text_evaluators(session, own)

@@ -1,0 +1,31 @@
+"""The kinds of task, in the order in which they are offered a request."""
+
+from reflexnb.core.errors import TaskError
+from reflexnb.core.secrets import Secrets
+from reflexnb.kinds.parts.kind import Kind
+from reflexnb.kinds.prompt import PromptRevision
+from reflexnb.kinds.python import PythonCode
+from reflexnb.kinds.question import Question
+from reflexnb.kinds.repair import CellRepair
+from reflexnb.kinds.rust import RustCode
+from reflexnb.kinds.world import World
+from reflexnb.reading.limits import refuse_long_cell
+from reflexnb.reading.request import TaskRequest
+
+KINDS: tuple[type[Kind], ...] = (
+    CellRepair,
+    PromptRevision,
+    RustCode,
+    World,
+    PythonCode,
+    Question,  # It takes any text, so it comes last.
+)
+
+
+def recognise(request: TaskRequest, secrets: Secrets) -> Kind:
+    """Read a request as the first kind that accepts it."""
+    refuse_long_cell(request.text, request.checks)
+    for kind in KINDS:
+        if recognised := kind.recognise(request, secrets):
+            return recognised
+    raise TaskError("There is no task. Write the question below the first line.")

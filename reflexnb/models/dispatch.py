@@ -1,0 +1,59 @@
+"""The way from a meter to its model. An experiment puts its own in, to pace and share calls."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from reflexnb.core.errors import ModelError, ReflexionError
+from reflexnb.core.protocols import Model, model_name
+from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.models.reply_size import LimitedProgress, ReplySize
+from reflexnb.models.retries import RateLimited
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    model: Model
+    request: Request
+    trial: int
+    """0 before the first."""
+    settle: Callable[[Reply], Reply]
+    """Prices a model's reply and takes secrets out of it."""
+    cost_with: Callable[[int], float]
+    """The call's likely cost with a reply of so many tokens."""
+
+
+class Dispatcher:
+    """This one goes straight to the model."""
+
+    async def prepare(self, model: Model, progress: Progress) -> None:
+        if prepare := getattr(model, "prepare", None):
+            await prepare(progress)
+
+    async def send(self, call: Call) -> Reply:
+        return call.settle(await complete(call.model, call.request))
+
+    async def yield_to_other_runs(self) -> None:
+        """Once a reply is stored, and before it is worked on."""
+
+
+async def complete(model: Model, request: Request) -> Reply:
+    """Whatever goes wrong in a model of the person's own becomes an error that names it."""
+    name = model_name(model)
+    limited = replace(request, progress=LimitedProgress(name, request.progress))
+    try:
+        pending: object = model.complete(limited)
+        reply = await pending if inspect.isawaitable(pending) else pending
+    except (ReflexionError, RateLimited):
+        raise
+    except (Exception, SystemExit) as error:
+        raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
+    if not isinstance(reply, Reply):
+        raise ModelError(f"{name} gave {type(reply).__name__}. Return reflexnb.Reply(text=…).")
+    if not isinstance(reply.text, str):
+        kind = type(reply.text).__name__
+        raise ModelError(f'{name} gave a Reply whose text is {kind}. Make it a string, or "".')
+    if reply.stop not in ("end", "length", "refusal"):
+        raise ModelError(f"{name} gave stop={reply.stop!r}. Make it end, length or refusal.")
+    ReplySize(name).add(reply.text, *(call.arguments for call in reply.calls))
+    return reply

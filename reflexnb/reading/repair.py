@@ -1,0 +1,57 @@
+"""Reads a failing cell and its traceback as a task."""
+
+import ast
+import builtins
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from reflexnb.core.records import Task
+from reflexnb.core.secrets import Secrets
+from reflexnb.reading.files import named_files
+from reflexnb.reading.limits import refuse_unusable
+from reflexnb.reading.task import Reading, described
+from reflexnb.sandbox.jobs import Check, Job
+from reflexnb.sandbox.names import bound_names, free_names, parse
+from reflexnb.sandbox.suite import Suite
+
+_DEFINING = (ast.Assign, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+def read_repair(
+    cell: str,
+    traceback: str,
+    variables: Mapping[str, Any],
+    secrets: Secrets,
+    files: Mapping[str, str],
+) -> Reading:
+    tree = parse(cell)
+    read = free_names(tree) if tree else set(re.findall(r"[^\W\d]\w*", cell))
+    undefined = read - {*variables, *vars(builtins), *(bound_names(tree) if tree else read)}
+    # A mistyped name is mended with a variable that the cell never mentions.
+    meant = {close for name in undefined for close in difflib.get_close_matches(name, variables, 1)}
+    body = tree.body if tree else []
+    made = {name for node in body if isinstance(node, _DEFINING) for name in bound_names(node)}
+    inputs = {name: variables[name] for name in sorted((read | meant) & set(variables))}
+    refuse_unusable(inputs)
+    label = "it runs" + (f" and defines {', '.join(sorted(made))}" if made else "")
+    job = Job(
+        code=None,
+        targets=tuple(sorted(made)),
+        checks=(Check(source="pass"),),
+        given="def display(*values, **settings): pass",
+        inputs=tuple(inputs),
+        files={**named_files("", body, inputs.values()), **files},
+    )
+    task = Task(
+        text=(
+            "This notebook cell fails. Give the whole cell again, changed as little as it takes "
+            f"to do what was meant.\n```python\n{cell.strip()}\n```\n{traceback}"
+        ),
+        checks=(label,),
+        inputs=described(inputs, secrets),
+    )
+    visible = Suite(job=job, labels=(label,), lines=(1,), variables=inputs)
+    hidden = Suite(job=Job(code=None, targets=(), checks=()))
+    return Reading(task=task, visible=visible, hidden=hidden, inputs=inputs)

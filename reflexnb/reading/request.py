@@ -1,0 +1,122 @@
+"""An order: a task with its options and variables, as a cell or `solve()` gives them."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from reflexnb.core.errors import OptionError, did_you_mean
+from reflexnb.core.events import RunStarted
+from reflexnb.core.memory import Memory
+from reflexnb.core.protocols import Model, model_name, object_name
+from reflexnb.reading.options import OPTIONS, Options, checked
+
+_NAMING = (
+    "model", "reflector_model", "judge_model", "evaluator", "tools", "docs", "env", "actor",
+    "reflector", "prompts", "start_from", "memory", "escalate",
+)  # fmt: skip
+_ALSO_PLAIN_TEXT = ("model", "reflector_model", "judge_model", "escalate", "docs", "env")
+_NOT_CARRIED_OVER = ("remember", "memory", "trials")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskRequest:
+    text: str
+    checks: str = ""
+    repair: bool = False
+    """If set, `text` is a failing cell and `checks` is its traceback."""
+    given: Mapping[str, Any]
+    """The options that were typed or passed, with objects in place of names."""
+    names: Mapping[str, Any] = field(default_factory=dict)
+    """The names that were typed for those objects."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """From %config, or from JupyterLab's settings."""
+    default_model_reason: str = "from %config"
+    variables: Mapping[str, Any]
+    made_before: Collection[str] = ()
+    first_line: int = 1
+
+    @cached_property
+    def options(self) -> Options:
+        return checked({**self.defaults, **self.typed})
+
+    @property
+    def typed(self) -> dict[str, Any]:
+        return {name: value for name, value in self.given.items() if value is not None}
+
+    def stored_options(self) -> dict[str, Any]:
+        """Enough, as JSON, to place the order again."""
+        options, stored = self.options, {}
+        for name in self.typed:
+            value = getattr(options, name)
+            if name in _NAMING and (name in self.names or name == "memory"):
+                value = self.names.get(name)
+            elif name in _NAMING:
+                value = list(map(_label, value)) if name == "tools" else _label(value)
+            elif name == "price":
+                value = value.input, value.output
+            if value is not None and not OPTIONS[name].cell_only:
+                stored[name] = list(value) if isinstance(value, tuple) else value
+        return stored
+
+    def for_more(self, options: Mapping[str, Any]) -> "TaskRequest":
+        """The same order, to carry on with a run that it started."""
+        kept = {name: v for name, v in self.given.items() if name not in _NOT_CARRIED_OVER}
+        return replace(self, given={**kept, **options})
+
+
+def request_from(
+    start: RunStarted, variables: Mapping[str, Any], instead: Collection[str]
+) -> TaskRequest:
+    """The order that started a stored run, less the options that are to be replaced."""
+    if start.plan.is_judged_by_examples:
+        raise OptionError(
+            "A prompt's run needs its examples. Call optimize_prompt again, with more `trials`, "
+            "and it goes on from where it was."
+        )
+    names = {n: v for n, v in start.options.items() if n in OPTIONS and n not in instead}
+    return TaskRequest(
+        text=start.text,
+        checks=start.checks,
+        repair=start.repair,
+        given=with_objects(names, variables),
+        names=names,
+        variables=variables,
+        made_before=start.plan.task.targets,
+    )
+
+
+def with_objects(typed: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Look up the options that name a variable. A missing Memory is made, but not bound."""
+    given = dict(typed)
+    for option, name in typed.items():
+        if option == "tools":
+            given[option] = [_looked_up(option, each.strip(), variables) for each in name if each]
+        elif option == "memory" and str(name).isidentifier():
+            given[option] = variables.get(name, Memory())
+        elif option in _NAMING and isinstance(name, str):
+            given[option] = _looked_up(option, name, variables)
+    return given
+
+
+def _looked_up(option: str, name: str, variables: Mapping[str, Any]) -> Any:
+    """A variable wins over a built-in word if it has the right type."""
+    value, takes = variables.get(name), OPTIONS[option].accepts
+    is_word = option in _ALSO_PLAIN_TEXT or (
+        takes(name) and not (option == "start_from" and name.isidentifier())
+    )
+    if name in variables and (takes(value) or not is_word):
+        return name if isinstance(value, str) and is_word and option != "docs" else value
+    if is_word:
+        return name
+    flag, wanted = OPTIONS[option].flag, OPTIONS[option].value_type.wanted
+    hint = did_you_mean(name, [*variables, *wanted.replace(",", "").split()], 0.7)
+    raise OptionError(f"{flag}: `{name}` is not defined.{hint} It takes {wanted}.")
+
+
+def _label(value: object) -> str:
+    """What stands for an object that was passed from Python."""
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    return model_name(value) if isinstance(value, Model) else object_name(value)

@@ -1,0 +1,234 @@
+"""Decides which names are targets and which are inputs."""
+
+import ast
+import builtins
+import dis
+import importlib.util
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import FunctionType, ModuleType
+from typing import Any
+
+from reflexnb.core.errors import BrokenCheck, TaskError, did_you_mean
+from reflexnb.reading import prose as words
+from reflexnb.reading.describe import is_table
+from reflexnb.reading.layout import Layout
+from reflexnb.reading.script import Script, directly_called
+from reflexnb.reading.source import DEFINITIONS, IMPORTS
+from reflexnb.sandbox.names import dotted_names
+
+ALIASES = {
+    "np": "numpy", "pd": "pandas", "pl": "polars", "plt": "matplotlib.pyplot", "sns": "seaborn",
+    "nx": "networkx", "xr": "xarray", "tf": "tensorflow", "dt": "datetime", "alt": "altair",
+}  # fmt: skip
+_JUDGES = re.compile(r"assert.*|raises|warns|fail|approx|isclose|allclose|array_equal")
+
+
+@dataclass(frozen=True)
+class Names:
+    targets: tuple[str, ...]
+    inputs: tuple[str, ...]
+
+
+@dataclass
+class Cell:
+    """What a cell's prose and Python say about each name."""
+
+    layout: Layout
+    script: Script
+    variables: Mapping[str, Any]
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return {name: v for name, v in self.variables.items() if not isinstance(v, ModuleType)}
+
+    @cached_property
+    def read(self) -> list[str]:
+        return _read_by_checks(self.script, self.variables)
+
+    @cached_property
+    def undefined(self) -> list[str]:
+        defined = {*self.variables, *vars(builtins), "display"}
+        return [name for name in self.read if name not in defined]
+
+    @cached_property
+    def own(self) -> dict[str, ast.stmt]:
+        """What the cell itself defines, imports or assigns for other lines to use."""
+        statements = self.script.statements
+        used = {name for each in statements for name in each.reads - each.binds}
+        return {name: each.node for each in statements for name in sorted(each.binds & used)}
+
+    @cached_property
+    def called(self) -> set[str]:
+        return {name for each in self.script.statements for name in directly_called(each.node)}
+
+    @cached_property
+    def stubs(self) -> list[str]:
+        return [name for stub in self.layout.stubs for name in stub.binds]
+
+    @cached_property
+    def mentions(self) -> list[words.Mention]:
+        modules = set(self.variables) - set(self.data)
+        return words.mentions(self.layout.prose, {*self.data, *self.read, *self.own} - modules)
+
+    @cached_property
+    def asked(self) -> set[str]:
+        return {m.name for m in self.mentions if m.asked_for and _may_ask(m.name, self.layout)}
+
+    @cached_property
+    def braced(self) -> set[str]:
+        return {name for name, _ in words.braced(self.layout.prose, self.variables).values()}
+
+    def is_function(self, name: str) -> bool:
+        if name in self.own:
+            node = self.own[name]
+            return isinstance(node, DEFINITIONS) or (
+                isinstance(node, IMPORTS) and name in self.called
+            )
+        return name in self.called or callable(self.data.get(name))
+
+    def stated_targets(self) -> list[str]:
+        """Those that take no guessing: stubs, undefined names, and what the prose asks for."""
+        new = [*self.stubs, *self.undefined]
+        again = [n for n in (*self.read, *self.own) if n in self.asked and n not in new]
+        requests = [m for m in self.mentions if m.name in again and m.asked_for]
+        as_code = {m.name for m in requests if m.as_code and self.is_function(m.name)}
+        leading = new or [m.name for m in requests[:1]]
+        if self.stubs or as_code or any(map(self.is_function, leading)):
+            # In "split lines into records", records is what is expected, and not to be made.
+            return new + [name for name in again if name in as_code or name in leading]
+        values = [name for name in again if name not in self.own and not self.is_function(name)]
+        return new + values or leading
+
+
+def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
+    """`chosen` is --target."""
+    meant = {*cell.asked, *cell.stubs, *chosen}
+    _require_imports(cell.script, [name for name in cell.undefined if name not in meant])
+    targets = list(chosen) or cell.stated_targets()
+    if not targets and cell.script.checks:
+        targets = _only_candidate(cell)
+    targets = targets or words.requested_functions(cell.layout.prose)
+    _require_defined(cell, [name for name in cell.undefined if name not in chosen], targets)
+
+    data = cell.data
+    tables = {m.name for m in cell.mentions if is_table(data.get(m.name))}
+    handed = [m for m in cell.mentions if m.name in tables or (m.in_backticks and m.name in data)]
+    inputs = [*sorted(cell.braced), *(m.name for m in handed if m.name not in targets)]
+    # "Clean df" works from df. "Make `grid`" does not, even if an older grid exists.
+    worked_on = {m.name for m in handed if m.name in tables and not m.from_nothing}
+    sources = cell.braced | (set() if inputs else worked_on - set(cell.stubs))
+    for name in sorted(sources & set(targets)):
+        raise TaskError(
+            f"`{name}` is both an input and the name to be made, so every run would start "
+            f"from different data. Ask for a new name, such as `{name}_clean`, and check that."
+        )
+    return Names(tuple(dict.fromkeys(targets)), tuple(dict.fromkeys(inputs)))
+
+
+def _may_ask(name: str, layout: Layout) -> bool:
+    """ "Compute sum" is English. Only "Write sum(xs)" asks for a built-in to be replaced."""
+    return not hasattr(builtins, name) or any(
+        f"{verb} {name}(" in layout.prose.lower().replace("`", "")
+        for verb in ("write", "implement", "define")
+    )
+
+
+def _read_by_checks(script: Script, variables: Mapping[str, Any]) -> list[str]:
+    """Names that the cell reads and does not bind, and undefined ones that its helpers call."""
+    bound = {name for each in script.statements for name in each.binds}
+    if any("*" in each.binds for each in script.statements):
+        bound |= _starred(script)
+    read = [name for each in script.statements for name in sorted(each.reads - bound)]
+    helpers = [variables[name] for name in read if isinstance(variables.get(name), FunctionType)]
+    own = [helper for helper in helpers if helper.__globals__.get("__spec__") is None]
+    called = [name for helper in own for name in sorted(global_names(helper))]
+    return list(dict.fromkeys(read + [name for name in called if name not in bound]))
+
+
+def global_names(function: FunctionType, use: str = "LOAD_GLOBAL") -> set[str]:
+    def loaded(code: Any) -> set[str]:
+        own = {step.argval for step in dis.get_instructions(code) if step.opname == use}
+        return own.union(*(loaded(each) for each in code.co_consts if hasattr(each, "co_code")))
+
+    return loaded(function.__code__)
+
+
+def _starred(script: Script) -> set[str]:
+    names: set[str] = set()
+    for each in script.statements:
+        if isinstance(each.node, ast.ImportFrom) and "*" in each.binds:
+            if each.node.level:
+                raise BrokenCheck(f"Line {each.line} is broken: import a module by its full name.")
+            try:
+                names |= set(dir(importlib.import_module(each.node.module or "")))
+            except Exception as error:  # Importing runs the module's own code.
+                raise BrokenCheck(f"Line {each.line} is broken: {error}.") from None
+    return names
+
+
+def _only_candidate(cell: Cell) -> list[str]:
+    """The target when everything exists already, as in "Speed up fib"."""
+    read = [name for name in cell.read if name in cell.data]
+    pasted = [name for name, node in cell.own.items() if isinstance(node, DEFINITIONS)]
+    named = [mention.name for mention in cell.mentions if mention.name in read + pasted]
+    functions = [name for name in named if cell.is_function(name)]
+    braced = [name for name in read if name in cell.braced]
+    likely = list(dict.fromkeys(functions or named or braced or read + pasted))
+    if len(likely) == 1:
+        return likely
+    raise TaskError(
+        "Every name in the checks exists already, so it is unclear what to make. Ask for it "
+        f'("Write f(x)", "Compute `total`"), or pass --target {likely[0] if likely else "NAME"}.'
+    )
+
+
+def _require_imports(script: Script, undefined: list[str]) -> None:
+    first_dotted: dict[str, int] = {}
+    for each in reversed(script.statements if undefined else ()):
+        roots = {dotted.partition(".")[0] for dotted in dotted_names(each.node)}
+        first_dotted |= dict.fromkeys(roots & each.reads, each.line)
+    for name in undefined:
+        if name in first_dotted and (name in ALIASES or _is_module(name)):
+            fix = f"import {ALIASES[name]} as {name}" if name in ALIASES else f"import {name}"
+            raise BrokenCheck(
+                f"The check on line {first_dotted[name]} is broken: it uses `{name}`, which nobody "
+                f"imported. Add `{fix}`. If `{name}` is the thing to make, pass --target {name}."
+            )
+
+
+def _is_module(name: str) -> bool:
+    if name in sys.stdlib_module_names:
+        return True
+    spec = importlib.util.find_spec(name) if name not in sys.modules else sys.modules[name].__spec__
+    return bool(spec and spec.origin)  # Any folder counts as a namespace package.
+
+
+def _require_defined(cell: Cell, undefined: list[str], targets: list[str]) -> None:
+    """Taken for a target, a forgotten `expected` would let the candidate choose its own answer."""
+    named = {*cell.stubs, *(mention.name for mention in cell.mentions)} & set(targets)
+    has_others = len(set(targets)) > 1
+    for name in undefined:
+        readers = [each for each in cell.script.statements if name in each.reads]
+        hint = did_you_mean(name, [n for n in (*cell.variables, *named) if n != name], cutoff=0.8)
+        if name not in targets:
+            forgotten = True
+        elif _JUDGES.fullmatch(name):
+            forgotten = name not in {*cell.asked, *cell.stubs}
+        elif name in named:
+            forgotten = False
+        elif readers and all(each.hidden for each in readers):
+            forgotten = has_others or not all(check.hidden for check in cell.script.checks)
+        else:
+            is_value = bool(readers) and name not in cell.called
+            forgotten = has_others and bool(hint or (named and is_value))
+        if forgotten:
+            line = readers and readers[0].line
+            where = f"The check on line {line}" if line else "A function that the checks call"
+            raise BrokenCheck(
+                f"{where} is broken: `{name}` is not defined.{hint} Define or import it, or if it "
+                f"is to be made, pass --target {name}."
+            )

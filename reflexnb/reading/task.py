@@ -1,0 +1,284 @@
+"""Puts the reading together: the task that models see, and the suites that the sandbox runs."""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+from reflexnb.core.errors import TaskError
+from reflexnb.core.records import GIVEN_CLASS, Task, Variable
+from reflexnb.core.secrets import Secrets
+from reflexnb.reading import prose as words
+from reflexnb.reading.checks import sort_out
+from reflexnb.reading.describe import describe
+from reflexnb.reading.files import allowed_files, named_files
+from reflexnb.reading.layout import Layout, lay_out
+from reflexnb.reading.limits import refuse_unusable
+from reflexnb.reading.request import TaskRequest
+from reflexnb.reading.roles import Cell, Names, assign_names
+from reflexnb.reading.script import Script, to_checks
+from reflexnb.reading.source import DEFINITIONS, IMPORTS, Statement
+from reflexnb.sandbox.instrument import root_name
+from reflexnb.sandbox.jobs import Job
+from reflexnb.sandbox.names import called_name, dotted_names, nodes_in
+from reflexnb.sandbox.suite import Suite
+
+_CHECK = re.compile(r"^[^\S\n]*(assert\b|>>> |def test_)", re.MULTILINE)
+_MAKES_TABLE = re.compile(r"DataFrame|Series|(as)?array|tensor|read_\w+|arange|linspace|zeros|ones")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    task: Task
+    visible: Suite
+    hidden: Suite
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    """All that the candidate can use."""
+    imports: Mapping[str, str] = field(default_factory=dict)
+    """For each name that the cell or notebook imports, the statement that does so."""
+    stub: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def seems_to_have_checks(request: TaskRequest) -> bool:
+    """A quick look, for kinds of task that do not read the text as Python."""
+    return bool(request.checks.strip() or _CHECK.search(request.text))
+
+
+def read_request(request: TaskRequest, secrets: Secrets, targets: Sequence[str] = ()) -> Reading:
+    """Read a request as prose with Python checks."""
+    return read_task(
+        request.text,
+        request.checks,
+        variables=request.variables,
+        secrets=secrets,
+        targets=targets,
+        made_before=request.made_before,
+        files=allowed_files(request.options.allow_read),
+        first_line=request.first_line,
+    )
+
+
+def read_task(
+    text: str,
+    checks: str = "",
+    *,
+    variables: Mapping[str, Any],
+    secrets: Secrets,
+    targets: Sequence[str] = (),
+    made_before: Collection[str] = (),
+    files: Mapping[str, str] | None = None,
+    first_line: int = 1,
+) -> Reading:
+    """`made_before` is what this same cell bound earlier, which a fresh kernel would not have."""
+    variables = {name: value for name, value in variables.items() if name not in made_before}
+    secrets.learn_from(f"{text}\n{checks}")
+    sources = secrets.scrub((text, checks))
+    cell = read_cell(lay_out(*sources, first_line), variables)
+    if not cell.layout.task:
+        raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
+    names = assign_names(cell, targets)
+    if any(each.binds & set(names.targets) for each in cell.script.setup):
+        # The checks would test the cell's own version, so read that as part of the task.
+        cell = read_cell(lay_out(*sources, first_line, names.targets), variables)
+    layout, script, wording = cell.layout, cell.script, cell.layout.task
+    _require_left_to_solution(script, names.targets)
+    known = {name: value for name, value in variables.items() if name not in names.targets}
+    given = _given(layout, script, names)
+    shown = [each for each in script.statements if not each.hidden]
+    # A class gives no answer away, and a solution often has to return an instance of it.
+    classes = [
+        name for name in _reads([*shown, *layout.stubs]) if isinstance(known.get(name), type)
+    ]
+    inputs = {
+        name: known[name] for name in (*names.inputs, *classes, *_reads(given)) if name in known
+    }
+
+    def suite(checks: list[Statement], statements: list[Statement]) -> Suite:
+        used = {**inputs, **{name: known[name] for name in _reads(statements) if name in known}}
+        refuse_unusable(used)
+        nodes = [each.node for each in statements]
+        found = named_files(wording, nodes, used.values())
+        job = Job(
+            code=None,
+            targets=names.targets,
+            checks=to_checks(script, checks, names.targets, given),
+            given="\n".join(each.source for each in given),
+            inputs=tuple(inputs),
+            guarded=_guarded(statements, used, names.targets),
+            files={**found, **(files or {})},
+        )
+        return Suite(
+            job=job,
+            labels=tuple(check.as_written for check in checks),
+            lines=tuple(check.line for check in checks),
+            variables=used,
+            modules=frozenset(_imported(statements).values())
+            | {"doctest" for check in checks if check.want is not None},
+        )
+
+    visible = suite([check for check in script.checks if not check.hidden], shown)
+    hidden_checks = [check for check in script.checks if check.hidden]
+    parts = {path: value for path, (_, value) in words.braced(layout.prose, known).items()}
+    for_checks = {name: v for name, v in visible.variables.items() if name not in inputs}
+    task = Task(
+        text="\n\n".join([*(each.source for each in given), wording]),
+        kind="code" if names.targets else "text",
+        checks=visible.labels,
+        check_script="\n".join(
+            each.as_written
+            for each in shown
+            if each not in given and not (each.want is not None and each.source in wording)
+        ),
+        targets=names.targets,
+        inputs=described({**inputs, **parts}, secrets),
+        check_variables=described(for_checks, secrets),
+    )
+    notes = [*map(str, layout.doubts), *words.near_misses(layout.prose, variables)]
+    if secrets.mask(text + checks) != text + checks:
+        notes.append("The cell holds a secret. Models and the sandbox get [secret] in its place.")
+    return Reading(
+        task=task,
+        visible=visible,
+        hidden=suite(hidden_checks, script.statements if hidden_checks else shown),
+        inputs=inputs,
+        imports=_import_lines(shown, known) | _given_classes(given, inputs),
+        stub=layout.stubs[-1].source if layout.stubs else "",
+        notes=tuple(notes),
+    )
+
+
+def read_cell(layout: Layout, variables: Mapping[str, Any]) -> Cell:
+    script = _without_formulas(layout, sort_out(layout.statements, variables), variables)
+    for each in script.statements:
+        if each.hidden:
+            layout.drop_comments_above(each)
+    return Cell(layout, script, variables)
+
+
+def _require_left_to_solution(script: Script, targets: Sequence[str]) -> None:
+    for each in script.statements:
+        for name in sorted(each.binds & set(targets)):
+            raise TaskError(
+                f"Line {each.line} sets `{name}`, which is the name to be made, so the checks "
+                "would not see the solution's. Use another name there."
+            )
+
+
+def _reads(statements: Iterable[Statement]) -> list[str]:
+    return sorted({name for each in statements for name in each.reads})
+
+
+def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, Any]) -> Script:
+    """`area = width * height` or `f(x)` among the prose parses, but serves no check."""
+    defined = {*variables, *vars(builtins), *_reads(script.checks)}
+    defined.update(*(each.binds for each in script.statements), *(s.binds for s in layout.stubs))
+    last_read = {name: n for n, each in enumerate(script.statements) for name in each.reads}
+    last_check = script.statements.index(script.checks[-1]) if script.checks else -1
+    kept = []
+    for place, each in enumerate(script.statements):
+        is_simple = isinstance(each.node, ast.Assign | ast.Expr) and each not in script.checks
+        is_read = any(last_read.get(name, -1) > place for name in each.binds)
+        unused, is_last = is_simple and not each.hidden and not is_read, place >= last_check
+        called = {root_name(n) for n in nodes_in(each.node) if isinstance(n, ast.Call)}
+        if unused and not layout.settled and each.reads - defined - called and not is_last:
+            layout.text[each.line] = each.source
+            continue
+        if unused and is_last and isinstance(each.node, ast.Expr) and script.checks:
+            raise TaskError(
+                f"Line {each.line} checks nothing: `{each.source[:70]}`. Put `assert` before it, "
+                "or remove it."
+            )
+        if unused and not script.checks:
+            layout.text[each.line] = each.source
+        else:
+            kept.append(each)
+    return Script(kept, script.checks)
+
+
+def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
+    """Set-up that belongs to the task: what stands above a stub, classes, and what prose names."""
+    last_stub = max((stub.line for stub in layout.stubs), default=0)
+    defined = {name for each in script.setup for name in each.binds}
+    tables = {name for each in script.setup if _makes_table(each) for name in each.binds}
+    mentions = words.mentions(layout.prose, defined)
+    named = {m.name for m in mentions if m.in_backticks or m.name in tables}
+    named |= defined & set(re.findall(r"\{(\w+)\}", layout.prose))
+    usable = [
+        each
+        for each in script.setup
+        if not each.hidden and each.want is None and not each.reads & set(names.targets)
+    ]
+    given = {
+        each
+        for each in usable
+        if each.line < last_stub or isinstance(each.node, ast.ClassDef) or each.binds & named
+    }
+    newest = given
+    while read := set(_reads(newest)):
+        newest = {each for each in usable if each.binds & read} - given
+        given = given | newest
+    return [each for each in usable if each in given]
+
+
+def _makes_table(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Assign) and any(
+        _MAKES_TABLE.fullmatch(called_name(node)) for node in ast.walk(statement.node)
+    )
+
+
+def _given_classes(given: list[Statement], inputs: Mapping[str, Any]) -> dict[str, str]:
+    names = [each.node.name for each in given if isinstance(each.node, ast.ClassDef)]
+    names += [name for name, value in inputs.items() if isinstance(value, type)]
+    return dict.fromkeys(names, GIVEN_CLASS)
+
+
+def described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, ...]:
+    return tuple(
+        Variable(name=name, description=describe(value, secrets))
+        for name, value in values.items()
+        if not isinstance(value, ModuleType)
+    )
+
+
+def _imported(statements: list[Statement]) -> dict[str, str]:
+    """From each name that the cell imports to its module."""
+    modules: dict[str, str] = {}
+    importing = (each for each in statements if "import" in each.source)
+    for node in (node for each in importing for node in ast.walk(each.node)):
+        if isinstance(node, ast.Import):
+            modules |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules |= {f"from {node.module}": node.module}
+    return modules
+
+
+def _guarded(
+    statements: list[Statement], used: Mapping[str, Any], targets: Sequence[str]
+) -> tuple[str, ...]:
+    modules = _imported(statements)
+    modules |= {name: v.__name__ for name, v in used.items() if isinstance(v, ModuleType)}
+    guarded = {f"builtins.{name}" for name in _reads(statements) if name not in targets}
+    for each in statements:
+        if isinstance(each.node, ast.ImportFrom):
+            guarded |= {f"{each.node.module}.{alias.name}" for alias in each.node.names}
+        for root, _, rest in (dotted.partition(".") for dotted in dotted_names(each.node)):
+            guarded |= {f"{modules[root]}.{rest}"} if root in modules else set()
+    return tuple(sorted(guarded))
+
+
+def _import_lines(statements: list[Statement], variables: Mapping[str, Any]) -> dict[str, str]:
+    lines = dict.fromkeys(variables, "")  # Never import over a name that means something else.
+    for name, value in variables.items():
+        if isinstance(value, ModuleType):
+            alias = "" if value.__name__ == name else f" as {name}"
+            lines[name] = f"import {value.__name__}{alias}"
+    for each in statements:
+        source = ast.unparse(each.node) if isinstance(each.node, IMPORTS) else ""
+        lines |= dict.fromkeys(
+            each.binds if source or isinstance(each.node, DEFINITIONS) else (), source
+        )
+    return lines

@@ -1,0 +1,86 @@
+"""Going on from a stored run: how far it replays, and whether it then spends anything."""
+
+import contextlib
+from dataclasses import dataclass
+
+from reflexnb.core.errors import ReflexionError
+from reflexnb.core.records import Plan, Reflection
+from reflexnb.core.state import RunState
+from reflexnb.core.steering import Halt, Steering
+from reflexnb.journal.lines import Stored
+from reflexnb.journal.recorder import Recorder
+from reflexnb.journal.replay import Replay
+from reflexnb.kinds.parts.evaluators import Evaluators
+from reflexnb.kinds.parts.session import Session
+from reflexnb.models.local.model import LocalModel
+from reflexnb.reading.request import TaskRequest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Continuation:
+    """A stored run that the person has asked to go on with."""
+
+    stored: Stored
+    memory: tuple[Reflection, ...] | None = None
+    """As they have edited it since."""
+    first_pause: int | None = None
+    """The trial from which its replay pauses too. With None, only at its end."""
+    from_a_cell: bool = False
+    """Run All will ask again, and must not pay again."""
+
+
+def trials_allowed(
+    request: TaskRequest, continuation: Continuation | None, person_present: bool
+) -> int:
+    if not continuation:
+        return request.options.trials
+    state = continuation.stored.state
+    if continuation.from_a_cell and state.plan.reopened and not person_present:
+        return state.plan.trials
+    judged = state.judged_trials
+    if "trials" in request.typed:
+        return judged + request.options.trials
+    return max(state.plan.trials, judged + 1)
+
+
+async def catch_up(
+    source: Stored,
+    continuation: Continuation | None,
+    session: Session,
+    evaluators: Evaluators,
+    plan: Plan,
+    recorder: Recorder,
+) -> bool:
+    """Replay it. Gives whether that ended with the person leaving a pause with a new edit."""
+    stored, steering = source.state, session.steering
+    checks, written = evaluators.checks, evaluators.written
+    for model in session.models.usual.values() if steering.will_pause else ():
+        if isinstance(model, LocalModel):
+            with contextlib.suppress(ReflexionError):  # It may never be needed.
+                model.warm_up()
+    first_pause = continuation.first_pause if continuation else 1
+    replay = Replay(
+        steering=steering,
+        recorder=recorder,
+        recheck=written.evaluate_answer if written else checks.evaluate_visible if checks else None,
+        recheck_hidden=checks.evaluate_hidden if checks and stored.passed else None,
+        first_pause=len(stored.trials) + 1 if first_pause is None else first_pause,
+    )
+    if await replay.play(source.events[1:]):
+        if not continuation:
+            await _respect_ending(stored, plan, steering)
+    elif not replay.edited:  # The data changed. What the person typed later is still worth having.
+        steering.editor.keep_persons_entries(stored.to_memory())
+    return replay.edited
+
+
+async def _respect_ending(stored: RunState, plan: Plan, steering: Steering) -> None:
+    """What was interrupted is picked up. What ran out or was stopped goes on only if asked."""
+    end = stored.end
+    if not end or not stored.best or stored.passed or plan.trials > stored.plan.trials:
+        return
+    if steering.will_pause and not stored.between_trials:
+        if end.status == "unsolved" or end.cause == "person":
+            await steering.pause(question=f"The stored run ends here. Go on with {plan.model}?")
+    elif not steering.will_pause and end.cause == "person":
+        raise Halt("person", end.reason)

@@ -1,0 +1,285 @@
+"""Carries out one request: replays what is stored, runs the loop, and records how it ended."""
+
+import asyncio
+import os
+from collections.abc import Callable
+
+from reflexnb.core import events as e
+from reflexnb.core.errors import OptionError, ReflexionError, StorageError
+from reflexnb.core.log import Log
+from reflexnb.core.loop import Loop, Roles
+from reflexnb.core.memory import Memory, new_id
+from reflexnb.core.own_prompts import own_prompts
+from reflexnb.core.protocols import Model, model_name
+from reflexnb.core.records import Plan, Reflection
+from reflexnb.core.secrets import Secrets
+from reflexnb.core.steering import Halt, Steering
+from reflexnb.core.strategies import STRATEGIES
+from reflexnb.core.tools import OnCaller
+from reflexnb.evaluators.human import NOBODY_THERE
+from reflexnb.evaluators.panel import Panel
+from reflexnb.journal import branches
+from reflexnb.journal.library import Library
+from reflexnb.journal.recall import keep_lessons, recalled
+from reflexnb.journal.recorder import Recorder
+from reflexnb.journal.store import now
+from reflexnb.kinds.parts.evaluators import describe_sandbox
+from reflexnb.kinds.parts.models import choose_models
+from reflexnb.kinds.parts.session import Session
+from reflexnb.kinds.registry import recognise
+from reflexnb.models.dispatch import Dispatcher
+from reflexnb.models.local.model import LocalModel
+from reflexnb.reading.request import TaskRequest
+from reflexnb.reflectors.own import OwnReflector
+from reflexnb.reflectors.verbal import VerbalReflector
+from reflexnb.running.batch import BatchContext
+from reflexnb.running.continuation import Continuation, catch_up, trials_allowed
+from reflexnb.running.lookup import RunLookup
+from reflexnb.running.loop_thread import LoopThread, Tick
+from reflexnb.views import summary
+
+
+class Runner:
+    """Building one reads the task and finds any stored run, so bad input fails before any view."""
+
+    def __init__(
+        self,
+        request: TaskRequest,
+        on_caller: OnCaller,
+        *,
+        replay: bool = False,
+        continuation: Continuation | None = None,
+        person_present: bool = False,
+        warn: Callable[[str], None] | None = None,
+        batch: BatchContext | None = None,
+    ) -> None:
+        self.request, self.options, self.continuation = request, request.options, continuation
+        self.log = Log((batch and batch.secrets) or Secrets(os.environ, request.variables))
+        self.log.secrets.learn_from(f"{request.text}\n{request.checks}")
+        self.memory = Memory() if self.options.memory is None else self.options.memory
+        self.steering = Steering(
+            self.log,
+            self.memory,
+            person_present=person_present,
+            pause_every_trial=person_present and (self.options.pause or bool(continuation)),
+        )
+        self.kind = (batch and batch.kind) or recognise(request, self.log.secrets)
+        self.reading = self.kind.reading
+        self.session = Session(
+            options=self.options,
+            reading=self.reading,
+            models=choose_models(request),
+            own_prompts=own_prompts(self.kind.prompts(self.options)),
+            steering=self.steering,
+            on_caller=on_caller,
+            before_call=self._agree_to_download,
+            dispatcher=batch.dispatcher if batch else Dispatcher(),
+            sandboxes=batch.sandboxes if batch else None,
+        )
+        self.evaluators = self.kind.evaluators(self.session)
+        self.plan = self._plan(trials_allowed(request, continuation, person_present))
+        self._roles = self._build_roles()
+
+        self._lookup = RunLookup(request, self.session, batch)
+        self.source = continuation.stored if continuation else self._lookup.stored_run(replay)
+        """The stored run that this one replays first, if any."""
+        if self.options.evaluator == "human" and not person_present and not self.source:
+            raise OptionError(NOBODY_THERE)
+        self._warn, self._fills_library = warn or self.log.note, not batch
+        self.recorder = Recorder(self.log, self.plan, self.source, self._warn, self._lookup.store)
+        self.error: ReflexionError | None = None
+        self._recalled = self._recall()
+        self._replayed_trials = 0
+        # A named memory may have gained entries since the stored run, which a replay must not undo.
+        moved_on = self.source and branches.has_been_through(self.memory, self.source.state)
+        self._newer_memory = (tuple(self.memory), self.memory.size) if moved_on else None
+
+    def run_on(self, thread: LoopThread, tick: Tick = None) -> None:
+        """`run`, for a caller that is not async. An interrupt ends the run, and is then raised."""
+        interrupted = Halt("interrupt", "It was interrupted.")
+        try:
+            thread.run(self.run(), lambda: self.steering.halt(interrupted), tick)
+        finally:
+            self.note_what_the_run_changed()
+
+    def note_what_the_run_changed(self) -> None:
+        self._lookup.note_what_the_run_changed()
+
+    async def run(self) -> None:
+        """Run to the end. A ReflexionError is not raised, but left in `self.error`."""
+        self._begin()
+        ending = e.RunEnded(status="stopped", cause="interrupt", reason="It was interrupted.")
+        try:
+            ending = await self._work()
+        except Halt as halt:
+            ending = e.RunEnded(status="stopped", cause=halt.cause, reason=halt.reason)
+        except ReflexionError as error:
+            self.error = type(error)(self.log.secrets.mask(str(error)))
+            ending = e.RunEnded(status="error", reason=str(self.error))
+        except Exception as error:
+            ending = e.RunEnded(status="error", reason=f"{type(error).__name__}: {error}")
+            raise
+        finally:
+            self.session.closing.close()
+            self.steering.end(ending)
+            self._keep_lessons()
+            self.recorder.close()
+            if self._newer_memory and self.log.state.replayed:
+                self.steering.editor.load(*self._newer_memory)
+
+    def _plan(self, trials: int) -> Plan:
+        options, models = self.options, self.session.models
+        sandbox, warnings = describe_sandbox(options) if self.evaluators.checks else ("", ())
+        return Plan(
+            task=self.reading.task,
+            model=model_name(models.usual["actor"]),
+            model_reason=models.reason,
+            trials=trials,
+            judge=" and ".join(self.evaluators.by_name),
+            strategy=options.strategy,
+            breadth=options.breadth,
+            sandbox=sandbox,
+            hidden_checks=len(self.reading.hidden.labels),
+            reopened=bool(self.continuation),
+            notes=(*self.reading.notes, *warnings),
+        )
+
+    def _build_roles(self) -> Roles:
+        session, written = self.session, self.evaluators.written
+        own = self.options.reflector and OwnReflector(self.options.reflector, session.on_caller)
+        return Roles(
+            actor=self.kind.actor(session),
+            evaluator=Panel(tuple(self.evaluators.by_name.values())),
+            reflector=own or VerbalReflector(session.ask("reflector")),
+            rejudge=written.reconsider if written else None,
+        )
+
+    def _begin(self) -> None:
+        editor = self.steering.editor
+        if self.source:
+            start = self.source.events[0]
+            assert isinstance(start, e.RunStarted)
+            editor.load(start.memory, start.memory_size)
+            self.log.restore(start)
+            self.log.emit(e.Replaying(live_model=self.plan.model))
+            return
+        published_size = STRATEGIES[self.options.strategy].memory_size(self.reading.task)
+        editor.load(self._lookup.starting_memory(self.memory), published_size)
+        self._apply_memory_options()
+        self.log.emit(
+            e.RunStarted(
+                id=new_id(),
+                key=self._lookup.key,
+                created=now(),
+                plan=self.plan,
+                text=self.request.text,
+                checks=self.request.checks,
+                repair=self.request.repair,
+                options=self.request.stored_options(),
+                memory=tuple(self.memory),
+                memory_size=self.memory.size,
+            )
+        )
+
+    def _recall(self) -> list[Reflection]:
+        had = self.source.state.start.options.get("recall") if self.source else None
+        is_new = not self.source or (
+            self.continuation and self.request.typed.get("recall") and had != self.options.recall
+        )
+        if not is_new or not self.options.recall:
+            return []
+        return recalled(Library(), self.reading.task, self.options.recall, self._lookup.key)
+
+    def _keep_lessons(self) -> None:
+        state = self.log.state
+        if not self._fills_library or state.replayed or not self.recorder.stored.path:
+            return
+        try:
+            keep_lessons(Library(), state, summary.title(state), self._replayed_trials)
+        except StorageError as error:
+            self._warn(f"This run's reflections were not added to the library: {error}")
+
+    def _apply_memory_options(self) -> None:
+        self.steering.editor.load(self.memory, self.options.memory_size)
+        self.steering.editor.add_hints(self._recalled, self.options.remember)
+
+    async def _work(self) -> e.RunEnded:
+        try:
+            await self.steering.until_halted(self._trials())
+        except Halt as halt:
+            trials = self.log.state.trials
+            used_up = len(trials) >= self.log.state.plan.trials and trials[-1].verdict
+            if halt.cause != "person" or not used_up:
+                raise
+        return await self._conclude()
+
+    async def _trials(self) -> None:
+        if checks := self.evaluators.checks:
+            self.log.emit(e.Waiting(message="Preparing the checks"))
+            await checks.open()
+        just_paused = await self._replay()
+        loop = Loop(
+            task=self.reading.task,
+            roles=self._roles,
+            steering=self.steering,
+            most_trials=self.plan.trials,
+            remedies=self.session.models.remedies,
+        )
+        clock = asyncio.create_task(self._keep_time())
+        try:
+            if written := self.evaluators.written:
+                await written.write()
+            await loop.run(just_paused)
+        finally:
+            clock.cancel()
+
+    async def _replay(self) -> bool:
+        """Replay the stored run, if any. Returns True if the person ended that with an edit."""
+        if not self.source:
+            return False
+        edited = await catch_up(
+            self.source, self.continuation, self.session, self.evaluators, self.plan, self.recorder
+        )
+        state, editor = self.log.state, self.steering.editor
+        self._replayed_trials = state.judged_trials
+        if self.continuation and self.continuation.memory is not None:
+            editor.load(self.continuation.memory)
+        elif self._newer_memory and state.replayed and not state.passed:
+            editor.load(self._newer_memory[0])
+        if self.continuation and not state.passed:
+            self._apply_memory_options()
+            if self.steering.pause_every_trial and not state.trials and not edited:
+                self.steering.hold()  # A fork from the very start pauses before trial 1.
+        editor.commit()
+        return edited
+
+    async def _agree_to_download(self, model: Model) -> None:
+        """Ask before a replay that goes live starts a download of gigabytes."""
+        watching = self.source and self.steering.person_present
+        if watching and isinstance(model, LocalModel) and model.download:
+            await self.steering.pause(question=f"Going live downloads {model.download}. Go on?")
+
+    async def _keep_time(self) -> None:
+        budget = self.session.budget
+        while (left := budget.seconds_left(self.log)) is not None:
+            if not left and not self.log.state.replayed:
+                self.steering.halt(budget.out_of_time())
+                return
+            await asyncio.sleep(max(left, 0.01))
+
+    async def _conclude(self) -> e.RunEnded:
+        state, checks = self.log.state, self.evaluators.checks
+        best = state.best
+        assert best
+        assert best.trajectory
+        if checks and checks.hidden.labels and not state.hidden:
+            self.log.emit(e.Waiting(message="Running the hidden checks"))
+            verdict = await checks.evaluate_hidden(best.trajectory.answer)
+            self.log.emit(e.HiddenJudged(verdict=verdict))
+        if not state.passed:
+            return e.RunEnded(status="unsolved", reason=self.kind.why_unsolved(state))
+        if state.hidden and not state.hidden.passed:
+            failed = sum(not check.passed for check in state.hidden.checks)
+            reason = f"Trial {best.number} passed, and then failed {failed} of the hidden checks."
+            return e.RunEnded(status="unsolved", reason=reason)
+        return e.RunEnded(status="solved")
