@@ -69,6 +69,14 @@ class Run:
         return self.status == "solved"
 
     @property
+    def checked(self) -> bool:
+        """Whether a check, expected answer, evaluator, reward or verdict of yours passed it.
+
+        A run that is solved but not checked was accepted only by a model.
+        """
+        return self._state.checked
+
+    @property
     def reason(self) -> str:
         """Why it is not solved."""
         return self._state.end.reason if self._state.end else ""

@@ -8,7 +8,8 @@ Author = Literal["model", "person"]
 Status = Literal["running", "solved", "unsolved", "stopped", "error"]
 
 BY_EXAMPLES = "your examples"
-"""The judge of a prompt. Its score is on held-out examples, and not the share of checks shown."""
+"""The evaluator of a prompt. Its score is the share of held-out examples that came out right."""
+BY_PERSON, BY_REWARD = "you", "the world's reward"
 
 GIVEN_CLASS = "class"
 """Takes the place of an import statement for a class that the task itself provides."""
@@ -124,6 +125,10 @@ class Verdict:
     checks: tuple[CheckResult, ...] = ()
     output: str = ""
     figures: tuple[str, ...] = field(default=(), metadata=OPAQUE, repr=False)
+    comparison: str = ""
+    """What was taken as the answer, and how it was compared. No model is shown this."""
+    closeness: float = 0.0
+    """From 0 to 1, how near the failed checks came. It ranks trials that have the same score."""
 
     def __post_init__(self) -> None:
         if self.score == -1.0:
@@ -265,6 +270,7 @@ class Plan:
     model_reason: str
     trials: int
     judge: str
+    """The evaluators' names, joined by "and". Those that are the person's begin with "your"."""
     strategy: str = "reflexion"
     breadth: int = 2
     """In a tree search, how many children a trial gets."""
@@ -273,6 +279,14 @@ class Plan:
     reopened: bool = False
     """Whether a person asked to resume or fork the run."""
     notes: tuple[str, ...] = ()
+    judge_digest: str = ""
+    """Tells apart runs of one cell that had different evaluators, worlds or expected answers."""
+
+    @property
+    def is_judged_by_person(self) -> bool:
+        """Whether a check, expected answer, evaluator, reward or verdict of theirs must pass."""
+        names = self.judge.split(" and ")
+        return any(name.startswith("your ") or name in (BY_PERSON, BY_REWARD) for name in names)
 
     @property
     def is_judged_by_examples(self) -> bool:

@@ -105,16 +105,20 @@ class RunState:
 
     @property
     def best(self) -> Trial | None:
-        """The trial that passed, or else scored highest: the earliest, on a tie."""
-        ranked = [
-            (trial.verdict.passed, trial.verdict.score, not trial.trajectory.fault, -trial.number)
-            for trial in self.trials
-            if trial.verdict and trial.trajectory
-        ]
-        if not ranked:
-            return None
-        chosen = ranked[-1] if self.strategy.as_published and not self.passed else max(ranked)
-        return self.trials[-chosen[-1] - 1]
+        """The trial that passed, or else the nearest miss: the earliest, on a tie."""
+        judged = [trial for trial in self.trials if trial.verdict and trial.trajectory]
+        if judged and self.strategy.as_published and not self.passed:
+            return judged[-1]
+        return max(judged, key=_rank, default=None)
+
+    @property
+    def checked(self) -> bool:
+        """Whether the run is solved by something of the person's, and not by a model alone."""
+        verdict = self.best.verdict if self.best else None
+        if self.status != "solved" or not verdict:
+            return False
+        passed_own_test = any(x.passed and x.author == "person" for x in verdict.checks)
+        return self.plan.is_judged_by_person or passed_own_test or bool(self.hidden)
 
     @property
     def answer(self) -> str | None:
@@ -134,8 +138,8 @@ class RunState:
         return memory
 
     def last_request(self, role: Role) -> e.ModelAsked | None:
-        """In the newest trial, and with all of its messages."""
-        asked = reversed(self.requests.get(len(self.trials), ()))
+        """The role's latest request in any trial, with all of its messages."""
+        asked = (x for requests in reversed(self.requests.values()) for x in reversed(requests))
         return next((request for request in asked if request.role == role), None)
 
     def can_follow(self, event: e.Event) -> bool:
@@ -257,6 +261,13 @@ class RunState:
         self.memory = memory
         for entry in memory:
             self.history.setdefault((entry.id, entry.text), entry)
+
+
+def _rank(trial: Trial) -> tuple[bool, float, float, bool]:
+    verdict, trajectory = trial.verdict, trial.trajectory
+    assert verdict
+    assert trajectory
+    return verdict.passed, verdict.score, verdict.closeness, not trajectory.fault
 
 
 def fold(events: Iterable[e.Event]) -> RunState:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Submission
-from reflexnb.core.records import Verdict
+from reflexnb.core.records import BY_PERSON, Verdict
 from reflexnb.core.steering import Steering
 
-SOURCE = "you"
+SOURCE = BY_PERSON
 NOBODY_THERE = (
     "--evaluator human needs a person, and nobody is watching this run. Run the cell in a "
     "notebook, or judge with --judge, --expect or a function."

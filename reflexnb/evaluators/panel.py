@@ -25,5 +25,7 @@ class Panel:
             source=" and ".join(verdict.source for verdict in verdicts),
             checks=tuple(check for verdict in verdicts for check in verdict.checks),
             figures=tuple(figure for verdict in verdicts for figure in verdict.figures),
+            comparison=" ".join(verdict.comparison for verdict in verdicts if verdict.comparison),
+            closeness=verdicts[-1].closeness if verdicts else 0.0,
             output="\n".join(verdict.output for verdict in verdicts if verdict.output),
         )

@@ -1,9 +1,9 @@
 """A world's own reward as the judge."""
 
 from reflexnb.core.protocols import Submission
-from reflexnb.core.records import Verdict
+from reflexnb.core.records import BY_REWARD, Verdict
 
-SOURCE = "the world's reward"
+SOURCE = BY_REWARD
 
 
 class Reward:

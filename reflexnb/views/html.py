@@ -13,13 +13,14 @@ from reflexnb.core.state import RunState
 from reflexnb.views import summary
 
 _LINE = "1px solid rgba(128,128,128,0.4)"
-_GREEN, _RED, _GREY = "#1a6b32", "#b3261e", "#575f69"
+_GREEN, _AMBER, _RED, _GREY = "#1a6b32", "#7a5200", "#b3261e", "#575f69"
 _TEXT = "padding:0;color:inherit;background:none;white-space:pre-wrap"
 _BLOCK = f"{_TEXT};margin:0;word-break:normal;overflow-wrap:anywhere"
 
 
 def render(state: RunState) -> str:
     colour = {"solved": _GREEN, "unsolved": _RED, "error": _RED}.get(state.status, _GREY)
+    colour = _AMBER if state.status == "solved" and not state.checked else colour
     best = state.best or (state.trials[-1] if state.trials else None)
     parts = [
         f'<b style="font-size:1.15em">{_words(summary.title(state))}</b> ',
@@ -92,7 +93,7 @@ def _verdict(verdict: Verdict) -> str:
         for check in verdict.checks
     ]
     feedback = _prose(verdict.feedback) if all(check.passed for check in verdict.checks) else ""
-    return "".join(rows) + feedback
+    return "".join(rows) + feedback + _prose(verdict.comparison)
 
 
 def _memory(memory: Iterable[Reflection]) -> str:

@@ -1,7 +1,5 @@
 """The short phrases that every view uses."""
 
-import textwrap
-
 from reflexnb.core.records import (
     BY_EXAMPLES,
     CheckResult,
@@ -15,6 +13,8 @@ from reflexnb.core.records import (
 )
 from reflexnb.core.state import RunState
 
+_LONGEST_TITLE = 70
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -22,18 +22,28 @@ def count(number: int, noun: str) -> str:
 
 def title(state: RunState) -> str:
     task = state.plan.task
-    return ", ".join(task.targets) or textwrap.shorten(
-        task.text.split("\n")[0], 70, placeholder="…"
-    )
+    line = " ".join(task.text.split("\n")[0].split())
+    if task.targets or len(line) <= _LONGEST_TITLE:
+        return ", ".join(task.targets) or line
+    head = line[: _LONGEST_TITLE - 1]
+    whole_words = line[:_LONGEST_TITLE].rpartition(" ")[0]
+    # Some scripts, such as Japanese, have no spaces to cut at.
+    return f"{whole_words if len(whole_words) >= _LONGEST_TITLE // 2 else head}…"
 
 
 def outcome(state: RunState) -> str:
-    if state.status == "solved" and state.best:
-        return f"Solved in trial {state.best.number}"
+    """The headline. It never says a plain "Solved" on a model's word alone."""
+    if state.status == "solved" and (best := state.best) and best.verdict:
+        disputed = sum(check.disputed for check in best.verdict.checks)
+        doubts = [] if state.checked else ["only a model accepted it"]
+        doubts += [f"it fails {count(disputed, 'disputed test')}"] if disputed else []
+        return f"Solved in trial {best.number}" + (
+            f", but {' and '.join(doubts)}" if doubts else ""
+        )
     if state.status == "unsolved" and state.best and state.plan.is_judged_by_examples:
         return f"Best in trial {state.best.number}"
     word = {"running": "Unfinished", "error": "Error"}.get(state.status, state.status.title())
-    return f"{word} after {count(sum(1 for t in state.trials if t.verdict), 'trial')}"
+    return f"{word} after {count(state.judged_trials, 'trial')}"
 
 
 def setting(state: RunState) -> str:

@@ -40,7 +40,7 @@ def verdict_lines(verdict: Verdict) -> list[str]:
         lines += [_indented(notes, 14)] if (notes := summary.check_notes(check)) else []
     if not verdict.checks or all(check.passed for check in verdict.checks):
         lines += [_indented(verdict.feedback)] if verdict.feedback else []
-    return lines
+    return lines + ([_indented(verdict.comparison)] if verdict.comparison else [])
 
 
 def test_lines(tests: Iterable[WrittenTest]) -> list[str]:
