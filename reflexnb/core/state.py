@@ -247,7 +247,7 @@ class RunState:
             case e.Replaying():
                 self.replayed = True
             case e.Continued():
-                self.plan, self.end = event.plan, None
+                self.plan, self.model, self.end = event.plan, event.plan.model, None
                 self.notes.append(event.reason)
             case e.WentLive(id=id_):
                 self.id, self.replayed = id_, False

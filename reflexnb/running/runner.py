@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError, ReflexionError, StorageError
@@ -88,6 +88,8 @@ class Runner:
         self._warn, self._fills_library = warn or self.log.note, not batch
         self.recorder = Recorder(self.log, self.plan, self.source, self._warn, self._lookup.store)
         self.error: ReflexionError | None = None
+        self.on_solved: Callable[[str], Awaitable[None]] | None = None
+        """Called with the answer that passed, while the run's sandbox is still open."""
         self._recalled = self._recall()
         self._replayed_trials = 0
         # A named memory may have gained entries since the stored run, which a replay must not undo.
@@ -282,4 +284,6 @@ class Runner:
             failed = sum(not check.passed for check in state.hidden.checks)
             reason = f"Trial {best.number} passed, and then failed {failed} of the hidden checks."
             return e.RunEnded(status="unsolved", reason=reason)
+        if self.on_solved:
+            await self.on_solved(best.trajectory.answer)
         return e.RunEnded(status="solved")
