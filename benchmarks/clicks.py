@@ -1,8 +1,9 @@
-"""From a click in Chromium to the running loop, against a bare request to the idle kernel."""
+"""How long a click takes to reach the running loop. The baseline is a kernel_info request."""
 
 import json
 import os
 import statistics
+from importlib.metadata import version
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -26,10 +27,12 @@ BARE_REQUEST = """async () => {
 
 
 def measure() -> list[Figure]:
-    kernels = ["ipykernel7", *(["ipykernel6"] if "REFLEXNB_TEST_IPYKERNEL6" in os.environ else [])]
+    kernels = {"installed": f"ipykernel{version('ipykernel').partition('.')[0]}"}
+    if "REFLEXNB_TEST_IPYKERNEL6" in os.environ:
+        kernels["ipykernel6"] = "ipykernel6"
     figures = []
     with Lab(Path.cwd()) as lab, chromium() as browser:
-        for kernel in kernels:
+        for kernel, label in kernels.items():
             cells = SETUP, f"%%reflexion m --keep-going\n{CELL}", "print(json.dumps(arrived))"
             page = browser.new_page()
             nb = lab.open(page, lab.write(*cells, kernel=kernel))
@@ -46,7 +49,7 @@ def measure() -> list[Figure]:
             )
             delay = statistics.median(arrived - clicked / 1000 for arrived, clicked in pairs)
             bare = statistics.median(page.evaluate(BARE_REQUEST) for _ in range(CLICKS))
-            figures.append(Figure.milliseconds(f"click to kernel, {kernel}", delay, bare, 50))
+            figures.append(Figure.milliseconds(f"click to kernel, {label}", delay, bare, 50))
             nb.shut_down()
             page.close()
     return figures

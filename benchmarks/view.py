@@ -22,8 +22,8 @@ class Stamping:
             request.progress.text(f"t{time.time() * 1000:.0f} ")
         return reflexnb.Reply(text=f"Reply of {time.time():.3f}.")
 m, never = Stamping(), lambda answer: False"""
-# A token counts as shown in the frame after the one that drew it. All is watched from inside the
-# page, since Playwright's own polling and listening would hold up the page's thread.
+# A token counts as shown just after the frame that drew it. The timing runs inside the page,
+# because polling from Playwright would itself delay the page's thread.
 WATCH = """() => {
   const [delays, sizes] = [new Map(), []];
   new MutationObserver(changes => {

@@ -1,6 +1,9 @@
+import os
+from importlib.metadata import version
+
 import pytest
 
-from tests.support.lab import Lab, chromium, find_chromium
+from tests.support.lab import TIMEOUT_MS, Lab, chromium, find_chromium
 
 VIEWPORT = {"width": 1280, "height": 1100}
 PASSED = pytest.StashKey()
@@ -22,7 +25,9 @@ def has_chromium():
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests.
 def context(has_chromium):
     with chromium() as browser:
-        yield browser.new_context(viewport=VIEWPORT)
+        context = browser.new_context(viewport=VIEWPORT)
+        context.set_default_timeout(TIMEOUT_MS)
+        yield context
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +40,7 @@ def lab(has_chromium, tmp_path_factory):
 def page(context, lab, request):
     """A test fails if any of its pages asks for anything from another origin.
 
-    Loading JupyterLab is half of a test's time, so tests marked `shares_page` hand it on.
+    Loading JupyterLab is half of a test's time, so tests marked `shares_page` reuse one page.
     """
     asked = []
 
@@ -59,11 +64,14 @@ def notebook(lab, page, provider):
     """Opens a notebook of these cells, after one that points the default model at `provider`."""
     opened = []
 
-    def open_notebook(*cells, kernel="ipykernel7", notebook7=False):
+    def open_notebook(*cells, kernel="installed", notebook7=False):
+        if kernel == "ipykernel6" and "REFLEXNB_TEST_IPYKERNEL6" not in os.environ:
+            pytest.skip("REFLEXNB_TEST_IPYKERNEL6 does not name a folder that holds ipykernel 6")
         environment = {"REFLEXNB_BASE_URL": f"{provider.url}/v1", "REFLEXNB_MODEL": "scripted"}
+        major = "6" if kernel == "ipykernel6" else version("ipykernel").partition(".")[0]
         setup = (
             f"%load_ext reflexnb\nimport os, ipykernel\nos.environ.update({environment})\n"
-            f"assert ipykernel.__version__[0] == '{kernel[-1]}'"
+            f"assert ipykernel.__version__.startswith('{major}.')"
         )
         name, is_loaded = lab.write(setup, *cells, kernel=kernel), page.url.startswith(lab.url)
         opened.append(lab.open_in(page, name) if is_loaded else lab.open(page, name, notebook7))

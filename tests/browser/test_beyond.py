@@ -46,7 +46,7 @@ def test_a_prompts_revisions_show_their_changes_and_scores_and_take_an_edit(note
     )
     nb.run_all()
     nb.rewrite(1, "MINE")
-    nb.button("Resume").click()
+    nb.resume()
     expect(nb.view).to_contain_text("Paused after trial 2")
     assert "MINE" in provider.prompts[3]
     expect(nb.view.get_by_role("row", name="Score")).to_have_text("Score01")
@@ -76,7 +76,7 @@ def test_the_side_panel_searches_edits_and_prunes_what_recall_brings(notebook, p
     library.get_by_role("button", name="delete").click()
     library.get_by_role("button", name="delete for good").click()
     expect(library).to_contain_text("No reflections.")
-    nb.run(2)
+    nb.run_to_its_end(2)
     expect(nb.output(2)).to_contain_text("yours, from double, run")
     assert re.findall("Think[^.]*", provider.requests[1]["messages"][-1]["content"]) == [
         'Think of "Zoë\'s" \\ okapis'

@@ -14,9 +14,11 @@ def test_wrap_a_cell_steer_it_insert_its_solution_and_export_it(notebook, provid
     provider.script = [WRONG, "OLD lesson.", RIGHT]
     nb = notebook(CELL, notebook7=notebook7)
     page = nb.page
+    expect(nb.tool(1, "Wrap Cell")).to_be_visible()
     expect(nb.tool(1, "Export Run")).to_be_hidden()
     nb.run_to_its_end(0)
     nb.tool(1, "Wrap Cell").click()
+    expect(nb.cells.nth(1).get_by_role("textbox")).to_be_focused()
     page.keyboard.press("ArrowLeft")
     page.keyboard.type(" --pau")
     page.keyboard.press("Tab")
@@ -27,8 +29,9 @@ def test_wrap_a_cell_steer_it_insert_its_solution_and_export_it(notebook, provid
     assert nb.sources()[1] == f"%%reflexion --pause\n{CELL}"
     nb.run(1)
     nb.rewrite(1, "NEW: multiply by two.")
-    nb.button("Resume").click()
+    nb.resume()
     expect(nb.view).to_contain_text("Solved in trial 2")
+    nb.wait_until_finished()
     assert "NEW: multiply by two." in provider.prompts[2]
 
     expect(nb.tool(1, "Wrap Cell")).to_be_hidden()
@@ -56,7 +59,7 @@ def test_fix_mends_the_chosen_cell_though_it_failed_before_loading(lab, page, pr
     nb.run(0)
     expect(nb.tool(1, "Fix Failing Cell")).to_be_hidden()
     for cell, error in ((1, "NameError"), (2, "ZeroDivisionError")):
-        nb.run(cell)
+        nb.run_to_its_end(cell)
         expect(nb.output(cell)).to_contain_text(error)
     nb.tool(1, "Fix Failing Cell").click()
     expect(nb.cells).to_have_count(6)
@@ -65,10 +68,10 @@ def test_fix_mends_the_chosen_cell_though_it_failed_before_loading(lab, page, pr
     nb.shut_down()
 
 
-def is_read_back(reply, model):
+def is_read_back(reply, name, value):
     """JupyterLab saves a setting, and applies it once it has fetched it again."""
     is_ours = "api/settings/reflexnb" in reply.url and reply.request.method == "GET"
-    return is_ours and reply.json()["settings"].get("model") == model
+    return is_ours and reply.json()["settings"].get(name) == value
 
 
 def test_settings_are_the_weakest_defaults_and_do_not_change_what_replays(notebook, provider, lab):
@@ -82,14 +85,16 @@ def test_settings_are_the_weakest_defaults_and_do_not_change_what_replays(notebo
     )
 
     def run_until(cell, text):
-        nb.run(cell)
+        nb.run_to_its_end(cell)
         expect(nb.output(cell)).to_contain_text(text)
 
     def choose(model, pause):
         nb.command("settingeditor:open")
         nb.page.locator(".jp-PluginList-entry", has_text="Reflexion").click()
-        nb.page.get_by_role("checkbox", name="Pause after each").set_checked(pause)
-        with nb.page.expect_response(lambda reply: is_read_back(reply, model)):
+        if pause:
+            with nb.page.expect_response(lambda reply: is_read_back(reply, "pause", True)):
+                nb.page.get_by_role("checkbox", name="Pause after each").check()
+        with nb.page.expect_response(lambda reply: is_read_back(reply, "model", model)):
             nb.page.locator(".jp-SettingsForm input[type=text]").fill(model)
         nb.page.get_by_role("tab", name="test.ipynb").click()
 
@@ -100,9 +105,11 @@ def test_settings_are_the_weakest_defaults_and_do_not_change_what_replays(notebo
         run_until(2, "That model is the default in Settings")
         choose(model="chosen", pause=True)
         run_until(1, "When recorded")
-        run_until(2, "Paused after trial 1")
+        nb.run(2)
+        expect(nb.output(2)).to_contain_text("Paused after trial 1")
         expect(nb.output(2)).to_contain_text("compatible:chosen (from JupyterLab's settings)")
         nb.button("Resume").click()
+        nb.wait_until_finished()
         run_until(3, "Solved in trial 1")
         nb.run(4)
         run_until(5, "Solved in trial 2")
@@ -140,8 +147,8 @@ def test_prose_is_plain_and_the_launcher_opens_the_tour(lab, page):
         return lines.evaluate_all(COLOURED)
 
     until(lambda: coloured(2) == [1])  # Under no magic, prose is taken for Python.
-    assert coloured(0) == [1, 0, 0, 0, 1, 1, 1, 1, 1, 0, 1, 1, 1]
-    assert coloured(1) == [1, 0, 0, 0, 1]
+    until(lambda: coloured(0) == [1, 0, 0, 0, 1, 1, 1, 1, 1, 0, 1, 1, 1])
+    until(lambda: coloured(1) == [1, 0, 0, 0, 1])
     nb.cells.nth(2).get_by_role("textbox").fill(f"%%reflexion\n{PROSE}")
     until(lambda: coloured(2) == [1, 0])
 
@@ -168,7 +175,7 @@ def test_without_the_extension_the_widget_and_the_saved_html_do_the_job(notebook
         assert not nb.page.evaluate("jupyterapp.commands.hasCommand('reflexnb:wrap-cell')")
         nb.run_all()
         nb.rewrite(1, "NEW: multiply by two.")
-        nb.button("Resume").click()
+        nb.resume()
         expect(nb.output(2)).to_have_text("42")
         assert "NEW: multiply by two." in provider.prompts[2]
         nb.save()

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from reflexnb.core.memory import MOST_CHARACTERS
 from tests.support.accessibility import serious_violations
 from tests.support.experiments import LESSON, number_in, pupil_on_a_server, questions
+from tests.support.lab import KERNELS
 from tests.support.provider import Stream
 from tests.support.scripts import HALF_RIGHT
 
@@ -75,7 +76,8 @@ def test_the_grid_is_live_a_cell_opens_its_run_and_the_charts_draw_offline(noteb
     assert "widget-view" not in saved
 
 
-def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, provider):
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, provider, kernel):
     def answer(body):
         if "double" in str(body):
             return HALF_RIGHT
@@ -83,7 +85,7 @@ def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, pr
 
     provider.answer = answer
     opened = notebook(
-        cell([DOUBLE, *questions(4)], "strategies='reflexion', pause=True"), kernel="ipykernel6"
+        cell([DOUBLE, *questions(4)], "strategies='reflexion', pause=True"), kernel=kernel
     )
     opened.run_all()
     board = opened.output(1)

@@ -6,15 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from reflexnb.cli.course import TOUR, copy_course
-from tests.support.lab import OLDER
+from tests.support.lab import KERNELS
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
 
 pytestmark = [pytest.mark.browser, pytest.mark.shares_page]
 
-each_kernel = pytest.mark.parametrize(
-    "kernel", ["ipykernel7", pytest.param("ipykernel6", marks=OLDER)]
-)
+each_kernel = pytest.mark.parametrize("kernel", KERNELS)
 
 # The lowest contrast between any text in the view and what is really behind it.
 LOWEST_CONTRAST = """root => {
@@ -64,14 +62,16 @@ def test_interrupt_keeps_the_trials_and_the_typing_and_a_rerun_picks_up(notebook
     provider.script = [WRONG, "A lesson.", RIGHT]
     nb = notebook(f"%%reflexion --pause\n{CELL}", "print(double(21))", kernel=kernel)
     nb.run_all()
+    expect(nb.view).to_contain_text("Paused after trial 1")
     nb.rewrite(1, "TYPED before the interrupt")
     nb.page.locator("[data-command='notebook:interrupt-kernel']").click()
     expect(nb.output(1)).to_contain_text("KeyboardInterrupt")
     expect(nb.view).to_contain_text("Stopped after 1 trial")
+    nb.wait_until_finished()
     expect(nb.output(2)).to_be_empty()
     nb.run_all()
     expect(nb.box(1)).to_have_value("TYPED before the interrupt")
-    nb.button("Resume").click()
+    nb.resume()
     expect(nb.output(2)).to_have_text("42")
     assert len(provider.requests) == 3
 
@@ -114,6 +114,7 @@ def test_add_delete_pin_and_a_double_click_on_resume(notebook, provider):
     provider.script = [WRONG, "KEPT", HALF_RIGHT, "DELETED", WRONG, "LAST", RIGHT]
     nb = notebook(f"%%reflexion --pause --memory-size 1\n{CELL}")
     nb.run_all()
+    expect(nb.view).to_contain_text("Paused after trial 1")
     nb.button("pin").click()
     expect(nb.button("pinned")).to_be_visible()
     nb.button("Resume").dblclick(delay=150)
@@ -146,8 +147,9 @@ def test_a_replay_offers_the_recorded_edit_and_a_new_one_goes_live(notebook, pro
             expect(nb.box(1)).to_have_value("RECORDED")
         if typed:
             nb.rewrite(1, typed)
-        nb.button("Resume").click()
+        nb.resume()
         expect(nb.view).to_contain_text("Solved in trial 2")
+        nb.wait_until_finished()
         expect(nb.view).to_contain_text(badge)
         assert len(provider.requests) == requests
     assert "NEW" in provider.prompts[-1]
@@ -177,6 +179,7 @@ def test_text_stays_text_and_is_legible_live_saved_and_with_no_theme(notebook, p
     in_both_themes()
     nb.button("Stop").click()
     expect(nb.view).to_contain_text("Stopped after")
+    nb.wait_until_finished()
     in_both_themes()
     saved = nb.save()
     with page.context.new_page() as bare:
@@ -207,7 +210,7 @@ def test_the_tour_replays_its_example_edit_and_goes_live_with_the_readers(lab, p
     expect(tour.output(pausing)).to_contain_text("The recorded run went on with this example edit")
     tour.button("Resume").click()
     expect(tour.output(pausing)).to_contain_text("Solved in trial 2")
-    tour.wait_until_idle()
+    tour.wait_until_finished()
     assert not provider.requests
 
     provider.script = [

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from reflexnb.views.bundle import RUN_TYPE
 from tests.support.accessibility import serious_violations
-from tests.support.lab import OLDER
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG
 
@@ -24,7 +23,7 @@ def box(nb, number):
 
 @pytest.mark.parametrize(
     ("kernel", "notebook7"),
-    [("ipykernel7", False), pytest.param("ipykernel6", False, marks=OLDER), ("ipykernel7", True)],
+    [("installed", False), ("ipykernel6", False), ("installed", True)],
 )
 def test_it_steers_a_busy_kernel_and_takes_the_run_back_after_a_reload(
     notebook, provider, kernel, notebook7
@@ -101,7 +100,7 @@ def test_forks_nest_and_nothing_is_counted_twice(notebook, provider):
     nb = notebook(cell.format(2), "%reflexion show", cell.format("1 --fresh"))
     nb.command("reflexnb:show-panel")
     for place in (0, 1, 2):
-        nb.run(place)
+        nb.run_to_its_end(place)
     expect(nb.view).to_have_count(2)
     expect(nb.panel).to_contain_text("1 run · 3 calls · 450 tokens · $3.00")
     first = nb.view.first
@@ -110,7 +109,8 @@ def test_forks_nest_and_nothing_is_counted_twice(notebook, provider):
     nb.run(2)
     press(nb, "Resume")
     expect(nb.output(2)).to_contain_text("Solved in trial 2")
-    nb.run(4)
+    nb.wait_until_finished()
+    nb.run_to_its_end(4)
     expect(nb.output(4)).to_contain_text("Unsolved after 1 trial")
     expect(nb.panel).to_contain_text("3 runs · 5 calls · 750 tokens · $5.00")
     roots = nb.panel.get_by_role("list", name="Runs").locator("> li")

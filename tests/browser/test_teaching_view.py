@@ -22,9 +22,11 @@ def trial(nb, name):
 
 
 def expect_memory(nb, *texts):
-    expect(nb.view.get_by_role("textbox")).to_have_count(len(texts))
-    for number, text in enumerate(texts, 1):
-        expect(nb.box(number)).to_have_value(text)
+    """The cell's view shows an edit at once. The side panel shows it once the kernel has it."""
+    for view in (nb.panel, nb.view):
+        for number, text in enumerate(texts, 1):
+            expect(view.get_by_role("textbox", name=f"Reflection {number}")).to_have_value(text)
+        expect(view.get_by_role("textbox")).to_have_count(len(texts))
 
 
 def test_a_trial_shows_its_code_changes_prompt_and_cost_and_the_grid_shows_all(notebook, provider):
@@ -66,7 +68,7 @@ def test_a_fork_shows_as_a_tree_and_its_branches_stand_side_by_side(notebook, pr
     nb.view = nb.output(2).locator(".reflexnb-run")
     nb.run_all()
     nb.rewrite(1, "MINE")
-    nb.button("Resume").click()
+    nb.resume()
     expect(nb.view).to_contain_text("Paused after trial 2")
     branches = group(nb, "Forks").locator("li li")
     expect(branches).to_have_text([re.compile(r"2 failed 1/2run \w{8}"), "2 failed 1/2this run"])
@@ -84,6 +86,7 @@ def test_a_fork_shows_as_a_tree_and_its_branches_stand_side_by_side(notebook, pr
 def test_memory_is_reordered_undone_restored_and_reflected_on_again(notebook, provider):
     provider.script = [WRONG, "ONE", WRONG, "TWO", WRONG, "THREE", "FOUR", WRONG, "FIVE"]
     nb = notebook(f"%%reflexion --pause --memory-size 2\n{CELL}")
+    nb.command("reflexnb:show-panel")
     nb.run_all()
     for number in (1, 2):
         expect(nb.view).to_contain_text(f"Paused after trial {number}")
@@ -98,6 +101,7 @@ def test_memory_is_reordered_undone_restored_and_reflected_on_again(notebook, pr
     expect_memory(nb, "TWO", "THREE")
 
     nb.rewrite(1, "EDITED")
+    expect_memory(nb, "EDITED", "THREE")
     expect(nb.view).to_contain_text("The model wrote: TWO")
     nb.button("delete").first.click()
     expect_memory(nb, "THREE")

@@ -6,7 +6,7 @@ _RUN = "root => axe.run(root, {resultTypes: ['violations']}).then(found => found
 
 
 def serious_violations(locator):
-    """One line for each element inside `locator` with a serious or critical fault."""
+    """Return a line for each element inside `locator` with a serious or critical fault."""
     if not locator.page.evaluate("'axe' in window"):
         locator.page.evaluate(AXE_SCRIPT)
     return [

@@ -15,7 +15,7 @@ class Result:
     displays: list = field(default_factory=list)
     offered: list = field(default_factory=list)
     metadata: dict = field(default_factory=dict)
-    """Of the last display."""
+    """The metadata of the last display."""
     message_types: list = field(default_factory=list)
 
     @property
@@ -34,7 +34,7 @@ class Kernel:
         assert not self.run("%load_ext reflexnb\nimport reflexnb").error
 
     def run(self, code, answers=None):
-        """With `answers` for input(), a person is there. Without, the run is headless."""
+        """Run a cell. `answers` are the replies to input(); without them, stdin is not allowed."""
         result = Result()
 
         def on_output(message):
@@ -65,13 +65,13 @@ class Kernel:
         return eval(result.printed)
 
     def complete(self, code):
-        """What Tab at the end of `code` could make of its last line."""
+        """Return each way in which Tab at the end of `code` would complete its last line."""
         reply = self.client.complete(code, reply=True, timeout=60)["content"]
         kept = code[: reply["cursor_start"]].rpartition("\n")[2]
         return [kept + match for match in reply["matches"]]
 
     def script(self, *replies):
-        """Make `m` a scripted model."""
+        """Set the kernel's variable `m` to a scripted model with these replies."""
         assert not self.run(f"m = reflexnb.ScriptedModel({replies!r})").error
 
     def __enter__(self):

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -12,24 +11,27 @@ import uuid
 from pathlib import Path
 
 import nbformat
-import pytest
 from nbformat import v4
 
 from tests.support.scripts import until
 
-OLDER = pytest.mark.skipif(
-    "REFLEXNB_TEST_IPYKERNEL6" not in os.environ,
-    reason="REFLEXNB_TEST_IPYKERNEL6 does not name a folder that holds ipykernel 6",
-)
+KERNELS = ("installed", "ipykernel6")
+"""The ipykernel of this environment, and the one in the folder REFLEXNB_TEST_IPYKERNEL6."""
+
+TIMEOUT_MS = 90_000
+"""How long any wait may take. Only a failing test waits this long, even on a busy machine."""
 
 _PREBUILT = Path(__file__).parents[2] / "labextension/prebuilt"
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     # JupyterLab drops a completion that takes over a second, as one may on a busy machine.
-    "completer-extension/manager": {"providerTimeout": 45_000},
+    "completer-extension/manager": {"providerTimeout": TIMEOUT_MS},
     "docmanager-extension/plugin": {"autosave": False},
     "apputils-extension/themes": {"adaptive-theme": True},
 }
+
+_FIND_NOTEBOOK = """name => [...(window.jupyterapp?.shell.widgets("main") ?? [])]
+  .find(widget => widget.context?.path === name)"""
 
 
 def find_chromium():
@@ -43,7 +45,7 @@ def find_chromium():
 def chromium():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=45_000)
+    expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium())
 
@@ -54,7 +56,7 @@ class Lab:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        # pip copies the extension once, even with -e. What is tested is the newest build.
+        # pip copies the extension once, even with -e. The tests need the newest build.
         shutil.copytree(_PREBUILT, home / "data/labextensions/reflexnb")
         self.token = uuid.uuid4().hex
         for name, settings in _SETTINGS.items():
@@ -62,19 +64,19 @@ class Lab:
                 home / f"config/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings", settings
             )
         older = {"PYTHONPATH": os.environ.get("REFLEXNB_TEST_IPYKERNEL6", "")}
-        for version, env in (("6", older), ("7", {})):
+        for kernel, env in zip(KERNELS, ({}, older), strict=True):
             argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
             spec = {"argv": argv, "display_name": "Python 3", "language": "python", "env": env}
-            _write(home / f"data/kernels/ipykernel{version}/kernel.json", spec)
+            _write(home / f"data/kernels/{kernel}/kernel.json", spec)
         options = [
             "--no-browser", "--ip=127.0.0.1", f"--port={self.port}", "--expose-app-in-browser",
             f"--IdentityProvider.token={self.token}", "--LabApp.extension_manager=readonly",
             "--JupyterNotebookApp.expose_app_in_browser=True",
         ]  # fmt: skip
-        keyless = {
+        without_keys = {
             k: v for k, v in os.environ.items() if not k.startswith(("ANTHROPIC_", "OPENAI_"))
         }
-        places = {
+        folders = {
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_DATA_DIR": str(home / "data"),
             "JUPYTER_PATH": str(home / "data"),
@@ -82,7 +84,7 @@ class Lab:
         with (home / "lab.log").open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "reflexnb", "lab", self.folder, *options],
-                env=keyless | places,
+                env=without_keys | folders,
                 stdout=log,
                 stderr=log,
             )
@@ -99,8 +101,8 @@ class Lab:
         self.process.terminate()
         self.process.wait(30)
 
-    def write(self, *cells, kernel="ipykernel7"):
-        """A notebook in a folder of its own, and so with stored runs of its own."""
+    def write(self, *cells, kernel="installed"):
+        """Write a notebook in a new folder, so that it shares no stored runs. Return its name."""
         name = f"{uuid.uuid4().hex[:8]}/test.ipynb"
         spec = {"name": kernel, "display_name": "Python 3", "language": "python"}
         notebook = v4.new_notebook(
@@ -113,17 +115,17 @@ class Lab:
     def open(self, page, name, notebook7=False):
         workspace = f"workspaces/{uuid.uuid4().hex}"
         self.visit(page, f"{'notebooks' if notebook7 else f'lab/{workspace}/tree'}/{name}")
-        return Notebook(page, self.folder / name)
+        return Notebook(page, self.folder, name)
 
     def open_in(self, page, name):
-        """In a page that has JupyterLab loaded already."""
+        """Open a notebook in a page that has already loaded JupyterLab."""
         page.evaluate(
             "async path => { await jupyterapp.commands.execute('docmanager:open', {path}) }", name
         )
-        return Notebook(page, self.folder / name)
+        return Notebook(page, self.folder, name)
 
     def tidy(self, page):
-        """Closes the page's notebooks, and says whether it is then as good as new."""
+        """Close the page's notebooks. Return whether another test can safely use the page."""
         page.unroute_all()
         return page.evaluate("""() => {
           for (const each of [...jupyterapp.shell.widgets("main")]) each.dispose();
@@ -136,7 +138,7 @@ class Lab:
 
     @contextlib.contextmanager
     def without_extension(self):
-        """For pages that are opened meanwhile."""
+        """Disable the extension for pages that are opened inside this block."""
         path = self._config / "labconfig/page_config.json"
         _write(path, {"disabledExtensions": {"reflexnb": True}})
         try:
@@ -149,16 +151,28 @@ class Lab:
 
 
 class Notebook:
-    def __init__(self, page, path):
-        self.page, self.path = page, path
+    def __init__(self, page, root, name):
+        self.page, self.path = page, root / name
+        self._widget = f"({_FIND_NOTEBOOK})({json.dumps(Path(name).as_posix())})"
         self.view = page.locator(".reflexnb-run")
         self.panel = page.get_by_role("region", name="Reflexion", exact=True)
         self.cells = page.locator(".jp-Cell")
-        self.wait_until_idle()
+        self._wait_for("nb.sessionContext.session?.kernel?.status === 'idle'")
+        self._wait_for("nb === jupyterapp.shell.currentWidget")
 
-    def wait_until_idle(self):
-        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-        self.page.wait_for_function(f"{kernel}?.status === 'idle'", timeout=90_000)
+    def _wait_for(self, condition):
+        """Wait for a JavaScript condition, in which `nb` is this notebook's panel."""
+        self.page.wait_for_function(
+            f"() => {{ const nb = {self._widget}; return nb && {condition} }}", timeout=TIMEOUT_MS
+        )
+
+    def wait_until_finished(self):
+        """Wait until the cells that have started have ended, and their last output has arrived.
+
+        The view shows a run's end before its cell ends. Until then, the cell's output is still
+        the live widget, and after an error the kernel aborts any new request.
+        """
+        self._wait_for("[...nb.model.cells].every(cell => cell.executionState !== 'running')")
 
     def command(self, name):
         self.page.evaluate("name => { window.jupyterapp.commands.execute(name) }", name)
@@ -169,15 +183,15 @@ class Notebook:
 
     def select(self, cell):
         self.cells.nth(cell).locator(".jp-InputPrompt").click(position={"x": 20, "y": 10})
+        self._wait_for(f"nb.content.activeCellIndex === {cell}")
 
     def run(self, cell):
         self.select(cell)
         self.command("notebook:run-cell")
 
     def run_to_its_end(self, cell):
-        self.run(cell)
-        self.cells.nth(cell).locator(".jp-InputPrompt", has_text=re.compile(r"\d")).wait_for()
-        self.wait_until_idle()
+        self.select(cell)
+        self.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:run-cell') }")
 
     def tool(self, cell, label):
         """A button of the cell's toolbar."""
@@ -185,18 +199,23 @@ class Notebook:
         return self.cells.nth(cell).locator(".jp-cell-toolbar").get_by_role("button", name=label)
 
     def choose(self, label):
-        """From the command palette."""
+        """Choose a command from the palette, once it is enabled."""
         self.command("apputils:activate-command-palette")
         self.page.locator(".lm-CommandPalette-input").fill(label)
-        self.page.locator(".lm-CommandPalette-item", has_text=label).click()
+        self.page.locator(".lm-CommandPalette-item:not(.lm-mod-disabled)", has_text=label).click()
 
     def sources(self):
         return self.page.evaluate(
-            "() => jupyterapp.shell.currentWidget.model.sharedModel.cells.map(c => c.source)"
+            f"() => {self._widget}.model.sharedModel.cells.map(c => c.source)"
         )
 
     def button(self, name):
         return self.view.get_by_role("button", name=name, exact=True)
+
+    def resume(self):
+        """Press Resume once the run has paused. Earlier, it would only cancel a pending pause."""
+        self.view.get_by_role("status").filter(has_text="Paused").wait_for()
+        self.button("Resume").click()
 
     def box(self, number):
         return self.view.get_by_role("textbox", name=f"Reflection {number}")
@@ -210,7 +229,7 @@ class Notebook:
         return self.page.locator(".jp-Cell").nth(cell).locator(".jp-OutputArea")
 
     def save(self):
-        self.page.evaluate("() => window.jupyterapp.shell.currentWidget.context.save()")
+        self.page.evaluate(f"() => {self._widget}.context.save()")
         return nbformat.read(self.path, 4)
 
     def shut_down(self):
