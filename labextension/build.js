@@ -2,12 +2,13 @@
 // committed, so installing needs no Node. With --check, fails if either came from other sources.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const STATIC = "../reflexnb/notebook/static";
 const STAMP = "prebuilt/built-from.txt";
 const COURSE = "../notebooks";
+const MAX_RUN_WIDGET_BYTES = 100_000; // The kernel sends the script again with every run.
 const CREDITS = "Includes Preact, lowlight, Valibot (MIT), highlight.js and jsdiff (BSD-3-Clause).";
 
 const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
@@ -48,7 +49,7 @@ async function buildWidgets() {
   });
 }
 
-/** The script and styles of an exported page, which the extension carries as text. */
+/** The script and styles of an exported page, which the extension holds as strings. */
 async function buildPage() {
   const { outputFiles } = await build({
     entryPoints: ["src/lab/export/standalone.ts"],
@@ -81,7 +82,7 @@ async function buildExtension() {
     format: "esm",
     outdir: "lib",
   });
-  // Left to itself, the builder would ask for the newest JupyterLab that it knows.
+  // Without this file, the builder would require the newest JupyterLab that it knows.
   const core = {
     dependencies: Object.fromEntries(hosts.map((name) => [name, dependencies[name]])),
     jupyterlab: { singletonPackages: hosts },
@@ -109,5 +110,10 @@ if (!process.argv.includes("--check")) {
   await Promise.all([buildWidgets(), buildExtension()]);
 } else if (staleFiles().length) {
   console.error(`Stale: ${staleFiles().join(", ")}. Run: npm --prefix labextension run build`);
+  process.exit(1);
+}
+const runWidgetBytes = statSync(`${STATIC}/run.js`).size;
+if (runWidgetBytes >= MAX_RUN_WIDGET_BYTES) {
+  console.error(`run.js is ${runWidgetBytes} bytes, and must be under ${MAX_RUN_WIDGET_BYTES}.`);
   process.exit(1);
 }

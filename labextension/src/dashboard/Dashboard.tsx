@@ -1,11 +1,11 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../view/Controls";
 import { Grid, Legend } from "./Grid";
-import type { Arm, Board, Only, OpenRun, Place, Send } from "./messages";
-import { samePlace } from "./messages";
+import type { Arm, Board, Filter, OpenRun, RunIndex, Send } from "./messages";
+import { isSameRun } from "./messages";
 import { RunPanel } from "./RunPanel";
 
-const FILTERS: [Only, string][] = [
+const FILTERS: [Filter, string][] = [
   ["all", "All"],
   ["unsolved", "Unsolved"],
   ["differing", "Arms differ"],
@@ -14,13 +14,13 @@ const FILTERS: [Only, string][] = [
 
 export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number; send: Send }) {
   const { board, run, runsSeen, send } = props;
-  const [opened, setOpened] = useState<{ place: Place; name: string }>();
-  const open = (place?: Place, name = "") => {
+  const [opened, setOpened] = useState<{ place: RunIndex; name: string }>();
+  const open = (place?: RunIndex, name = "") => {
     setOpened(place && { place, name });
     send({ type: "open", place: place ?? null });
   };
-  const shown = opened && run && samePlace(opened.place, run.place) ? opened : undefined;
-  // The run opens beneath the grid, where it is often off the screen.
+  const shown = opened && run && isSameRun(opened.place, run.place) ? opened : undefined;
+  // The run opens beneath the grid, often off the screen, so scroll to it.
   const above = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (shown) above.current?.scrollIntoView({ block: "nearest" });
@@ -38,7 +38,7 @@ export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number
         </div>
         <progress aria-label="Runs finished" value={board.done} max={board.size} />
         <div class="rx-row rx-quiet">
-          <span>{`${figure(board.done)} of ${figure(board.size)} runs · ${board.time}`}</span>
+          <span>{`${formatNumber(board.done)} of ${formatNumber(board.size)} runs · ${board.time}`}</span>
           <span>{board.spent}</span>
         </div>
         {board.notice && <div class="rx-notice">{board.notice}</div>}
@@ -47,7 +47,7 @@ export function Dashboard(props: { board: Board; run?: OpenRun; runsSeen: number
         )}
         <div class="rx-arms">
           {board.arms.map((arm) => (
-            <Tally arm={arm} word={board.withheld ? "passed" : "solved"} />
+            <ArmSummary arm={arm} word={board.withheld ? "passed" : "solved"} />
           ))}
         </div>
         <Filters board={board} send={send} />
@@ -80,15 +80,15 @@ function Controls({ board, send }: { board: Board; send: Send }) {
       <span role="status">{words[board.status]}</span>
       {board.canResume && (
         <Button
-          look="rx-button rx-main"
-          once
+          className="rx-button rx-main"
+          ignoreDoubleClick
           onPress={() => send({ type: "resume", round: board.round })}
         >
           Resume
         </Button>
       )}
       {["running", "held"].includes(board.status) && (
-        <Button key="stop" once onPress={() => send({ type: "stop" })}>
+        <Button key="stop" ignoreDoubleClick onPress={() => send({ type: "stop" })}>
           Stop
         </Button>
       )}
@@ -96,9 +96,11 @@ function Controls({ board, send }: { board: Board; send: Send }) {
   );
 }
 
-function Tally({ arm, word }: { arm: Arm; word: string }) {
+function ArmSummary({ arm, word }: { arm: Arm; word: string }) {
   const share = arm.scored ? Math.round((100 * arm.solved) / arm.scored) : undefined;
-  const errors = arm.errors ? ` · ${figure(arm.errors)} error${arm.errors > 1 ? "s" : ""}` : "";
+  const errors = arm.errors
+    ? ` · ${formatNumber(arm.errors)} error${arm.errors > 1 ? "s" : ""}`
+    : "";
   return (
     <div class="rx-arm" role="group" aria-label={arm.name}>
       <div class="rx-cluster">
@@ -110,17 +112,17 @@ function Tally({ arm, word }: { arm: Arm; word: string }) {
         )}
       </div>
       <div class="rx-share">{share === undefined ? "–" : `${share}%`}</div>
-      <div class="rx-quiet">{`${figure(arm.solved)} of ${figure(arm.scored)} ${word}${errors}`}</div>
+      <div class="rx-quiet">{`${formatNumber(arm.solved)} of ${formatNumber(arm.scored)} ${word}${errors}`}</div>
     </div>
   );
 }
 
 function Filters({ board, send }: { board: Board; send: Send }) {
-  const show = (only: Only, page: number) => send({ type: "show", only, page });
-  const turn = (label: string, page: number) => (
+  const show = (only: Filter, page: number) => send({ type: "show", only, page });
+  const pageButton = (label: string, page: number) => (
     <Button
-      look="rx-link"
-      off={page < 0 || page >= board.pages}
+      className="rx-link"
+      disabled={page < 0 || page >= board.pages}
       onPress={() => show(board.only, page)}
     >
       {label}
@@ -130,20 +132,20 @@ function Filters({ board, send }: { board: Board; send: Send }) {
     <div class="rx-row">
       <span class="rx-cluster" role="group" aria-label="Tasks shown">
         {FILTERS.map(([only, label]) => (
-          <Button look="rx-link" pressed={only === board.only} onPress={() => show(only, 0)}>
+          <Button className="rx-link" pressed={only === board.only} onPress={() => show(only, 0)}>
             {label}
           </Button>
         ))}
       </span>
       {board.pages > 1 && (
         <span class="rx-cluster">
-          {turn("Previous", board.page - 1)}
-          <span class="rx-quiet">{`Page ${figure(board.page + 1)} of ${figure(board.pages)}`}</span>
-          {turn("Next", board.page + 1)}
+          {pageButton("Previous", board.page - 1)}
+          <span class="rx-quiet">{`Page ${formatNumber(board.page + 1)} of ${formatNumber(board.pages)}`}</span>
+          {pageButton("Next", board.page + 1)}
         </span>
       )}
     </div>
   );
 }
 
-const figure = (number: number) => number.toLocaleString("en");
+const formatNumber = (number: number) => number.toLocaleString("en");

@@ -1,7 +1,7 @@
-/** Tasks by trials, with a block of columns for each arm. A cell opens its run. */
+/** A row for each task and a column for each arm, with a mark per trial. A cell opens its run. */
 
-import type { Board, Mark, Place } from "./messages";
-import { samePlace } from "./messages";
+import type { Board, Mark, RunIndex } from "./messages";
+import { isSameRun } from "./messages";
 
 const MARKS: Record<Mark, { sign: string; word: string }> = {
   solved: { sign: "✓", word: "solved" },
@@ -15,11 +15,12 @@ const upTo = (length: number) => Array.from({ length }, (_, place) => place);
 
 export function Grid(props: {
   board: Board;
-  opened?: Place;
-  open: (place: Place, name: string) => void;
+  opened?: RunIndex;
+  open: (place: RunIndex, name: string) => void;
 }) {
   const { board, opened, open } = props;
-  if (!board.rows.length) return <div class="rx-quiet rx-none">No task is like that so far.</div>;
+  if (!board.rows.length)
+    return <div class="rx-quiet rx-none">No task matches this filter so far.</div>;
   return (
     <div class="rx-grid" tabIndex={0} role="group" aria-label="Tasks by trials">
       <table>
@@ -55,7 +56,7 @@ export function Grid(props: {
                       class="rx-marks"
                       disabled={!marks.length}
                       aria-label={`${name}: ${words || "not begun"}`}
-                      aria-pressed={samePlace(opened, place)}
+                      aria-pressed={isSameRun(opened, place)}
                       title={words}
                       onClick={() => open(place, name)}
                     >

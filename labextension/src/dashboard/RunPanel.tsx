@@ -1,20 +1,20 @@
-/** The run that a cell of the grid has opened and, between rounds, the editor of its memory. */
+/** The run that was opened from the grid. Between rounds, its memory can be edited here. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../view/Controls";
 import { newId } from "../view/editor";
-import { type Mounted, mountRun } from "../view/mount";
+import { type MountedRun, mountRun } from "../view/mount";
 import type { Entry, OpenRun, Send } from "./messages";
 
 export function RunPanel(props: { run: OpenRun; name: string; send: Send; close: () => void }) {
   const { run, name, send, close } = props;
   const frame = useRef<HTMLDivElement>(null);
-  const view = useRef<Mounted>(undefined);
+  const view = useRef<MountedRun>(undefined);
   useLayoutEffect(() => {
     if (frame.current) view.current = mountRun(frame.current, { follows: true });
     return () => view.current?.close();
   }, []);
-  useLayoutEffect(() => view.current?.take(run.events, 0), [run]);
+  useLayoutEffect(() => view.current?.addEvents(run.events, 0), [run]);
 
   const write = (entry: Entry) => send({ type: "write", place: run.place, ...entry });
   return (
@@ -22,7 +22,7 @@ export function RunPanel(props: { run: OpenRun; name: string; send: Send; close:
       <div class="rx-view rx-opened">
         <div class="rx-row">
           <b>{`Task ${name}`}</b>
-          <Button look="rx-link" onPress={close}>
+          <Button className="rx-link" onPress={close}>
             Close
           </Button>
         </div>

@@ -1,9 +1,9 @@
-/** What passes between the dashboard and dashboard_widget.py. None of it is ever saved. */
+/** The messages between the dashboard and dashboard_widget.py. They are never saved. */
 
-/** A run, by the places of its task, repeat and arm. */
-export type Place = [number, number, number];
+/** Identifies a run by the indexes of its task, repeat and arm. */
+export type RunIndex = [number, number, number];
 export type Mark = "solved" | "failed" | "overfit" | "running" | "error";
-export type Only = "all" | "unsolved" | "differing" | "errors";
+export type Filter = "all" | "unsolved" | "differing" | "errors";
 
 export interface Arm {
   name: string;
@@ -18,7 +18,7 @@ export interface Arm {
 export interface Row {
   name: string;
   text: string;
-  runs: { place: Place; marks: Mark[] }[];
+  runs: { place: RunIndex; marks: Mark[] }[];
 }
 
 export interface Board {
@@ -31,10 +31,10 @@ export interface Board {
   size: number;
   time: string;
   spent: string;
-  /** The hidden checks' verdicts are kept back while memories can still be edited. */
+  /** True while the results of hidden checks are not shown, because memory can still be edited. */
   withheld: boolean;
   arms: Arm[];
-  only: Only;
+  only: Filter;
   page: number;
   pages: number;
   rows: Row[];
@@ -46,12 +46,12 @@ export interface Entry {
 }
 
 export interface OpenRun {
-  place: Place;
-  /** The events do not follow on from those that came before. */
+  place: RunIndex;
+  /** True if `events` does not extend the list sent before, so the view must start again. */
   isNew: boolean;
   error: string;
   events: unknown[];
-  /** Only while it can be edited. */
+  /** Null unless the memory can be edited now. */
   memory: Entry[] | null;
 }
 
@@ -62,11 +62,11 @@ export interface Update {
 
 export type Send = (
   message:
-    | { type: "show"; only: Only; page: number }
-    | { type: "open"; place: Place | null }
-    | { type: "write"; place: Place; id: string; text: string }
+    | { type: "show"; only: Filter; page: number }
+    | { type: "open"; place: RunIndex | null }
+    | { type: "write"; place: RunIndex; id: string; text: string }
     | { type: "resume"; round: number }
     | { type: "stop" },
 ) => void;
 
-export const samePlace = (one?: Place, other?: Place) => one?.join() === other?.join();
+export const isSameRun = (one?: RunIndex, other?: RunIndex) => one?.join() === other?.join();

@@ -7,7 +7,7 @@ export function mountDashboard(element: HTMLElement, send: Send) {
   let run: OpenRun | undefined;
   let runsSeen = 0;
   return {
-    take(update: Update) {
+    update(update: Update) {
       board = update.board ?? board;
       run = update.run ?? run;
       if (update.run?.isNew) runsSeen += 1;

@@ -6,13 +6,13 @@ import { PathExt } from "@jupyterlab/coreutils";
 import { type Contents, ServerConnection } from "@jupyterlab/services";
 import { RUNS_FOLDER } from "./saved/viewer";
 
-/** Opens the person's own copy, as `reflexnb lab` does. No file is ever overwritten. */
+/** Copies the tour into `folder` and opens it, as `reflexnb lab` does. It overwrites no file. */
 export async function openTour(app: JupyterFrontEnd, folder: string): Promise<void> {
   const { contents } = app.serviceManager;
   try {
     for (const { name, text } of TOUR) {
       const path = PathExt.join(folder, name);
-      // A cell replays its newest run, so none may be added to a folder of the person's runs.
+      // Skip a run folder that exists: a cell replays its newest run, which may be the person's.
       if (await fileAt(contents, name.includes("/") ? PathExt.dirname(path) : path)) continue;
       await makeFolder(contents, PathExt.dirname(path));
       await contents.save(path, { type: "file", format: "text", content: text });
@@ -29,7 +29,7 @@ export async function openTour(app: JupyterFrontEnd, folder: string): Promise<vo
 
 export async function browseRuns(app: JupyterFrontEnd, folder: string): Promise<void> {
   const path = PathExt.join(folder, RUNS_FOLDER);
-  // A server answers alike for a folder that is missing and one that it will not show.
+  // The server gives the same error for a missing folder and for a hidden one.
   if (await fileAt(app.serviceManager.contents, path).catch(() => undefined)) {
     await app.commands.execute("filebrowser:go-to-path", { path });
     return;

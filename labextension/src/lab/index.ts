@@ -1,4 +1,4 @@
-/** The JupyterLab and Notebook extension: puts each part in its place. */
+/** The entry point of the JupyterLab and Notebook extension. It registers every part. */
 
 import {
   ILayoutRestorer,
@@ -25,8 +25,8 @@ import { browseRuns, openTour } from "./files";
 import { loopIcon } from "./icons";
 import "./lab.css";
 import { remindOfPauses } from "./live/reminder";
-import { addToRequests, type Said } from "./live/requests";
-import { watch } from "./live/watch";
+import { addToRequests, type RequestMetadata } from "./live/requests";
+import { watchRuns } from "./live/watch";
 import { SidePanel } from "./panel/SidePanel";
 import { rendererFactory } from "./saved/renderer";
 import { addViewer, VIEWER } from "./saved/viewer";
@@ -49,7 +49,7 @@ async function activate(
   restorer: ILayoutRestorer | null,
 ): Promise<void> {
   const notebookFolder = () => PathExt.dirname(notebooks.currentWidget?.context.path ?? "");
-  // A page of Notebook 7 that shows a notebook has no file browser to go to.
+  // A Notebook 7 page has neither a launcher nor a file browser.
   const browse = launcher ? () => void browseRuns(app, notebookFolder()) : undefined;
   const panel = new SidePanel(notebooks, browse);
   const showPanel = () => {
@@ -86,8 +86,11 @@ async function activate(
     console.warn("The Reflexion settings were not read, so none apply.", error);
     return undefined;
   });
-  const say = (cell: unknown): Said => ({ ...settings?.composite, ...takeFailure(cell) });
-  const adopt = (notebook: NotebookPanel) => {
+  const metadataFor = (cell: unknown): RequestMetadata => ({
+    ...settings?.composite,
+    ...takeFailure(cell),
+  });
+  const attachTo = (notebook: NotebookPanel) => {
     const refresh = () => {
       panel.update();
       cellCommands.refresh();
@@ -95,16 +98,16 @@ async function activate(
     notebook.content.rendermime.addFactory(rendererFactory(notebook));
     notebook.context.model.contentChanged.connect(refresh, notebook);
     notebook.context.pathChanged.connect(refresh, notebook);
-    addToRequests(notebook.sessionContext, say);
-    const runs = watch(notebook, app.serviceManager.sessions);
+    addToRequests(notebook.sessionContext, metadataFor);
+    const runs = watchRuns(notebook, app.serviceManager.sessions);
     runs.changed.connect(refresh, notebook);
     remindOfPauses(notebook, panel, app.shell);
-    // Restoring the layout would close the panel again.
+    // Wait until the layout is restored, since that would close the panel again.
     runs.tookOver.connect(() => void app.restored.then(showPanel), notebook);
   };
   rendermime.addFactory(rendererFactory());
-  notebooks.forEach(adopt);
-  notebooks.widgetAdded.connect((_, notebook) => adopt(notebook));
+  notebooks.forEach(attachTo);
+  notebooks.widgetAdded.connect((_, notebook) => attachTo(notebook));
 
   const python = (await languages.getLanguage("text/x-python"))?.support?.language;
   if (python) {

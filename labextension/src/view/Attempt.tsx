@@ -9,44 +9,46 @@ interface Props {
   trial?: Trial;
   /** Given if the answer is code. */
   language?: string;
-  growing: boolean;
+  streaming: boolean;
 }
 
-export function Attempt({ trial, language, growing }: Props) {
-  const hasSteps = Boolean(trial?.opening) || Boolean(trial?.begun ?? trial?.steps.length);
-  const acted = trial?.acted;
-  // For a question the working is part of the story; for code and for steps, only the answer is.
+export function Attempt({ trial, language, streaming }: Props) {
+  const hasSteps = Boolean(trial?.opening) || Boolean(trial?.runningAction ?? trial?.steps.length);
+  const acted = trial?.trajectory;
+  // Show a question's whole reply, with its reasoning. For code or steps, show only the answer.
   const done = language || hasSteps ? acted?.answer : acted?.reply;
-  const soFar = language ? unfenced(trial?.said.actor) : (trial?.said.actor ?? "");
+  const soFar = language ? withoutFence(trial?.replies.actor) : (trial?.replies.actor ?? "");
   const text = acted ? done || acted.answer || acted.reply : soFar;
-  const printed = [acted?.output, trial?.verdict?.output].filter(Boolean).join("\n");
+  const printed = acted?.output;
   return (
     <>
-      {trial && hasSteps && <Episode trial={trial} growing={growing} />}
-      {(!hasSteps || (text && !trial?.begun)) && (
-        <Scroller look="rx-code" label="Attempt" growing={growing}>
+      {trial && hasSteps && <Episode trial={trial} streaming={streaming} />}
+      {(!hasSteps || (text && !trial?.runningAction)) && (
+        <Scroller className="rx-code" label="Attempt" streaming={streaming}>
           {language && !acted?.fault ? <Code {...{ text, language }} /> : <Prose text={text} />}
         </Scroller>
       )}
       {printed && (
         <details>
           <summary>It printed</summary>
-          <Scroller look="rx-code" label="Output">
+          <Scroller className="rx-code" label="Output">
             <pre>{printed}</pre>
           </Scroller>
         </details>
       )}
-      {trial?.figures?.map((png) => (
+      {acted?.figures.map((png) => (
         <img alt="A figure that the code drew" src={`data:image/png;base64,${png}`} />
       ))}
     </>
   );
 }
 
-function Episode({ trial, growing }: { trial: Trial; growing: boolean }) {
-  const running = trial.begun ? [{ thought: "", action: trial.begun, observation: "…" }] : [];
+function Episode({ trial, streaming }: { trial: Trial; streaming: boolean }) {
+  const running = trial.runningAction
+    ? [{ thought: "", action: trial.runningAction, observation: "…" }]
+    : [];
   return (
-    <Scroller look="rx-episode" label="Actions" growing={growing}>
+    <Scroller className="rx-episode" label="Actions" streaming={streaming}>
       <Prose text={trial.opening} quiet />
       <ol>
         {[...trial.steps, ...running].map(({ thought, action, observation }) => (
@@ -65,6 +67,6 @@ function Episode({ trial, growing }: { trial: Trial; growing: boolean }) {
   );
 }
 
-export function unfenced(reply = ""): string {
+export function withoutFence(reply = ""): string {
   return reply.replace(/^\s*`{1,3}\w*\n?/, "").replace(/\n`{1,3}\s*$/, "");
 }

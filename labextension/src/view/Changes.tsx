@@ -1,27 +1,27 @@
-/** Why one trial differs from another: what it read, what it did, and what came of that. */
+/** How one trial differs from another, in its memory, its attempt and its check results. */
 
 import { diffLines, diffWordsWithSpace } from "diff";
 import { useMemo } from "preact/hooks";
 import { Code } from "./Code";
 import { Check } from "./Judgement";
-import { byline, count, joined, nameOf } from "./phrases";
+import { byline, count, joinFacts, trialName } from "./phrases";
 import { Scroller } from "./Scroller";
-import { isSame } from "./state";
+import { isSameReflection } from "./state";
 import type { Trial } from "./trial";
 
 /** Two long texts with nothing in common could otherwise freeze the page. */
 const LIMIT = { maxEditLength: 2000 };
 
-export function inBrief(before: Trial, trial: Trial): string {
+export function changeSummary(before: Trial, trial: Trial): string {
   const { gained, lost, fixed, broken } = differences(before, trial);
   const yours = gained.filter((entry) => entry.author === "person" && !entry.example).length;
   const whose = !yours ? "" : yours === gained.length ? " of yours" : `, ${yours} yours`;
-  const isRepeat = trial.acted && deeds(before) === deeds(trial);
-  return `Against ${nameOf(before).toLowerCase()}: ${joined(
+  const isRepeat = trial.trajectory && attemptText(before) === attemptText(trial);
+  return `Against ${trialName(before).toLowerCase()}: ${joinFacts(
     gained.length > 0 && `read ${count(gained.length, "new reflection")}${whose}`,
     lost.length > 0 && `went without ${count(lost.length, "old reflection")}`,
     !gained.length && !lost.length && "the same memory",
-    trial.acted && (isRepeat ? "the same attempt" : "a different attempt"),
+    trial.trajectory && (isRepeat ? "the same attempt" : "a different attempt"),
     fixed.length > 0 && `fixed ${count(fixed.length, "check")}`,
     broken.length > 0 && `broke ${count(broken.length, "check")}`,
   )}`;
@@ -39,17 +39,17 @@ export function Changes(props: { before: Trial; trial: Trial; language?: string 
       {gained.map((entry) => (
         <ins class="rx-line">{`${entry.text} (${byline(entry)})`}</ins>
       ))}
-      {trial.acted && (
+      {trial.trajectory && (
         <>
           <span class="rx-quiet">What it did</span>
           <Difference
-            before={deeds(before)}
-            after={deeds(trial)}
+            before={attemptText(before)}
+            after={attemptText(trial)}
             language={language ?? (trial.steps.length ? "" : undefined)}
           />
         </>
       )}
-      {fixed.length + broken.length > 0 && <span class="rx-quiet">What came of it</span>}
+      {fixed.length + broken.length > 0 && <span class="rx-quiet">Checks that changed</span>}
       {fixed.map(({ check }) => (
         <Check word="fixed" check={check} language={language} />
       ))}
@@ -60,7 +60,7 @@ export function Changes(props: { before: Trial; trial: Trial; language?: string 
   );
 }
 
-/** By line, or, with no language, by word. */
+/** A diff by line, or by word if `language` is undefined. */
 function Difference(props: { before: string; after: string; language?: string }) {
   const { before, after, language } = props;
   const byLine = language !== undefined;
@@ -76,7 +76,7 @@ function Difference(props: { before: string; after: string; language?: string })
 
   if (before === after) return <div>Exactly the same.</div>;
   return (
-    <Scroller look="rx-code rx-prose" label="Differences">
+    <Scroller className="rx-code rx-prose" label="Differences">
       {parts.map(({ added, removed, value }) => {
         const Part = added ? "ins" : removed ? "del" : "span";
         if (!byLine) return <Part>{value}</Part>;
@@ -91,23 +91,23 @@ function Difference(props: { before: string; after: string; language?: string })
   );
 }
 
-function deeds({ steps, acted }: Trial): string {
-  const answer = acted?.fault ? acted.reply : acted?.answer;
+function attemptText({ steps, trajectory }: Trial): string {
+  const answer = trajectory?.fault ? trajectory.reply : trajectory?.answer;
   return [...steps.map((step) => step.action), answer].filter(Boolean).join("\n");
 }
 
 function differences(before: Trial, trial: Trial) {
-  const unlike = (one: Trial, other: Trial) =>
-    one.memory.filter((entry) => !other.memory.some((each) => isSame(each, entry)));
+  const onlyIn = (one: Trial, other: Trial) =>
+    one.memory.filter((entry) => !other.memory.some((each) => isSameReflection(each, entry)));
   const earlier = before.verdict?.checks ?? [];
-  const turned = (trial.verdict?.checks ?? []).filter(({ check, passed }, place) => {
+  const changed = (trial.verdict?.checks ?? []).filter(({ check, passed }, place) => {
     const old = [earlier[place], ...earlier].find((each) => each?.check === check);
     return old && old.passed !== passed;
   });
   return {
-    gained: unlike(trial, before),
-    lost: unlike(before, trial),
-    fixed: turned.filter((check) => check.passed),
-    broken: turned.filter((check) => !check.passed),
+    gained: onlyIn(trial, before),
+    lost: onlyIn(before, trial),
+    fixed: changed.filter((check) => check.passed),
+    broken: changed.filter((check) => !check.passed),
   };
 }

@@ -5,7 +5,7 @@ import rust from "highlight.js/lib/languages/rust";
 import { createLowlight } from "lowlight";
 import type { ComponentChild } from "preact";
 import { useMemo } from "preact/hooks";
-import { Growing } from "./Text";
+import { StreamedText } from "./Text";
 
 const highlighter = createLowlight({ python, rust });
 const LONGEST_HIGHLIGHTED = 20_000;
@@ -17,14 +17,14 @@ export function Code({ text, language = "" }: { text: string; language?: string 
     () =>
       highlighter.listLanguages().includes(language) && text.length <= LONGEST_HIGHLIGHTED
         ? highlighter.highlight(language, text).children.map(draw)
-        : [<Growing text={text} />],
+        : [<StreamedText text={text} />],
     [text, language],
   );
   return <pre>{tokens}</pre>;
 }
 
 function draw(token: Token): ComponentChild {
-  if (token.type === "text") return <Growing text={token.value} />;
+  if (token.type === "text") return <StreamedText text={token.value} />;
   if (token.type !== "element") return null;
   const [kind] = [token.properties.className].flat();
   return <span data-token={String(kind).replace("hljs-", "")}>{token.children.map(draw)}</span>;

@@ -1,28 +1,30 @@
 import type { ComponentChildren } from "preact";
 import type { Editor } from "./editor";
-import type { Host } from "./mount";
 import { status } from "./phrases";
+import type { Host } from "./props";
 import type { RunState } from "./state";
 
 export function Controls({ run, editor }: { run: RunState; editor: Editor }) {
-  const waits = run.pause !== undefined || run.held;
-  const asksYou = run.pause?.wants_verdict;
+  const isPausedOrHeld = run.pause !== undefined || run.held;
+  const wantsVerdict = run.pause?.wants_verdict;
   return (
     <span class="rx-cluster">
       <span role="status">{status(run)}</span>
       <span class="rx-cluster">
         <Button
-          look={waits ? "rx-button rx-main" : "rx-button"}
-          off={asksYou}
-          once
-          onPress={() => (waits ? editor.resume("resume") : editor.send({ type: "pause" }))}
+          className={isPausedOrHeld ? "rx-button rx-main" : "rx-button"}
+          disabled={wantsVerdict}
+          ignoreDoubleClick
+          onPress={() =>
+            isPausedOrHeld ? editor.resume("resume") : editor.send({ type: "pause" })
+          }
         >
-          {waits ? "Resume" : "Pause"}
+          {isPausedOrHeld ? "Resume" : "Pause"}
         </Button>
         <Button
           title="Run one role, then wait"
-          off={run.pause ? run.pause.wants_verdict || run.pause.question !== "" : run.stepping}
-          once
+          disabled={run.pause ? run.pause.wants_verdict || run.pause.question !== "" : run.stepping}
+          ignoreDoubleClick
           onPress={() => editor.resume("step")}
         >
           Step
@@ -33,13 +35,23 @@ export function Controls({ run, editor }: { run: RunState; editor: Editor }) {
   );
 }
 
-/** Offers a `%reflexion` line as a new cell. Only plain words from a saved run may go into it. */
-export function NextCell(props: { host: Host; label: string; words: string[]; look?: string }) {
-  const { host, label, words, look } = props;
+/** Inserts a `%reflexion` cell. A saved run is untrusted, so only plain words are allowed in it. */
+export function InsertCellButton(props: {
+  host: Host;
+  label: string;
+  words: string[];
+  className?: string;
+}) {
+  const { host, label, words, className } = props;
   if (!host.insertCell || !words.every((word) => /^\w+$/.test(word))) return null;
   const line = ["%reflexion", ...words].join(" ");
   return (
-    <Button look={look} title={`Insert ${line}`} once onPress={() => host.insertCell?.(line)}>
+    <Button
+      className={className}
+      title={`Insert ${line}`}
+      ignoreDoubleClick
+      onPress={() => host.insertCell?.(line)}
+    >
       {label}
     </Button>
   );
@@ -48,25 +60,25 @@ export function NextCell(props: { host: Host; label: string; words: string[]; lo
 export function Button(props: {
   children: ComponentChildren;
   onPress: () => void;
-  look?: string;
+  className?: string;
   label?: string;
   title?: string;
   pressed?: boolean;
-  /** Unlike `disabled`, this does not throw the keyboard's focus away. */
-  off?: boolean;
-  /** By a double click's second half, it may be another button. */
-  once?: boolean;
+  /** Sets `aria-disabled`. The HTML `disabled` attribute would drop the keyboard focus. */
+  disabled?: boolean;
+  /** For a button that changes when pressed, as Resume becomes Pause. */
+  ignoreDoubleClick?: boolean;
 }) {
   const press = (click: MouseEvent) => {
-    if (!props.off && !(props.once && click.detail > 1)) props.onPress();
+    if (!props.disabled && !(props.ignoreDoubleClick && click.detail > 1)) props.onPress();
   };
   return (
     <button
       type="button"
-      class={props.look ?? "rx-button"}
+      class={props.className ?? "rx-button"}
       aria-label={props.label}
       aria-pressed={props.pressed}
-      aria-disabled={props.off ? true : undefined}
+      aria-disabled={props.disabled ? true : undefined}
       title={props.title ?? props.label}
       onClick={press}
     >

@@ -1,52 +1,56 @@
-/** The trials as a tree: a search's branches, and those that a fork has left. */
+/** The trials as a tree, for a tree search or a run that was forked. */
 
 import { Button } from "./Controls";
 import type { Editor } from "./editor";
-import { mark, nameOf, verdictWord } from "./phrases";
-import type { Reading } from "./reading";
-import type { Props } from "./RunView";
+import { trialResult, trialName, verdictWord } from "./phrases";
+import type { TrialSelection } from "./selection";
+import type { RunProps } from "./props";
 import { Badge } from "./Text";
 import type { Trial } from "./trial";
 
-export function ForkTree({ run, plan, editor, reading }: Props & { reading: Reading }) {
-  const all = [...run.leftBehind, ...run.trials];
-  const after = (parent?: Trial) => all.filter((trial) => trial.parent === parent);
+export function ForkTree({ run, editor, selection }: RunProps & { selection: TrialSelection }) {
+  const all = [...run.otherBranches, ...run.trials];
+  const childrenOf = (parent?: Trial) => all.filter((trial) => trial.parent === parent);
   const newest = run.trials.at(-1);
-  const searches = plan.strategy === "tree";
-  const growsHere = (trial?: Trial) => !trial?.otherRun && editor?.parent === (trial?.number ?? 0);
+  const isNextParent = (trial?: Trial) =>
+    !trial?.otherRun && editor?.parent === (trial?.number ?? 0);
 
   const node = (trial: Trial) => (
     <Button
-      look="rx-node"
-      label={`${nameOf(trial)}, ${mark(trial)}`}
-      pressed={trial === reading.shown || trial === reading.other}
-      onPress={() => reading.show(trial)}
+      className="rx-node"
+      label={`${trialName(trial)}, ${trialResult(trial)}`}
+      pressed={trial === selection.shown || trial === selection.compared}
+      onPress={() => selection.show(trial)}
     >
-      {trial.number} <Badge tone={verdictWord(trial.verdict)}>{mark(trial)}</Badge>
+      {trial.number} <Badge tone={verdictWord(trial.verdict)}>{trialResult(trial)}</Badge>
     </Button>
   );
-  // Each item is a stretch with no fork in it, and holds the list of what follows.
+  // Each list item is a chain of trials with no branching, and then a list of its children.
   const branches = (parent?: Trial) => (
     <ul>
-      {after(parent).map((first) => {
-        const stretch = [first];
+      {childrenOf(parent).map((first) => {
+        const chain = [first];
         let last = first;
-        for (let [only, second] = after(last); only && !second; [only, second] = after(last)) {
-          if (only.otherRun !== last.otherRun || growsHere(last)) break;
-          stretch.push((last = only));
+        for (
+          let [only, second] = childrenOf(last);
+          only && !second;
+          [only, second] = childrenOf(last)
+        ) {
+          if (only.otherRun !== last.otherRun || isNextParent(last)) break;
+          chain.push((last = only));
         }
-        const goesOn = after(last).length > 0 || growsHere(last);
-        const isOurs = last === newest && run.leftBehind.length > 0 && "this run";
-        const whose = !goesOn && (last.otherRun ? `run ${last.otherRun}` : isOurs);
+        const hasChildren = childrenOf(last).length > 0 || isNextParent(last);
+        const isOurs = last === newest && run.otherBranches.length > 0 && "this run";
+        const runLabel = !hasChildren && (last.otherRun ? `run ${last.otherRun}` : isOurs);
         return (
           <li>
-            {stretch.map(node)}
-            {whose && <span class="rx-quiet">{whose}</span>}
-            {goesOn && branches(last)}
+            {chain.map(node)}
+            {runLabel && <span class="rx-quiet">{runLabel}</span>}
+            {hasChildren && branches(last)}
           </li>
         );
       })}
-      {growsHere(parent) && (
+      {isNextParent(parent) && (
         <li>
           <span class="rx-node" data-next>
             {run.trials.length + 1} is next
@@ -55,29 +59,29 @@ export function ForkTree({ run, plan, editor, reading }: Props & { reading: Read
       )}
     </ul>
   );
-  const name = searches ? "Search" : "Forks";
+  const name = run.strategy.searches ? "Search" : "Forks";
   return (
     <div>
       <div class="rx-tree" role="group" aria-label={name}>
         <span class="rx-quiet">{name}</span>
         {branches()}
       </div>
-      {editor?.parent !== undefined && <Choice trials={run.trials} editor={editor} />}
+      {editor?.parent !== undefined && <ParentChoice trials={run.trials} editor={editor} />}
     </div>
   );
 }
 
-function Choice({ trials, editor }: { trials: Trial[]; editor: Editor }) {
+function ParentChoice({ trials, editor }: { trials: Trial[]; editor: Editor }) {
   return (
     <label class="rx-cluster">
       Trial {trials.length + 1} grows from
       <select
         value={editor.parent}
-        onChange={(event) => editor.growFrom(Number(event.currentTarget.value))}
+        onChange={(event) => editor.chooseParent(Number(event.currentTarget.value))}
       >
         <option value={0}>a fresh start</option>
         {trials.map((trial) => (
-          <option value={trial.number}>{`trial ${trial.number}, ${mark(trial)}`}</option>
+          <option value={trial.number}>{`trial ${trial.number}, ${trialResult(trial)}`}</option>
         ))}
       </select>
     </label>

@@ -4,19 +4,19 @@ import { useState } from "preact/hooks";
 import { Code } from "./Code";
 import { Button } from "./Controls";
 import type { Editor } from "./editor";
-import { checkWord, joined } from "./phrases";
-import type { Verdict } from "./records";
+import { checkWord, joinFacts } from "./phrases";
+import type { Verdict } from "./generated";
 import type { RunState } from "./state";
 import { Badge, Prose } from "./Text";
 
-export function Judgement({ verdict, language }: { verdict: Verdict; language: string }) {
+export function Judgement({ verdict, language }: { verdict: Verdict; language?: string }) {
   return (
     <div>
       {verdict.checks.map((result) => (
         <Check
           word={checkWord(result)}
           check={result.check}
-          detail={joined(result.author === "model" && "model-written", result.detail)}
+          detail={joinFacts(result.author === "model" && "model-written", result.detail)}
           language={language}
         />
       ))}
@@ -52,10 +52,10 @@ export function YourVerdict(props: { pause: number; run: RunState; editor: Edito
         onInput={(event) => setWhy(event.currentTarget.value)}
       />
       <div class="rx-cluster">
-        <Button look="rx-button rx-main" once onPress={give(true)}>
+        <Button className="rx-button rx-main" ignoreDoubleClick onPress={give(true)}>
           Pass
         </Button>
-        <Button once onPress={give(false)}>
+        <Button ignoreDoubleClick onPress={give(false)}>
           Fail
         </Button>
       </div>

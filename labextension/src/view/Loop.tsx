@@ -1,7 +1,7 @@
-/** The method at a glance: three roles in a loop, with the one at work lit. */
+/** The method at a glance: three roles in a loop, with the running one highlighted. */
 
 import { capitalised, count } from "./phrases";
-import type { Props } from "./RunView";
+import type { RunProps } from "./props";
 
 const ROLES = [
   ["actor", "tries"],
@@ -9,12 +9,12 @@ const ROLES = [
   ["reflector", "learns"],
 ] as const;
 
-export function Loop({ run, plan, host, editor }: Props) {
+export function Loop({ run, host, editor }: RunProps) {
   const { pause } = run;
   const stage = (editor ?? host.follows) && run.stage;
   const next = pause && !pause.wants_verdict && (pause.before || "actor");
-  const reflects = !["retry", "last-attempt"].includes(plan.strategy);
-  const held = (editor?.boxes ?? run.memory).length;
+  const { reflects } = run.strategy;
+  const memorySize = (editor?.boxes ?? run.memory).length;
   return (
     <div class="rx-loop" role="group" aria-label="The loop">
       {ROLES.map(([role, does]) => (
@@ -29,7 +29,7 @@ export function Loop({ run, plan, host, editor }: Props) {
       ))}
       <div class="rx-return" data-lit={next === "actor" || undefined}>
         <span>
-          <b>Memory</b> holds {count(held, "reflection")}
+          <b>Memory</b> holds {count(memorySize, "reflection")}
         </span>
       </div>
     </div>

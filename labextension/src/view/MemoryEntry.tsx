@@ -1,7 +1,7 @@
 import { Button } from "./Controls";
 import type { Editor } from "./editor";
-import { byline, joined } from "./phrases";
-import type { Reflection } from "./records";
+import { byline, joinFacts } from "./phrases";
+import type { Reflection } from "./generated";
 import type { RunState } from "./state";
 import { Prose } from "./Text";
 
@@ -23,7 +23,7 @@ export function MemoryEntry(props: Props) {
       <div class="rx-row">
         <span>
           <b>{place + 1}</b>{" "}
-          <span class="rx-quiet">{joined(byline(box), !editor && box.pinned && "pinned")}</span>
+          <span class="rx-quiet">{joinFacts(byline(box), !editor && box.pinned && "pinned")}</span>
         </span>
         {editor && <Actions {...props} editor={editor} />}
       </div>
@@ -49,31 +49,31 @@ export function MemoryEntry(props: Props) {
 function Actions({ editor, box, place, keepingFocus }: Props & { editor: Editor }) {
   const { boxes } = editor;
   const others = boxes.toSpliced(place, 1);
-  const become = (entries: Reflection[]) => () => keepingFocus(() => editor.arrange(entries));
+  const setMemoryTo = (entries: Reflection[]) => () => keepingFocus(() => editor.arrange(entries));
   return (
     <span>
       {boxes.length > 1 &&
         [["↑", "Move up", place - 1] as const, ["↓", "Move down", place + 1] as const].map(
           ([arrow, label, to]) => (
             <Button
-              look="rx-link"
+              className="rx-link"
               label={label}
-              off={!boxes[to]}
-              onPress={become(others.toSpliced(to, 0, box))}
+              disabled={!boxes[to]}
+              onPress={setMemoryTo(others.toSpliced(to, 0, box))}
             >
               {arrow}
             </Button>
           ),
         )}
       <Button
-        look="rx-link"
-        title="A pinned reflection never slides out of memory"
+        className="rx-link"
+        title="A pinned reflection stays in memory when newer ones arrive"
         pressed={box.pinned}
-        onPress={become(boxes.with(place, { ...box, pinned: !box.pinned }))}
+        onPress={setMemoryTo(boxes.with(place, { ...box, pinned: !box.pinned }))}
       >
         {box.pinned ? "pinned" : "pin"}
       </Button>
-      <Button look="rx-link" once onPress={become(others)}>
+      <Button className="rx-link" ignoreDoubleClick onPress={setMemoryTo(others)}>
         delete
       </Button>
     </span>

@@ -3,24 +3,21 @@ import { Button } from "./Controls";
 import { type Editor, newId } from "./editor";
 import { MemoryEntry } from "./MemoryEntry";
 import { byline } from "./phrases";
-import type { Reflection } from "./records";
-import { isSame, type RunState } from "./state";
+import type { Reflection } from "./generated";
+import { isSameReflection, type RunState } from "./state";
 import { Prose } from "./Text";
 
 export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor }) {
   const panel = useRef<HTMLElement>(null);
   const wantsFocus = useRef<() => Element | null | undefined>(undefined);
   const boxes = editor?.boxes ?? run.memory;
-  const gone = run.history.filter((old) => !boxes.some((box) => isSame(box, old)));
-  const { pause, plan } = run;
-  const asItStands = run.end ? "Memory at the end" : "Memory so far";
+  const removed = run.history.filter((old) => !boxes.some((box) => isSameReflection(box, old)));
+  const { pause } = run;
+  const readOnlyHeading = run.end ? "Memory at the end" : "Memory so far";
   const canAskAgain =
-    run.isFreeToWork &&
-    !pause?.question &&
-    run.trials.at(-1)?.reflection &&
-    plan?.strategy !== "self-refine";
+    run.isIdleAtPause && !pause?.question && run.trials.at(-1)?.reflection && run.usesMemory;
 
-  // An element that moves or goes loses the focus, which would strand someone on a keyboard.
+  // An element loses the focus when it is moved or removed. Restore it for keyboard users.
   useLayoutEffect(() => {
     const wanted = wantsFocus.current?.();
     wantsFocus.current = undefined;
@@ -39,10 +36,10 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
 
   return (
     <section ref={panel} class="rx-panel" aria-label="Memory">
-      <b>{editor ? `Memory: what trial ${run.trials.length + 1} will read` : asItStands}</b>
+      <b>{editor ? `Memory: what trial ${run.trials.length + 1} will read` : readOnlyHeading}</b>
       {!boxes.length && (
         <div class="rx-quiet">
-          {editor ? "Nothing yet. Reflections on failed trials land here." : "Empty."}
+          {editor ? "Nothing yet. Reflections on failed trials will appear here." : "Empty."}
         </div>
       )}
       {boxes.map((box, place) => (
@@ -52,28 +49,31 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
         <div class="rx-cluster rx-tools">
           <Button onPress={add}>Add reflection</Button>
           <Button
-            title="Ask the reflector for another lesson from the last trial"
-            off={!canAskAgain}
-            once
+            title="Ask the reflector for another reflection on the last trial"
+            disabled={!canAskAgain}
+            ignoreDoubleClick
             onPress={() => pause && editor.reflectAgain(pause.number)}
           >
             Reflect again
           </Button>
-          <Button off={!editor.canUndo} onPress={() => editor.undo()}>
+          <Button disabled={!editor.canUndo} onPress={() => editor.undo()}>
             Undo
           </Button>
         </div>
       )}
-      {editor && pause?.offer && <Offer offer={pause.offer} editor={editor} />}
-      {gone.length > 0 && (
+      {editor && pause?.offer && <RecordedEdit offer={pause.offer} editor={editor} />}
+      {removed.length > 0 && (
         <details>
-          <summary>History: {gone.length} no longer in memory</summary>
-          {gone.map((entry) => (
+          <summary>History: {removed.length} no longer in memory</summary>
+          {removed.map((entry) => (
             <div class="rx-entry" role="group" aria-label={`Earlier: ${byline(entry)}`}>
               <div class="rx-row">
                 <span class="rx-quiet">{byline(entry)}</span>
                 {editor && (
-                  <Button look="rx-link" onPress={() => keepingFocus(() => editor.restore(entry))}>
+                  <Button
+                    className="rx-link"
+                    onPress={() => keepingFocus(() => editor.restore(entry))}
+                  >
                     restore
                   </Button>
                 )}
@@ -87,7 +87,7 @@ export function MemoryPanel({ run, editor }: { run: RunState; editor?: Editor })
   );
 }
 
-function Offer({ offer, editor }: { offer: Reflection[]; editor: Editor }) {
+function RecordedEdit({ offer, editor }: { offer: Reflection[]; editor: Editor }) {
   const edit = offer.some((entry) => entry.example) ? "example edit" : "edit";
   return (
     <div class="rx-offer">
@@ -96,7 +96,7 @@ function Offer({ offer, editor }: { offer: Reflection[]; editor: Editor }) {
         <Prose text={`• ${text}`} />
       ))}
       {!offer.length && <div>(an empty memory)</div>}
-      <div class="rx-quiet">Left as they are, the boxes above take it when you resume.</div>
+      <div class="rx-quiet">Resume uses the recorded edit, unless you change the memory above.</div>
       <div class="rx-cluster">
         <Button onPress={() => editor.arrange(offer)}>Use this edit</Button>
         <Button onPress={() => editor.resume("live")}>Go live without it</Button>

@@ -1,7 +1,7 @@
 import { count } from "./phrases";
-import type { Props } from "./RunView";
+import type { RunProps } from "./props";
 
-export function Notices({ run, plan, editor }: Props) {
+export function Notices({ run, plan, editor }: RunProps) {
   const { waiting, pause, liveModel, end, damagedEvents } = run;
   const isBetween = pause && !pause.question && !pause.wants_verdict && !pause.before;
   const notes = [
@@ -10,10 +10,10 @@ export function Notices({ run, plan, editor }: Props) {
     editor &&
       liveModel &&
       `Replay of a stored run, with no model call. A new edit goes live on ${liveModel}.`,
-    pause?.question && `${pause.question} Resume says yes.`,
+    pause?.question && `${pause.question} Press Resume to agree, or Stop to refuse.`,
     isBetween &&
       run.trials.length >= plan.trials &&
-      "That was the last trial. Resume grants one more.",
+      "That was the last trial. Resume runs one more.",
   ];
   return (
     <div class="rx-notices" aria-live="polite">

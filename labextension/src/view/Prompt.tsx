@@ -1,13 +1,13 @@
 /** A request exactly as it was sent, with memory marked in it. */
 
 import type { ComponentChild } from "preact";
-import { joined } from "./phrases";
-import type { Reflection, Role } from "./records";
+import { joinFacts } from "./phrases";
+import type { Reflection, Role } from "./generated";
 import { Scroller } from "./Scroller";
 import type { Trial } from "./trial";
 
 export function Prompt({ trial, role }: { trial: Trial; role: Role }) {
-  const asked = trial.asked[role];
+  const asked = trial.requests[role];
   if (!asked) return null;
   const tools = asked.tools.map((tool) => JSON.stringify(tool)).join("\n");
   const turns = [
@@ -18,23 +18,23 @@ export function Prompt({ trial, role }: { trial: Trial; role: Role }) {
       return { role, content: [content, ...made].filter(Boolean).join("\n") };
     }),
   ].filter((turn) => turn.content);
-  const places = placesOf(role === "judge" ? [] : trial.memory, turns);
+  const spans = findMemory(role === "judge" ? [] : trial.memory, turns);
   const settings = Object.entries(asked.settings).map(([k, v]) => `${k} ${JSON.stringify(v)}`);
 
   return (
     <>
       <div class="rx-row rx-quiet">
-        <span>{joined(`To ${asked.model}`, ...settings)}</span>
-        {places.length > 0 && <span class="rx-marked">from memory</span>}
+        <span>{joinFacts(`To ${asked.model}`, ...settings)}</span>
+        {spans.length > 0 && <span class="rx-marked">from memory</span>}
       </div>
-      <Scroller look="rx-code" label={`The ${role}’s prompt`} startAt="mark">
+      <Scroller className="rx-code" label={`The ${role}’s prompt`} startAt="mark">
         {turns.map((turn, n) => (
           <div class="rx-turn">
             <b class="rx-quiet">{turn.role}</b>
             <pre>
               {marked(
                 turn.content,
-                places.filter((place) => place.turn === n),
+                spans.filter((span) => span.turn === n),
               )}
             </pre>
           </div>
@@ -44,31 +44,31 @@ export function Prompt({ trial, role }: { trial: Trial; role: Role }) {
   );
 }
 
-interface Place {
+interface Span {
   turn: number;
   start: number;
   end: number;
 }
 
-/** Memory is a list late in the prompt, so the same words in the task are not taken for it. */
-function placesOf(memory: Reflection[], turns: { role: string; content: string }[]): Place[] {
-  const places = memory.flatMap(({ text }) => {
-    for (const lead of text ? ["\n- ", ""] : []) {
+/** Finds each reflection. It prefers the last list item, since the task may have the same words. */
+function findMemory(memory: Reflection[], turns: { role: string; content: string }[]): Span[] {
+  const spans = memory.flatMap(({ text }) => {
+    for (const prefix of text ? ["\n- ", ""] : []) {
       const turn = turns.findLastIndex(
-        ({ role, content }) => role !== "assistant" && content.includes(lead + text),
+        ({ role, content }) => role !== "assistant" && content.includes(prefix + text),
       );
-      const start = (turns[turn]?.content.lastIndexOf(lead + text) ?? 0) + lead.length;
+      const start = (turns[turn]?.content.lastIndexOf(prefix + text) ?? 0) + prefix.length;
       if (turn >= 0) return [{ turn, start, end: start + text.length }];
     }
     return [];
   });
-  return places.sort((a, b) => a.start - b.start || b.end - a.end);
+  return spans.sort((a, b) => a.start - b.start || b.end - a.end);
 }
 
-function marked(content: string, places: Place[]): ComponentChild[] {
+function marked(content: string, spans: Span[]): ComponentChild[] {
   const pieces: ComponentChild[] = [];
   let done = 0;
-  for (const { start, end } of places) {
+  for (const { start, end } of spans) {
     if (start < done) continue;
     pieces.push(content.slice(done, start), <mark>{content.slice(start, end)}</mark>);
     done = end;

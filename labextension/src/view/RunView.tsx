@@ -1,31 +1,22 @@
-import { Controls, NextCell } from "./Controls";
-import type { Editor } from "./editor";
+import { Controls, InsertCellButton } from "./Controls";
 import { ForkTree } from "./ForkTree";
+import { BY_EXAMPLES } from "./generated";
 import { Judgement } from "./Judgement";
+import { codeLanguage } from "./kinds";
 import { Loop } from "./Loop";
 import { MemoryPanel } from "./MemoryPanel";
-import type { Host } from "./mount";
 import { Notices } from "./Notices";
-import { BY_EXAMPLES, found, joined, outcome, spent, status, title } from "./phrases";
-import { useReading } from "./reading";
-import type { Plan } from "./records";
+import { taskFacts, joinFacts, outcome, usageText, status, title } from "./phrases";
+import { useTrialSelection } from "./selection";
+import type { RunProps } from "./props";
 import { Scoreboard } from "./Scoreboard";
-import type { RunState } from "./state";
 import { TestsPanel } from "./TestsPanel";
 import { Badge, Prose } from "./Text";
 import { TrialPanel } from "./TrialPanel";
 
-export interface Props {
-  run: RunState;
-  plan: Plan;
-  host: Host;
-  /** Only while the run is going and can be reached. */
-  editor?: Editor;
-}
-
-export function RunView(given: Props) {
+export function RunView(given: RunProps) {
   const { run, plan, host, editor } = given;
-  // No magic can go on with a prompt's run, since its examples are not stored.
+  // A prompt optimisation cannot be resumed or forked, because its examples are not stored.
   const props = plan.judge === BY_EXAMPLES ? { ...given, host: {} } : given;
   const isReplay = host.replayed === true || run.liveModel !== undefined;
   return (
@@ -41,9 +32,9 @@ export function RunView(given: Props) {
         ) : (
           <span class="rx-cluster">
             {isReplay && <Badge>Replay</Badge>}
-            <Badge tone={run.ended}>{host.follows ? status(run) : outcome(run)}</Badge>
-            {run.ended !== "solved" && (
-              <NextCell {...props} label="Continue" words={["resume", run.id]} />
+            <Badge tone={run.endStatus}>{host.follows ? status(run) : outcome(run)}</Badge>
+            {run.endStatus !== "solved" && (
+              <InsertCellButton {...props} label="Continue" words={["resume", run.id]} />
             )}
           </span>
         )}
@@ -52,65 +43,65 @@ export function RunView(given: Props) {
         <span>
           {host.steeringOnly
             ? run.model
-            : joined(`${run.model} (${plan.model_reason})`, plan.sandbox, found(plan))}
+            : joinFacts(`${run.model} (${plan.model_reason})`, plan.sandbox, taskFacts(plan))}
         </span>
         <span>
           {isReplay && "When recorded: "}
-          {spent([...run.usage.values()].flat())}
+          {usageText([...run.usage.values()].flat())}
         </span>
       </div>
       <Notices {...props} />
-      {host.steeringOnly ? <Side {...props} /> : <Trials {...props} />}
+      {host.steeringOnly ? <SideColumn {...props} /> : <Trials {...props} />}
     </div>
   );
 }
 
-function Trials(props: Props) {
+function Trials(props: RunProps) {
   const { run, plan } = props;
-  const reading = useReading(run);
-  const { shown, other } = reading;
+  const selection = useTrialSelection(run);
+  const { shown, compared } = selection;
   return (
     <>
       <div class="rx-overview">
         <Loop {...props} />
-        <Scoreboard run={run} plan={plan} reading={reading} />
+        <Scoreboard run={run} plan={plan} selection={selection} />
       </div>
-      {(run.leftBehind.length > 0 || plan.strategy === "tree") && (
-        <ForkTree {...props} reading={reading} />
+      {(run.otherBranches.length > 0 || run.strategy.searches) && (
+        <ForkTree {...props} selection={selection} />
       )}
       <div class="rx-columns">
-        <div ref={reading.area} class={other ? "rx-trials rx-pair" : "rx-trials"}>
-          {other && <TrialPanel key="other" {...props} trial={other} />}
-          <TrialPanel key="shown" {...props} trial={shown} reading={reading} />
+        <div ref={selection.area} class={compared ? "rx-trials rx-pair" : "rx-trials"}>
+          {compared && <TrialPanel key="other" {...props} trial={compared} />}
+          <TrialPanel key="shown" {...props} trial={shown} selection={selection} />
         </div>
-        <Side {...props} />
+        <SideColumn {...props} />
       </div>
       <details>
         <summary>Task and cost</summary>
         <Prose text={plan.task.text} />
         <div class="rx-quiet">
           {[...run.usage].map(([role, calls]) => (
-            <div>{`${role}: ${spent(calls)}`}</div>
+            <div>{`${role}: ${usageText(calls)}`}</div>
           ))}
-          {joined(`judged by ${plan.judge}`, `run ${run.id}`)}
+          {joinFacts(`judged by ${plan.judge}`, `run ${run.id}`)}
         </div>
       </details>
     </>
   );
 }
 
-function Side({ run, plan, editor }: Props) {
+function SideColumn({ run, plan, editor }: RunProps) {
   return (
     <div class="rx-side">
       {run.hidden && (
         <div class="rx-panel" role="group" aria-label="Hidden checks">
           <b>Hidden checks, on trial {run.best?.number}</b>
-          <Judgement verdict={run.hidden} language={plan.task.language} />
+          <Judgement verdict={run.hidden} language={codeLanguage(plan.task)} />
         </div>
       )}
       <MemoryPanel run={run} editor={editor} />
       {editor && (run.tests ?? run.testsSoFar) !== undefined && (
-        <TestsPanel run={run} editor={editor} language={plan.task.language} />
+        <TestsPanel run={run} editor={editor} language={codeLanguage(plan.task)} />
       )}
     </div>
   );

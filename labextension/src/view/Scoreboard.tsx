@@ -1,25 +1,27 @@
-/** The score by trial, above a grid of checks by trials. A column's head opens its trial. */
+/**
+ * A table of scores and checks, with a column for each trial. A column's header opens its trial.
+ */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "./Controls";
-import { checkWord, mark, nameOf, tally, verdictWord } from "./phrases";
-import type { Reading } from "./reading";
-import type { Plan, Verdict } from "./records";
+import { checkWord, trialResult, trialName, scoreText, verdictWord } from "./phrases";
+import type { TrialSelection } from "./selection";
+import type { Plan, Verdict } from "./generated";
 import type { RunState } from "./state";
 import type { Trial } from "./trial";
 
 const SIGNS = { passed: "✓", failed: "✗", disputed: "?" };
-const MOST_PLACES_AHEAD = 8;
+const MAX_EMPTY_COLUMNS = 8;
 
-export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading }) {
-  const { run, plan, reading } = props;
+export function Scoreboard(props: { run: RunState; plan: Plan; selection: TrialSelection }) {
+  const { run, plan, selection } = props;
   const frame = useRef<HTMLDivElement>(null);
-  const places = run.end ? 0 : Math.min(plan.trials, MOST_PLACES_AHEAD);
-  const ahead = Array.from({ length: places }, (_, n) => n + 1).slice(run.trials.length);
-  const results = run.trials.map(({ verdict }) => new Map(keyed(verdict?.checks ?? [])));
-  const planned = keyed(plan.task.checks.map((check) => ({ check })));
+  const columns = run.end ? 0 : Math.min(plan.trials, MAX_EMPTY_COLUMNS);
+  const upcoming = Array.from({ length: columns }, (_, n) => n + 1).slice(run.trials.length);
+  const results = run.trials.map(({ verdict }) => new Map(withUniqueKeys(verdict?.checks ?? [])));
+  const planned = withUniqueKeys(plan.task.checks.map((check) => ({ check })));
   const checks = new Map([...planned, ...results.flatMap((each) => [...each])]);
-  const isShown = (trial?: Trial) => trial === reading.shown || trial === reading.other;
+  const isShown = (trial?: Trial) => trial === selection.shown || trial === selection.compared;
 
   useLayoutEffect(() => {
     // scrollIntoView would move the notebook as well.
@@ -27,7 +29,7 @@ export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading 
     if (!box || !head) return;
     const beyond = head.getBoundingClientRect().right - box.getBoundingClientRect().right;
     if (beyond > 0) box.scrollLeft += beyond + 4;
-  }, [reading.shown]);
+  }, [selection.shown]);
 
   return (
     <div ref={frame} class="rx-board" tabIndex={0} role="group" aria-label="Checks by trial">
@@ -35,21 +37,21 @@ export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading 
         <thead>
           <tr>
             <th scope="row" class="rx-quiet">
-              {run.trials.length > MOST_PLACES_AHEAD ? `Trial, of ${run.trials.length}` : "Trial"}
+              {run.trials.length > MAX_EMPTY_COLUMNS ? `Trial, of ${run.trials.length}` : "Trial"}
             </th>
             {run.trials.map((trial) => (
               <th scope="col">
                 <Button
-                  look="rx-number"
-                  label={`${nameOf(trial)}, ${mark(trial)}`}
+                  className="rx-number"
+                  label={`${trialName(trial)}, ${trialResult(trial)}`}
                   pressed={isShown(trial)}
-                  onPress={() => reading.show(trial)}
+                  onPress={() => selection.show(trial)}
                 >
                   {trial.number}
                 </Button>
               </th>
             ))}
-            {ahead.map((number) => (
+            {upcoming.map((number) => (
               <th scope="col" class="rx-quiet">
                 {number}
               </th>
@@ -66,7 +68,7 @@ export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading 
                 <Score verdict={verdict} />
               </td>
             ))}
-            {ahead.map(() => (
+            {upcoming.map(() => (
               <td>
                 <Score />
               </td>
@@ -81,7 +83,7 @@ export function Scoreboard(props: { run: RunState; plan: Plan; reading: Reading 
                 const result = each.get(key);
                 return <td>{result && <Sign word={checkWord(result)} why={result.detail} />}</td>;
               })}
-              {ahead.map(() => (
+              {upcoming.map(() => (
                 <td />
               ))}
             </tr>
@@ -99,7 +101,7 @@ function Score({ verdict }: { verdict?: Verdict }) {
       <span class="rx-bar">
         <span data-tone={verdictWord(verdict)} style={{ height }} />
       </span>
-      {verdict && tally(verdict)}
+      {verdict && scoreText(verdict)}
     </span>
   );
 }
@@ -112,8 +114,8 @@ function Sign({ word, why }: { word: keyof typeof SIGNS; why: string }) {
   );
 }
 
-/** Two checks can have the same text and different results, so each is told by its count too. */
-function keyed<Check extends { check: string }>(checks: Check[]): [string, Check][] {
+/** Two checks can have the same text, so a key is the text and its occurrence number. */
+function withUniqueKeys<Check extends { check: string }>(checks: Check[]): [string, Check][] {
   const seen = new Map<string, number>();
   return checks.map((each) => {
     seen.set(each.check, (seen.get(each.check) ?? 0) + 1);

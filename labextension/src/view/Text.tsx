@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/** Replacing a text node's data would drop the reader's selection, so a stream is added to it. */
-export function Growing({ text }: { text: string }) {
+/** Appends new text to the existing text node. Replacing it would clear the reader's selection. */
+export function StreamedText({ text }: { text: string }) {
   const span = useRef<HTMLSpanElement>(null);
   useLayoutEffect(() => {
     const node = span.current?.firstChild;
@@ -20,7 +20,7 @@ export function Growing({ text }: { text: string }) {
 export function Prose({ text = "", quiet = false }: { text?: string; quiet?: boolean }) {
   return (
     <div class={quiet ? "rx-prose rx-quiet" : "rx-prose"}>
-      <Growing text={text} />
+      <StreamedText text={text} />
     </div>
   );
 }

@@ -1,52 +1,63 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Attempt } from "./Attempt";
-import { Changes, inBrief } from "./Changes";
-import { Button, NextCell } from "./Controls";
+import { Changes, changeSummary } from "./Changes";
+import { Button, InsertCellButton } from "./Controls";
 import { Check, Judgement, YourVerdict } from "./Judgement";
-import { capitalised, count, joined, mark, nameOf, remedied, spent, verdictWord } from "./phrases";
+import { attemptLabel, codeLanguage } from "./kinds";
+import {
+  capitalised,
+  count,
+  joinFacts,
+  trialResult,
+  trialName,
+  remedyText,
+  usageText,
+  verdictWord,
+} from "./phrases";
 import { Prompt } from "./Prompt";
-import type { Reading } from "./reading";
-import { Reads } from "./Reads";
-import type { Role } from "./records";
-import type { Props as RunProps } from "./RunView";
+import type { TrialSelection } from "./selection";
+import { TrialMemory } from "./TrialMemory";
+import type { Role } from "./generated";
+import type { RunProps } from "./props";
 import type { RunState, Stage } from "./state";
 import { Badge, Prose } from "./Text";
 import type { Trial } from "./trial";
 
-const ATTEMPT_IS = { code: "code", text: "answer", world: "steps" };
-
 interface Props extends RunProps {
   trial?: Trial;
-  /** Not given to the trial that stands beside the one being read. */
-  reading?: Reading;
+  /** Set for the main trial, and not for the one that it is compared with. */
+  selection?: TrialSelection;
 }
 
 export function TrialPanel(props: Props) {
-  const { run, plan, host, editor, trial, reading } = props;
-  const name = trial ? nameOf(trial) : "Trial 1";
-  const before = reading?.other ?? trial?.parent;
+  const { run, plan, host, editor, trial, selection } = props;
+  const name = trial ? trialName(trial) : "Trial 1";
+  const before = selection?.compared ?? trial?.parent;
   const stage = (editor ?? host.follows) && trial === run.trials.at(-1) ? run.stage : undefined;
-  const language = plan.task.kind === "code" ? plan.task.language : "";
-  const reflection = trial?.reflection && (trial.reflection.text || "(no lesson)");
+  const language = codeLanguage(plan.task);
+  const reflection = trial?.reflection && (trial.reflection.text || "(empty reflection)");
   return (
     <section class="rx-panel" aria-label={name}>
       <div class="rx-row">
         <span class="rx-cluster">
           <b>{name}</b>
-          {trial?.verdict && <Badge tone={verdictWord(trial.verdict)}>{mark(trial)}</Badge>}
-          {trial?.acted && (
+          {trial?.verdict && <Badge tone={verdictWord(trial.verdict)}>{trialResult(trial)}</Badge>}
+          {trial?.trajectory && (
             <span class="rx-quiet">
-              {joined(!trial.otherRun && `${trial.seconds.toFixed(1)} s`, spent(trial.usage))}
+              {joinFacts(
+                !trial.otherRun && `${trial.seconds.toFixed(1)} s`,
+                usageText(trial.usage),
+              )}
             </span>
           )}
         </span>
         <span class="rx-cluster">
-          {trial && reading && <Compare run={run} trial={trial} reading={reading} />}
+          {trial && selection && <Compare run={run} trial={trial} selection={selection} />}
           {trial?.verdict && !editor && (
-            <NextCell
+            <InsertCellButton
               {...props}
-              look="rx-button rx-small"
+              className="rx-button rx-small"
               label="Fork from here"
               words={["fork", trial.otherRun ?? run.id, String(trial.number)]}
             />
@@ -55,13 +66,13 @@ export function TrialPanel(props: Props) {
       </div>
       {trial && (before ?? trial.remedy?.symptom) && (
         <div class="rx-since">
-          <div>{before && inBrief(before, trial)}</div>
-          <div>{trial.remedy?.symptom && remedied(trial.remedy)}</div>
+          <div>{before && changeSummary(before, trial)}</div>
+          <div>{trial.remedy?.symptom && remedyText(trial.remedy)}</div>
         </div>
       )}
-      {trial && <Reads key={name} {...props} trial={trial} />}
+      {trial && <TrialMemory key={name} {...props} trial={trial} />}
       <Actor {...props} before={before} active={stage === "actor"} />
-      <Asking stage="evaluator" role="judge" {...{ trial }} active={stage === "evaluator"}>
+      <RoleSection stage="evaluator" role="judge" {...{ trial }} active={stage === "evaluator"}>
         <span class="rx-quiet">{trial?.verdict?.source ?? plan.judge}</span>
         {trial?.verdict ? (
           <Judgement verdict={trial.verdict} language={language} />
@@ -70,57 +81,59 @@ export function TrialPanel(props: Props) {
             {plan.task.checks.map((check) => (
               <Check word="to run" check={check} language={language} />
             ))}
-            <Prose text={trial?.said.judge} />
+            <Prose text={trial?.replies.judge} />
           </>
         )}
-      </Asking>
-      {editor && reading && run.pause?.wants_verdict && (
+      </RoleSection>
+      {editor && selection && run.pause?.wants_verdict && (
         <YourVerdict key={run.pause.number} pause={run.pause.number} run={run} editor={editor} />
       )}
-      <Asking stage="reflector" role="reflector" {...{ trial }} active={stage === "reflector"}>
+      <RoleSection stage="reflector" role="reflector" {...{ trial }} active={stage === "reflector"}>
         <span class="rx-quiet">
           {trial?.verdict?.passed
             ? "not needed"
-            : !editor && !stage && !reflection && !trial?.asked.reflector && "not asked"}
+            : !editor && !stage && !reflection && !trial?.requests.reflector && "not asked"}
         </span>
-        <Prose text={stage === "reflector" || !reflection ? trial?.said.reflector : reflection} />
-      </Asking>
+        <Prose
+          text={stage === "reflector" || !reflection ? trial?.replies.reflector : reflection}
+        />
+      </RoleSection>
     </section>
   );
 }
 
 function Actor({ plan, trial, before, active }: Props & { before?: Trial; active: boolean }) {
   const [chosen, choose] = useState<"attempt" | "changes" | "prompt">("attempt");
-  const available = { attempt: true, changes: Boolean(before), prompt: trial?.asked.actor };
-  const face = available[chosen] ? chosen : "attempt";
-  const attemptIs = trial?.steps.length
+  const available = { attempt: true, changes: Boolean(before), prompt: trial?.requests.actor };
+  const tab = available[chosen] ? chosen : "attempt";
+  const attemptTab = trial?.steps.length
     ? count(trial.steps.length, "step")
-    : ATTEMPT_IS[plan.task.kind];
-  const language = plan.task.kind === "code" ? plan.task.language : undefined;
-  const faces = (["attempt", "changes", "prompt"] as const).map((name) => (
+    : attemptLabel(plan.task);
+  const language = codeLanguage(plan.task);
+  const tabs = (["attempt", "changes", "prompt"] as const).map((name) => (
     <Button
-      look="rx-link"
-      pressed={face === name}
-      off={!available[name]}
+      className="rx-link"
+      pressed={tab === name}
+      disabled={!available[name]}
       onPress={() => choose(name)}
     >
-      {name === "attempt" ? attemptIs : name}
+      {name === "attempt" ? attemptTab : name}
     </Button>
   ));
   return (
-    <Section stage="actor" active={active} aside={faces}>
-      {/* Keyed, so that one trial's scroll position is not another's. */}
-      <div key={trial && nameOf(trial)}>
-        {face === "attempt" && <Attempt {...{ trial, language }} growing={active} />}
-        {face === "changes" && before && trial && <Changes {...{ before, trial, language }} />}
-        {face === "prompt" && trial && <Prompt trial={trial} role="actor" />}
+    <Section stage="actor" active={active} aside={tabs}>
+      {/* The key resets the scroll position when another trial is shown. */}
+      <div key={trial && trialName(trial)}>
+        {tab === "attempt" && <Attempt {...{ trial, language }} streaming={active} />}
+        {tab === "changes" && before && trial && <Changes {...{ before, trial, language }} />}
+        {tab === "prompt" && trial && <Prompt trial={trial} role="actor" />}
       </div>
     </Section>
   );
 }
 
-/** A role whose prompt, if it asked a model, can be shown beneath what it said. */
-function Asking(props: {
+/** The evaluator's or reflector's section. If it called a model, a button shows the prompt. */
+function RoleSection(props: {
   stage: Stage;
   role: Role;
   trial?: Trial;
@@ -129,9 +142,9 @@ function Asking(props: {
 }) {
   const { stage, role, trial, active, children } = props;
   const [isOpen, open] = useState(false);
-  const hasAsked = trial?.asked[role];
+  const hasAsked = trial?.requests[role];
   const toggle = hasAsked && (
-    <Button look="rx-link" pressed={isOpen} onPress={() => open(!isOpen)}>
+    <Button className="rx-link" pressed={isOpen} onPress={() => open(!isOpen)}>
       {role}’s prompt
     </Button>
   );
@@ -160,18 +173,26 @@ function Section(props: {
   );
 }
 
-function Compare({ run, trial, reading }: { run: RunState; trial: Trial; reading: Reading }) {
-  const others = [...run.trials, ...run.leftBehind].filter((each) => each !== trial);
+function Compare({
+  run,
+  trial,
+  selection,
+}: {
+  run: RunState;
+  trial: Trial;
+  selection: TrialSelection;
+}) {
+  const others = [...run.trials, ...run.otherBranches].filter((each) => each !== trial);
   if (!others.length) return null;
   return (
     <select
       aria-label="Compare with"
-      value={reading.other ? others.indexOf(reading.other) : -1}
-      onChange={(event) => reading.compare(others[Number(event.currentTarget.value)])}
+      value={selection.compared ? others.indexOf(selection.compared) : -1}
+      onChange={(event) => selection.compare(others[Number(event.currentTarget.value)])}
     >
-      <option value={-1}>{reading.other ? "Do not compare" : "Compare with…"}</option>
+      <option value={-1}>{selection.compared ? "Do not compare" : "Compare with…"}</option>
       {others.map((each, place) => (
-        <option value={place}>{nameOf(each)}</option>
+        <option value={place}>{trialName(each)}</option>
       ))}
     </select>
   );

@@ -1,19 +1,20 @@
-/** The person's edits. What they typed outranks what the kernel sends, so no update can undo it. */
+/** The person's edits to memory and tests. An update from the kernel never overwrites typing. */
 
-import type { RunEvent, Send } from "./events";
-import type { Reflection, WrittenTest } from "./records";
-import { isSame, isTestId, type RunState } from "./state";
+import type { Send } from "./commands";
+import type { RunEvent } from "./events";
+import type { Reflection, WrittenTest } from "./generated";
+import { isSameReflection, isTestId, type RunState } from "./state";
 
 export const newId = () => Math.random().toString(16).slice(2, 10);
 
 export class Editor {
   /** Typing that the kernel has not yet confirmed. */
-  private readonly texts = new Map<string, string>();
-  private readonly sinceResume = new Set<string>();
-  /** In a tree search, the person's choice of what the next trial grows from. */
+  private readonly unconfirmed = new Map<string, string>();
+  private readonly typedSinceResume = new Set<string>();
+  /** In a tree search, the parent that the person chose for the next trial. */
   private chosenParent?: number;
-  private undoable: Reflection[][] = [];
-  /** A run of keys in one box is undone as one. */
+  private undoStack: Reflection[][] = [];
+  /** The id of the text box last typed in. Consecutive keystrokes in it are one undo step. */
   private typingIn?: string;
 
   constructor(
@@ -22,10 +23,10 @@ export class Editor {
     private readonly redraw: () => void,
   ) {}
 
-  /** Memory as it will be once the typing is taken in. */
+  /** The entries of memory, with the person's drafts applied. */
   get boxes(): Reflection[] {
     const boxes = new Map(this.run.memory.map((entry) => [entry.id, entry]));
-    for (const [id, text] of this.typed) {
+    for (const [id, text] of this.drafts) {
       if (boxes.get(id)?.text !== text && !isTestId(id)) {
         const trial = this.run.history.find((old) => old.id === id)?.trial ?? null;
         boxes.set(id, {
@@ -44,7 +45,7 @@ export class Editor {
 
   get tests(): WrittenTest[] {
     const tests = new Map(this.run.tests?.map((test) => [test.id, test]));
-    for (const [id, source] of this.typed) {
+    for (const [id, source] of this.drafts) {
       if (isTestId(id) && tests.get(id)?.source !== source) {
         tests.set(id, { id, source, author: "person" });
       }
@@ -53,37 +54,37 @@ export class Editor {
   }
 
   get canUndo(): boolean {
-    return this.undoable.length > 0;
+    return this.undoStack.length > 0;
   }
 
-  /** The number of the trial that the next will grow from, or 0 for none, if there is a choice. */
+  /** At a pause in a tree search, the number of the next trial's parent. 0 means a fresh start. */
   get parent(): number | undefined {
     const proposed = this.run.pause?.parent ?? undefined;
     return proposed === undefined ? undefined : (this.chosenParent ?? proposed);
   }
 
-  growFrom(parent: number): void {
+  chooseParent(parent: number): void {
     this.chosenParent = parent;
     this.redraw();
   }
 
-  /** Every key goes to the kernel at once, since an interrupt gives no warning. */
+  /** Sends each keystroke to the kernel at once, so that an interrupt cannot lose any text. */
   type(id: string, text: string): void {
-    if (id !== this.typingIn && !isTestId(id)) this.undoable.push(this.boxes);
+    if (id !== this.typingIn && !isTestId(id)) this.undoStack.push(this.boxes);
     this.typingIn = id;
-    this.texts.set(id, text);
-    this.sinceResume.add(id);
+    this.unconfirmed.set(id, text);
+    this.typedSinceResume.add(id);
     this.send({ type: "write", id, text });
     this.redraw();
   }
 
-  /** To move, pin, delete or restore is to say what memory is to be. */
+  /** Replaces memory with these entries. Move, pin, delete and restore all use this. */
   arrange(entries: Reflection[]): void {
-    this.undoable.push(this.boxes);
+    this.undoStack.push(this.boxes);
     this.setMemory(entries);
   }
 
-  /** Brings back a reflection, or an earlier wording of one. A pin keeps it in the window. */
+  /** Restores a reflection, or an earlier wording of one. It is pinned so that it stays. */
   restore(entry: Reflection): void {
     const [boxes, pinned] = [this.boxes, { ...entry, pinned: true }];
     const isThere = boxes.some((box) => box.id === entry.id);
@@ -93,41 +94,42 @@ export class Editor {
   }
 
   undo(): void {
-    const earlier = this.undoable.pop();
+    const earlier = this.undoStack.pop();
     if (earlier) this.setMemory(earlier);
   }
 
   reflectAgain(pause: number): void {
-    this.undoable.push(this.boxes);
+    this.undoStack.push(this.boxes);
     this.typingIn = undefined;
     this.send({ type: "reflect_again", pause });
   }
 
   resume(how: "resume" | "step" | "live"): void {
     const pause = this.run.pause?.number ?? null;
-    this.sinceResume.clear();
+    this.typedSinceResume.clear();
     const type = how === "step" ? "step" : "resume";
     this.send({ type, pause, live: how === "live", parent: this.parent });
   }
 
-  /** Call it after the run has taken in the event. `reflected` is its last trial's lesson before. */
-  hear(event: RunEvent, reflected?: Reflection): void {
+  /** Call after `run.apply`. `reflected` is the newest trial's reflection before this event. */
+  handleEvent(event: RunEvent, reflected?: Reflection): void {
     if (event.type === "resumed") {
-      for (const id of this.texts.keys()) if (!this.sinceResume.has(id)) this.texts.delete(id);
-    } else if (event.type === "typed" && this.texts.get(event.id) === event.text) {
-      if (event.text) this.texts.delete(event.id); // Another view may now change this box too.
+      for (const id of this.unconfirmed.keys())
+        if (!this.typedSinceResume.has(id)) this.unconfirmed.delete(id);
+    } else if (event.type === "typed" && this.unconfirmed.get(event.id) === event.text) {
+      if (event.text) this.unconfirmed.delete(event.id); // Other views may now edit it too.
     } else if (event.type === "trial_started") {
-      this.undoable = [];
+      this.undoStack = [];
       this.typingIn = this.chosenParent = undefined;
     } else if (event.type === "reflected" && !reflected) {
-      // Undo takes back the person's edits, and not a lesson that arrived among them.
-      const arrived = event.memory.filter((entry) => isSame(entry, event.reflection));
-      this.undoable = this.undoable.map((earlier) => [...earlier, ...arrived]);
+      // Undo reverts the person's edits only, so it must keep the model's new reflection.
+      const arrived = event.memory.filter((entry) => isSameReflection(entry, event.reflection));
+      this.undoStack = this.undoStack.map((earlier) => [...earlier, ...arrived]);
     }
   }
 
-  private get typed(): Map<string, string> {
-    return new Map([...this.run.drafts, ...this.texts]);
+  private get drafts(): Map<string, string> {
+    return new Map([...this.run.drafts, ...this.unconfirmed]);
   }
 
   private setMemory(wanted: Reflection[]): void {
@@ -135,10 +137,10 @@ export class Editor {
     const ids = this.boxes.map((box) => box.id);
     const dropped = ids.filter((id) => !entries.some((entry) => entry.id === id));
     this.send({ type: "arrange", entries, dropped });
-    // Shown at once, so that a quick second edit builds on this one. The kernel has the last word.
+    // Show it now, so that a quick second edit builds on it. The kernel's reply will replace it.
     this.run.memory = entries;
     for (const id of ids) {
-      this.texts.delete(id);
+      this.unconfirmed.delete(id);
       this.run.drafts.delete(id);
     }
     this.typingIn = undefined;

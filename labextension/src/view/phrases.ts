@@ -1,14 +1,13 @@
 /** Short phrases, worded as in reflexnb/views/summary.py. */
 
-import type { CheckResult, Plan, Reflection, Remedy, Usage, Verdict } from "./records";
+import { BY_EXAMPLES } from "./generated";
+import type { CheckResult, Plan, Reflection, Remedy, Usage, Verdict } from "./generated";
 import type { RunState } from "./state";
 import type { Trial } from "./trial";
 
-/** A prompt's score is on held-out examples, and not the share of the checks that are shown. */
-export const BY_EXAMPLES = "your examples";
-const DOING = { actor: "acting", evaluator: "checking", reflector: "reflecting" };
+const ACTIVITY = { actor: "acting", evaluator: "checking", reflector: "reflecting" };
 
-export const joined = (...parts: (string | false | undefined)[]) =>
+export const joinFacts = (...parts: (string | false | undefined)[]) =>
   parts.filter(Boolean).join(" · ");
 
 export const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
@@ -17,14 +16,14 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-export function spent(calls: Usage[]): string {
+export function usageText(calls: Usage[]): string {
   const sum = (part: (usage: Usage) => number) => calls.reduce((all, one) => all + part(one), 0);
   const cost = sum((usage) => usage.cost ?? NaN);
   const tokens = sum((usage) => usage.input_tokens + usage.output_tokens);
   const asked = sum((usage) => usage.calls);
   const dollars = cost ? `$${cost.toFixed(cost >= 1 ? 2 : 4)}` : "$0";
   const price = isNaN(cost) ? "price unknown" : dollars;
-  return joined(count(asked, "call"), count(tokens, "token"), price);
+  return joinFacts(count(asked, "call"), count(tokens, "token"), price);
 }
 
 export function title({ task }: Plan): string {
@@ -32,9 +31,9 @@ export function title({ task }: Plan): string {
   return line.length > 70 ? `${line.slice(0, 69)}…` : line;
 }
 
-export function found({ task, hidden_checks: hidden, strategy }: Plan): string {
+export function taskFacts({ task, hidden_checks: hidden, strategy }: Plan): string {
   const inputs = task.inputs.map((input) => input.name).join(", ");
-  return joined(
+  return joinFacts(
     strategy !== "reflexion" && `strategy ${strategy}`,
     task.checks.length > 0 && count(task.checks.length, "check"),
     hidden > 0 && `${hidden} hidden`,
@@ -48,29 +47,32 @@ export const verdictWord = (verdict?: Verdict) =>
 export const checkWord = ({ disputed, passed }: CheckResult) =>
   disputed ? "disputed" : passed ? "passed" : "failed";
 
-export function tally({ checks, score, source }: Verdict): string {
+export function scoreText({ checks, score, source }: Verdict): string {
   if (!checks.length || source === BY_EXAMPLES) return String(Number(score.toFixed(2)));
   return `${checks.filter((check) => check.passed).length}/${checks.length}`;
 }
 
-export function mark({ verdict }: Trial): string {
+export function trialResult({ verdict }: Trial): string {
   const word = verdictWord(verdict);
-  if (verdict?.checks.length && verdict.source !== BY_EXAMPLES) return `${word} ${tally(verdict)}`;
-  return verdict && verdict.score % 1 ? `${word}, score ${verdict.score.toFixed(2)}` : word;
+  if (verdict?.checks.length && verdict.source !== BY_EXAMPLES)
+    return `${word} ${scoreText(verdict)}`;
+  return verdict && ![0, 1].includes(verdict.score)
+    ? `${word}, score ${verdict.score.toFixed(2)}`
+    : word;
 }
 
-export function nameOf({ number, otherRun }: Trial): string {
+export function trialName({ number, otherRun }: Trial): string {
   return otherRun === undefined ? `Trial ${number}` : `Trial ${number} of run ${otherRun}`;
 }
 
 export function byline({ author, trial, source, example }: Reflection): string {
-  if (example) return "example edit";
   if (source) return `${author === "person" ? "yours" : "model"}, from ${source}`;
   if (author === "model") return `model, trial ${trial ?? "?"}`;
+  if (example) return "example edit";
   return trial ? "you, edited" : "you";
 }
 
-export function remedied(remedy: Remedy): string {
+export function remedyText(remedy: Remedy): string {
   const done = [
     remedy.model && `was made by ${remedy.model}`,
     remedy.without_attempt ? "was not shown the failed code" : "",
@@ -84,23 +86,23 @@ export function remedied(remedy: Remedy): string {
 }
 
 export function outcome(run: RunState): string {
-  if (run.ended === "solved" && run.best) return `Solved in trial ${run.best.number}`;
-  if (run.ended === "unsolved" && run.best && run.plan?.judge === BY_EXAMPLES) {
+  if (run.endStatus === "solved" && run.best) return `Solved in trial ${run.best.number}`;
+  if (run.endStatus === "unsolved" && run.best && run.plan?.judge === BY_EXAMPLES) {
     return `Best in trial ${run.best.number}`;
   }
   const judged = run.trials.filter((trial) => trial.verdict).length;
-  return `${capitalised(run.ended ?? "unfinished")} after ${count(judged, "trial")}`;
+  return `${capitalised(run.endStatus ?? "unfinished")} after ${count(judged, "trial")}`;
 }
 
 export function status(run: RunState): string {
   const [trial, pause, stage] = [run.trials.at(-1), run.pause, run.stage];
   if (run.end) return outcome(run);
   if (pause?.wants_verdict) return "Waiting for your verdict";
-  if (run.speaking === "tester") return "Writing tests";
+  if (run.streamingRole === "tester") return "Writing tests";
   if (!trial) return pause ? "Paused before trial 1" : "Starting";
   const where = `${trial.number} of ${Math.max(trial.number, run.plan?.trials ?? 0)}`;
   if (pause?.before) return `Paused in trial ${where}: the ${pause.before} is next`;
   if (pause) return `Paused ${trial.verdict ? "after" : "in"} trial ${where}`;
-  const doing = stage ? DOING[stage] : verdictWord(trial.verdict);
+  const doing = stage ? ACTIVITY[stage] : verdictWord(trial.verdict);
   return `Trial ${where}: ${doing}${run.held ? ", then pausing" : ""}`;
 }

@@ -1,67 +1,91 @@
-/** A run's state is the fold of its events. */
+/** A run's state, built by applying its events in order. It mirrors reflexnb/core/state.py. */
 
-import { type Ablated, type End, type Pause, readEvent, type RunEvent } from "./events";
-import type { Plan, Reflection, Role, Usage, Verdict, WrittenTest } from "./records";
+import { readEvent, type RunEvent } from "./events";
+import { STRATEGIES } from "./generated";
+import type {
+  Ablated,
+  Paused,
+  Plan,
+  Reflection,
+  Role,
+  RunEnded,
+  RunStarted,
+  Status,
+  Usage,
+  Verdict,
+  WrittenTest,
+} from "./generated";
 import { applyToTrial, newTrial, type Trial, trialOfOtherRun } from "./trial";
 
 export type Stage = "actor" | "evaluator" | "reflector";
 
 export class RunState {
+  start?: RunStarted;
   id = "";
   plan?: Plan;
   model = "";
   trials: Trial[] = [];
-  /** How earlier runs went on from the places where this one forked. */
-  leftBehind: Trial[] = [];
+  /** If this run is a fork: the trials that its ancestors made after the fork point. */
+  otherBranches: Trial[] = [];
   memory: Reflection[] = [];
   history: Reflection[] = [];
   drafts = new Map<string, string>();
   usage = new Map<Role, Usage[]>();
   notes: string[] = [];
   tests?: WrittenTest[];
-  /** The tester's reply so far. It comes before any trial. */
+  /** The test writer's reply as it streams in, which happens before the first trial. */
   testsSoFar?: string;
   hidden?: Verdict;
   ablations: Ablated[] = [];
-  speaking?: Role;
+  streamingRole?: Role;
   waiting?: { message: string; fraction: number | null };
-  pause?: Pause;
+  pause?: Paused;
   held = false;
   stepping = false;
-  /** Set while a stored run is being replayed: the model that going live would use. */
+  /** Set only during a replay. It names the model that would be called if the run went live. */
   liveModel?: string;
-  end?: End;
+  end?: RunEnded;
   damagedEvents = 0;
 
-  get ended(): string | undefined {
+  get endStatus(): Status | undefined {
     return this.end?.status;
   }
 
-  /** The trial whose answer is the run's, chosen as in reflexnb/core/state.py. */
+  get strategy(): (typeof STRATEGIES)["reflexion"] {
+    const found = Object.entries(STRATEGIES).find(([name]) => name === this.plan?.strategy);
+    return found?.[1] ?? STRATEGIES.reflexion;
+  }
+
+  /** Whether the strategy puts reflections into memory. */
+  get usesMemory(): boolean {
+    return this.strategy.reflects && !this.strategy.converses;
+  }
+
+  /** The trial that gives the run's answer: one that passed, or else the highest score. */
   get best(): Trial | undefined {
     const judged = this.trials.filter((trial) => trial.verdict);
     const passed = judged.filter((trial) => trial.verdict?.passed);
-    if (!passed.length && this.plan?.strategy === "paper") return judged.at(-1);
+    if (!passed.length && this.strategy.as_published) return judged.at(-1);
     const score = (trial: Trial) => trial.verdict?.score ?? 0;
-    const faults = (trial: Trial) => (trial.acted?.fault ? 1 : 0);
+    const faults = (trial: Trial) => (trial.trajectory?.fault ? 1 : 0);
     const ranked = passed.length ? passed : judged;
     return ranked.sort((a, b) => score(b) - score(a) || faults(a) - faults(b))[0];
   }
 
   /** Paused, and neither waiting for a verdict nor busy with an ablation. */
-  get isFreeToWork(): boolean {
+  get isIdleAtPause(): boolean {
     return this.pause?.wants_verdict === false && !this.waiting;
   }
 
-  /** The role that is at work now. */
+  /** The role that is running now. */
   get stage(): Stage | undefined {
     const trial = this.trials.at(-1);
     if (!trial || this.end || (this.pause && !this.pause.wants_verdict)) return undefined;
-    if (!trial.verdict) return trial.acted ? "evaluator" : "actor";
-    return this.speaking === "reflector" ? "reflector" : undefined;
+    if (!trial.verdict) return trial.trajectory ? "evaluator" : "actor";
+    return this.streamingRole === "reflector" ? "reflector" : undefined;
   }
 
-  /** Gives the event, if it could be read. */
+  /** Applies one event given as JSON. Returns it, or undefined if it is unknown or damaged. */
   apply(data: unknown): RunEvent | undefined {
     const event = readEvent(data);
     if (event === "damaged") this.damagedEvents += 1;
@@ -80,11 +104,12 @@ export class RunState {
   private applyToRun(event: RunEvent): void {
     switch (event.type) {
       case "run_started":
+        this.start = event;
         this.id = event.id;
         this.plan = event.plan;
         this.model = event.plan.model;
         this.notes = [...event.plan.notes];
-        this.remember(event.memory);
+        this.setMemory(event.memory);
         break;
       case "continued":
         this.plan = event.plan;
@@ -108,43 +133,44 @@ export class RunState {
         break;
       case "run_ended":
         this.end = event;
-        this.pause = this.speaking = undefined;
+        this.pause = this.streamingRole = undefined;
         break;
     }
   }
 
   private applyToTrials(event: RunEvent): void {
-    const numbered = (number: number | null, among: Trial[]) =>
+    const byNumber = (number: number | null, among: Trial[]) =>
       among.find((trial) => trial.number === number);
     switch (event.type) {
       case "trial_started": {
-        const parent = numbered(event.parent, this.trials);
+        const parent = byNumber(event.parent, this.trials);
         this.trials.push({
           ...newTrial(event.number, event.memory, event.at),
           parent,
           remedy: event.remedy,
         });
         this.hidden = undefined;
+        this.drafts.clear();
         break;
       }
       case "branch_left": {
         const branch: Trial[] = [];
         for (const trial of event.trials) {
-          const parent = numbered(trial.parent, [...branch, ...this.trials]);
+          const parent = byNumber(trial.parent, [...branch, ...this.trials]);
           branch.push({ ...trialOfOtherRun(event.run, trial), parent });
         }
-        this.leftBehind = this.leftBehind.concat(branch);
+        this.otherBranches = this.otherBranches.concat(branch);
         break;
       }
       case "rejudged": {
-        const trial = numbered(event.number, this.trials);
+        const trial = byNumber(event.number, this.trials);
         if (trial) trial.verdict = event.verdict;
         this.hidden = undefined;
         break;
       }
       case "ablated":
         this.ablations.push(event);
-        this.spend("actor", event.usage);
+        this.addUsage("actor", event.usage);
         break;
       case "hidden_judged":
         this.hidden = event.verdict;
@@ -155,20 +181,20 @@ export class RunState {
   private applyToCall(event: RunEvent): void {
     switch (event.type) {
       case "model_asked":
-        this.speaking = event.role;
-        this.say(() => "");
+        this.streamingRole = event.role;
+        this.updateReply(() => "");
         if (event.role === "actor") this.model = event.model;
         break;
       case "text_streamed":
-        this.say((soFar) => soFar + event.text);
+        this.updateReply((soFar) => soFar + event.text);
         break;
       case "call_retried":
-        this.say(() => "");
+        this.updateReply(() => "");
         break;
       case "model_replied":
-        this.say(() => event.reply.text);
-        this.speaking = undefined;
-        this.spend(event.role, event.reply.usage);
+        this.updateReply(() => event.reply.text);
+        this.streamingRole = undefined;
+        this.addUsage(event.role, event.reply.usage);
         break;
     }
   }
@@ -179,10 +205,12 @@ export class RunState {
         this.drafts.set(event.id, event.text);
         break;
       case "reflected":
-        this.remember(event.memory);
+        // History keeps a reflection even if the memory is too small to hold it.
+        if (event.reflection.text && this.usesMemory) this.setMemory([event.reflection]);
+        this.setMemory(event.memory);
         break;
       case "memory_edited":
-        this.remember(event.memory);
+        this.setMemory(event.memory);
         this.drafts.clear();
         break;
       case "tests_written":
@@ -209,24 +237,25 @@ export class RunState {
     }
   }
 
-  private spend(role: Role, usage: Usage): void {
+  private addUsage(role: Role, usage: Usage): void {
     this.usage.set(role, [...(this.usage.get(role) ?? []), usage]);
   }
 
-  private say(change: (soFar: string) => string): void {
-    const [trial, role] = [this.trials.at(-1), this.speaking];
+  private updateReply(change: (soFar: string) => string): void {
+    const [trial, role] = [this.trials.at(-1), this.streamingRole];
     if (role === "tester") this.testsSoFar = change(this.testsSoFar ?? "");
-    else if (trial && role) trial.said[role] = change(trial.said[role] ?? "");
+    else if (trial && role) trial.replies[role] = change(trial.replies[role] ?? "");
   }
 
-  private remember(memory: Reflection[]): void {
+  private setMemory(memory: Reflection[]): void {
     this.memory = memory;
-    const isNew = (entry: Reflection) => !this.history.some((old) => isSame(old, entry));
+    const isNew = (entry: Reflection) => !this.history.some((old) => isSameReflection(old, entry));
     this.history = this.history.concat(memory.filter(isNew));
   }
 }
 
-export const isSame = (a: Reflection, b: Reflection) => a.id === b.id && a.text === b.text;
+export const isSameReflection = (a: Reflection, b: Reflection) =>
+  a.id === b.id && a.text === b.text;
 
-/** Written tests and reflections are typed into the same kind of box. Their ids tell them apart. */
+/** Drafts of tests and of reflections share one map. The id's prefix tells them apart. */
 export const isTestId = (id: string) => id.startsWith("test-");

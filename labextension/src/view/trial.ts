@@ -1,67 +1,68 @@
-/** One trial, as the fold of the events that belong to it. */
+/** One trial's state, built from the events that belong to it. */
 
-import type { Asked, RunEvent } from "./events";
+import type { RunEvent } from "./events";
 import type {
-  FinishedTrial,
+  ModelAsked,
   Reflection,
   Remedy,
   Role,
   Step,
   Trajectory,
+  Trial as TrialRecord,
   Usage,
   Verdict,
-} from "./records";
+} from "./generated";
 
 export interface Trial {
   number: number;
   parent?: Trial;
-  /** For a trial on a branch that this run left, the run that it belongs to. */
+  /** If the trial belongs to a run that this one forked from, that run's id. */
   otherRun?: string;
-  /** What the actor was given. */
+  /** The reflections that the actor was given. */
   memory: Reflection[];
   remedy?: Remedy | null;
   /** Each role's newest request, with all of its messages. */
-  asked: Partial<Record<Role, Asked>>;
+  requests: Partial<Record<Role, ModelAsked>>;
   /** Each role's reply so far. */
-  said: Partial<Record<Role, string>>;
+  replies: Partial<Record<Role, string>>;
   opening?: string;
   steps: Step[];
   /** An action that is running now. */
-  begun?: string;
-  acted?: Trajectory;
-  figures?: string[];
+  runningAction?: string;
+  trajectory?: Trajectory;
   verdict?: Verdict;
   reflection?: Reflection;
   usage: Usage[];
-  /** Its usage without the reflector's: what running it again would take. */
-  costOfTrying: Usage[];
-  began: number;
+  /** The usage of every role but the reflector, which estimates the cost of a rerun. */
+  rerunUsage: Usage[];
+  startedAt: number;
   seconds: number;
 }
 
-export function newTrial(number: number, memory: Reflection[], began: number): Trial {
+export function newTrial(number: number, memory: Reflection[], startedAt: number): Trial {
   return {
     number,
     memory,
-    began,
+    startedAt,
     seconds: 0,
-    asked: {},
-    said: {},
+    requests: {},
+    replies: {},
     steps: [],
     usage: [],
-    costOfTrying: [],
+    rerunUsage: [],
   };
 }
 
-export function trialOfOtherRun(otherRun: string, trial: FinishedTrial): Trial {
+export function trialOfOtherRun(otherRun: string, trial: TrialRecord): Trial {
   const { trajectory, verdict } = trial;
   return {
     ...newTrial(trial.number, trial.memory, 0),
     otherRun,
-    opening: trajectory.opening,
-    steps: trajectory.steps,
-    acted: trajectory,
-    verdict,
+    remedy: trial.remedy,
+    opening: trajectory?.opening,
+    steps: trajectory?.steps ?? [],
+    trajectory: trajectory ?? undefined,
+    verdict: verdict ?? undefined,
     reflection: trial.reflection ?? undefined,
     usage: [trial.usage],
   };
@@ -70,36 +71,41 @@ export function trialOfOtherRun(otherRun: string, trial: FinishedTrial): Trial {
 export function applyToTrial(trial: Trial, event: RunEvent): void {
   switch (event.type) {
     case "model_asked": {
-      const repeated = trial.asked[event.role]?.messages.slice(0, event.repeats) ?? [];
-      trial.asked[event.role] = { ...event, messages: [...repeated, ...event.messages] };
+      const repeated = trial.requests[event.role]?.messages.slice(0, event.repeats) ?? [];
+      trial.requests[event.role] = { ...event, messages: [...repeated, ...event.messages] };
       break;
     }
     case "model_replied":
       trial.usage.push(event.reply.usage);
-      if (event.role !== "reflector") trial.costOfTrying.push(event.reply.usage);
+      if (event.role !== "reflector") trial.rerunUsage.push(event.reply.usage);
       break;
     case "world_opened":
       trial.opening = event.opening;
       break;
     case "action_begun":
-      trial.begun = event.action;
+      trial.runningAction = event.action;
       break;
     case "observed":
       trial.steps.push(event.step);
-      trial.begun = undefined;
-      trial.said.actor = "";
+      trial.runningAction = undefined;
+      trial.replies.actor = "";
       break;
     case "acted":
-      // A saved run leaves out the reply, where it is the one that came just before.
-      trial.acted = {
+      // To save space, saved output omits the reply if it equals the last model reply.
+      trial.trajectory = {
         ...event.trajectory,
-        reply: event.trajectory.reply || (trial.said.actor ?? ""),
+        reply: event.trajectory.reply || (trial.replies.actor ?? ""),
       };
       if (event.trajectory.steps.length) trial.steps = event.trajectory.steps;
       break;
     case "judged":
-      trial.figures = event.verdict.figures;
       trial.verdict = event.verdict;
+      // The code printed and drew these while it was checked. A later verdict does not change them.
+      trial.trajectory &&= {
+        ...trial.trajectory,
+        output: [trial.trajectory.output, event.verdict.output].filter(Boolean).join("\n"),
+        figures: event.verdict.figures,
+      };
       break;
     case "reflected":
       trial.reflection = event.reflection;
@@ -107,5 +113,5 @@ export function applyToTrial(trial: Trial, event: RunEvent): void {
     default:
       return;
   }
-  trial.seconds = event.at - trial.began;
+  trial.seconds = event.at - trial.startedAt;
 }

@@ -8,7 +8,7 @@ import "../dashboard/dashboard.css";
 
 function render({ model, el }: RenderProps): () => void {
   const dashboard = mountDashboard(el, (message) => model.send(message));
-  const receive = (update: Update) => dashboard.take(update);
+  const receive = (update: Update) => dashboard.update(update);
 
   model.on("msg:custom", receive);
   model.send({ type: "hello" });

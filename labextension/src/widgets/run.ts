@@ -1,7 +1,7 @@
 /** Joins the view to a kernel through anywidget. */
 
 import type { RenderProps } from "@anywidget/types";
-import type { RunEvent, Send } from "../view/events";
+import type { Send } from "../view/commands";
 import { mountRun } from "../view/mount";
 import "../view/view.css";
 
@@ -9,8 +9,8 @@ function render({ model, el }: RenderProps): () => void {
   // Only custom messages reach a kernel that is busy; synced state would wait for the cell to end.
   const send: Send = (command) => model.send(command);
   const view = mountRun(el, { send });
-  const receive = (update: { first: number; events: RunEvent[] }) =>
-    view.take(update.events, update.first);
+  const receive = (update: { first: number; events: unknown[] }) =>
+    view.addEvents(update.events, update.first);
 
   model.on("msg:custom", receive);
   send({ type: "hello" });

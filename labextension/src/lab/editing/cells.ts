@@ -10,7 +10,7 @@ const MAGIC = /^\s*%%?reflexion\b/m;
 
 export const usesMagic = (cell: Cell) => MAGIC.test(cell.model.sharedModel.getSource());
 
-/** The new cell becomes the active one. A magic comes with `%load_ext`, if the notebook has none. */
+/** Inserts and selects a cell. If it uses the magic, adds a `%load_ext` cell when there is none. */
 export function insertBelow(
   notebook: NotebookPanel,
   above: Cell | null | undefined,
@@ -23,7 +23,7 @@ export function insertBelow(
   return { cell, loader };
 }
 
-/** The cell that loads reflexnb, if it had to be added. */
+/** Adds a `%load_ext` cell above `user` and returns it, unless the notebook already has one. */
 export function ensureLoader(notebook: NotebookPanel, user: Cell): Cell | undefined {
   const { widgets } = notebook.content;
   const loads = ({ model }: Cell) =>
@@ -36,7 +36,7 @@ export function goTo({ content }: NotebookPanel, id: string): void {
   if (place < 0) return;
   content.deselectAll();
   content.activeCellIndex = place;
-  content.scrollToItem(place).catch(() => undefined); // A later scroll took its place.
+  content.scrollToItem(place).catch(() => undefined); // A later scroll replaced it.
 }
 
 function insert({ content, context }: NotebookPanel, place: number, source: string): Cell {

@@ -8,18 +8,18 @@ import { type INotebookTracker, NotebookActions, type NotebookPanel } from "@jup
 import { codeCheckIcon, downloadIcon, type LabIcon } from "@jupyterlab/ui-components";
 import { downloadPage } from "../export/page";
 import { fixIcon, loopIcon } from "../icons";
-import type { Said } from "../live/requests";
+import type { RequestMetadata } from "../live/requests";
 import { liveRunOf } from "../live/watch";
 import { outputsOf, savedRuns } from "../saved/outputs";
 import { ensureLoader, goTo, insertBelow, LOAD, usesMagic } from "./cells";
 
 const FIX = "%reflexion fix";
 
-/** By the id of a cell that the fix command made, the failure that it is to mend. */
-const failures = new Map<unknown, Said>();
+/** The failure that each `%reflexion fix` cell should repair, by the id of that cell. */
+const failures = new Map<unknown, RequestMetadata>();
 
-/** It is said once. Run again by hand, the cell is an ordinary `%reflexion fix`. */
-export function takeFailure(cell: unknown): Said | undefined {
+/** Returns a cell's failure once only. Run again, the cell is an ordinary `%reflexion fix`. */
+export function takeFailure(cell: unknown): RequestMetadata | undefined {
   const failure = failures.get(cell);
   failures.delete(cell);
   return failure;
@@ -87,7 +87,7 @@ const COMMANDS: Record<string, CellCommand> = {
   },
 };
 
-/** Gives their ids, and a function to call when what they apply to may have changed. */
+/** Registers the commands. Call the returned `refresh` when the active cell may have changed. */
 export function addCellCommands(
   { commands }: JupyterFrontEnd,
   notebooks: INotebookTracker,
@@ -118,7 +118,7 @@ export function addCellCommands(
   const ids = Object.keys(COMMANDS);
   let before = "";
   const refresh = () => {
-    // Every toolbar and menu hears of a change, and this is called for every key.
+    // This runs on every keystroke, and a notification redraws every toolbar, so avoid it.
     const now = ids.filter((id) => commands.isEnabled(id)).join();
     if (now !== before) for (const id of ids) commands.notifyCommandChanged(id);
     before = now;
@@ -130,7 +130,7 @@ export function addCellCommands(
 
 const runOf = (cell: Cell) => savedRuns(cell.model).at(-1);
 
-/** Python that is under no cell magic, ours or another. */
+/** Whether this is a Python cell that uses neither reflexnb nor any cell magic. */
 function isOrdinary(cell: Cell, notebook: NotebookPanel): boolean {
   const source = cell.model.sharedModel.getSource();
   const language = notebook.context.model.defaultKernelLanguage || "python";

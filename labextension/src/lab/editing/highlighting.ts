@@ -1,4 +1,4 @@
-/** In a `%%reflexion` cell, Python's parser is shown the Python alone, so prose stays plain. */
+/** Highlights only the Python in a `%%reflexion` cell, by hiding the prose from the parser. */
 
 import { Language } from "@codemirror/language";
 import { Compartment, EditorState, type Extension, Prec, type Text } from "@codemirror/state";
@@ -10,7 +10,7 @@ const MAGIC = /^(\s*)%%reflexion(?!\S)/;
 const magicMark = Decoration.mark({ class: "rx-magic" });
 const proseLine = Decoration.line({ class: "rx-prose-line" });
 
-class ProseBlindParser extends Parser {
+class PythonOnlyParser extends Parser {
   constructor(private readonly python: Parser) {
     super();
   }
@@ -22,11 +22,11 @@ class ProseBlindParser extends Parser {
   }
 }
 
-/** Any other cell's editor is left as it is. */
+/** An editor extension that is active only while the cell starts with `%%reflexion`. */
 export function highlighting(python: Language, source: string): Extension {
   const ours = [
     Prec.highest(
-      new Language(python.data, new ProseBlindParser(python.parser), [], python.name).extension,
+      new Language(python.data, new PythonOnlyParser(python.parser), [], python.name).extension,
     ),
     EditorView.decorations.compute(["doc"], ({ doc }) => marks(doc, python.parser)),
   ];
@@ -41,7 +41,7 @@ export function highlighting(python: Language, source: string): Extension {
   ];
 }
 
-/** JupyterLab colours the names of builtins by itself, which the style of a prose line undoes. */
+/** Marks the magic and the prose lines. Their style cancels JupyterLab's colours for builtins. */
 function marks(doc: Text, python: Parser): DecorationSet {
   const found = magicIn(doc);
   if (!found) return Decoration.none;

@@ -1,6 +1,6 @@
 /**
- * Guesses which lines of a `%%reflexion` cell are Python. This is for colours only, and keeps to the
- * main rules of reflexnb/api/reading/layout.py, which decides what is run.
+ * Guesses which lines of a `%%reflexion` cell are Python. This is for colours only. It follows
+ * the main rules of reflexnb/reading/layout.py, which decides what is run.
  */
 
 import type { Parser } from "@lezer/common";
@@ -11,14 +11,14 @@ export interface Line {
 }
 
 // These are Python even while they are half typed.
-const SURELY = /^(assert[ (]|(async )?def \w+ ?\(|class \w+ ?(\(|:\s*$)|@[\w.]+(\(|\s*$))/;
+const SURELY_CODE = /^(assert[ (]|(async )?def \w+ ?\(|class \w+ ?(\(|:\s*$)|@[\w.]+(\(|\s*$))/;
 const DEFINES = /^((async )?def |class |@|import |from )/;
 const OPENS_BLOCK = /^(@|(async )?(def|class|for|while|with|if|try|match)\b)/;
-const GOES_ON = /^(else|elif|except|finally)\b/;
+const CONTINUES_BLOCK = /^(else|elif|except|finally)\b/;
 const PROMPT = /^\s*(>>>|\.\.\.)( |$)/;
 const STRING = /"""[^]*?"""|'''[^]*?'''|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|#.*/g;
 
-/** The cell with all that is not Python disguised as bare names. */
+/** Returns the cell's lines, with each word of prose replaced by a meaningless identifier. */
 export function pythonOnly(cell: string, python: Parser): Line[] {
   const lines = cell.split("\n");
   const magic = lines.findIndex((line) => line.trim());
@@ -52,7 +52,7 @@ export function pythonOnly(cell: string, python: Parser): Line[] {
   return result();
 }
 
-/** No position moves, and each word stays a token, which JupyterLab's completer goes by. */
+/** Keeps every position and word boundary, because JupyterLab's completer depends on them. */
 function asNames(line: string, letter: RegExp): string {
   return line.replace(/[^]/g, (mark, at: number) =>
     letter.test(mark) ? "x" : letter.test(line.charAt(at - 1)) ? "," : " ",
@@ -67,13 +67,14 @@ function statementEnd(lines: string[], start: number): number {
     const line = lines[next] ?? "";
     if (!line.trim()) continue;
     const isInside = indent(line) > indent(lines[start]);
-    if (!isInside && !head.trimStart().startsWith("@") && !GOES_ON.test(line.trimStart())) break;
+    if (!isInside && !head.trimStart().startsWith("@") && !CONTINUES_BLOCK.test(line.trimStart()))
+      break;
     [head, end] = [line, logicalEnd(lines, next)];
   }
   return end;
 }
 
-/** Brackets and long strings carry a line on. One that is never closed does not. */
+/** The line after a logical line, which spans brackets and long strings if they are closed. */
 function logicalEnd(lines: string[], start: number): number {
   const rest = lines.slice(start).join("\n");
   const bare = rest.replace(STRING, (string) => " ".repeat(string.length));
@@ -85,9 +86,12 @@ function logicalEnd(lines: string[], start: number): number {
   return start + 1;
 }
 
-/** A good deal of English parses: "Note: sorted", "pass", "Return (a, b)". */
+/**
+ * Parsing is not enough, because much English is valid Python: "Note: sorted", "pass", "Return (a,
+ * b)".
+ */
 function isCode(source: string, python: Parser): boolean {
-  if (SURELY.test(source)) return true;
+  if (SURELY_CODE.test(source)) return true;
   const tree = python.parse(`${source}\n`);
   for (const cursor = tree.cursor(); cursor.next();) if (cursor.type.isError) return false;
   const statement = tree.topNode.firstChild;

@@ -10,7 +10,7 @@ const POLICY =
 export function downloadPage({ recording, summary: { run } }: SavedRun): void {
   const name = run.plan ? title(run.plan) : "";
   const escaped = name.replace(/[&<]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-  // With no "<" in it, nothing in the run can end its element.
+  // Escape "<", so that no text in the run can close the script element.
   const data = JSON.stringify(recording).replaceAll("<", String.raw`\u003c`);
   const page = `<!doctype html>
 <html lang="en">

@@ -1,4 +1,4 @@
-/** The script of an exported page. It is built on its own, with nothing of JupyterLab's. */
+/** The script of an exported page. It is built separately and does not use JupyterLab. */
 
 import { mountRun } from "../../view/mount";
 import "../../view/view.css";
@@ -8,5 +8,5 @@ import "./standalone.css";
 const [main, data] = [document.querySelector("main"), document.querySelector("#run")];
 if (main && data) {
   const { events, replayed } = JSON.parse(data.textContent) as Recording;
-  mountRun(main, { replayed }).take(events);
+  mountRun(main, { replayed }).addEvents(events);
 }

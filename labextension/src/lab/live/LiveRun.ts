@@ -1,9 +1,9 @@
-/** A run that is going now. We listen and speak on the comm of its widget, which may be gone. */
+/** A run in progress. This uses its widget's comm directly, since a reload destroys the widget. */
 
 import { type Kernel, KernelMessage } from "@jupyterlab/services";
 import { Signal } from "@lumino/signaling";
 import * as v from "valibot";
-import type { Send } from "../../view/events";
+import type { Send } from "../../view/commands";
 import { mountRun } from "../../view/mount";
 import { Summary } from "../saved/summary";
 
@@ -13,7 +13,7 @@ export class LiveRun {
   readonly summary = new Summary();
   readonly changed = new Signal<this, void>(this);
   private readonly events: unknown[] = [];
-  private greeted = false;
+  private sentHello = false;
 
   constructor(
     private readonly kernel: Kernel.IKernelConnection,
@@ -22,7 +22,7 @@ export class LiveRun {
     public cell: string,
   ) {}
 
-  /** The kernel's shell tap takes this out ahead of the queue, and sends no reply. */
+  /** The kernel's shell tap handles this message while a cell is running. It sends no reply. */
   readonly send: Send = (command) => {
     const message = KernelMessage.createMessage<KernelMessage.ICommMsgMsg<"shell">>({
       msgType: "comm_msg",
@@ -38,24 +38,24 @@ export class LiveRun {
 
   /** Asks for whatever was sent while we were not connected. */
   catchUp(): void {
-    if (this.greeted) this.send({ type: "hello" });
+    if (this.sentHello) this.send({ type: "hello" });
   }
 
-  hear(data: unknown): void {
+  handleMessage(data: unknown): void {
     if (!v.is(Update, data) || data.content.first > this.events.length) return;
     const fresh = data.content.events.slice(this.events.length - data.content.first);
     for (const event of fresh) this.events.push(event);
-    this.summary.take(fresh);
+    this.summary.addEvents(fresh);
     this.changed.emit();
   }
 
-  /** Gives the function that takes the view away again. */
+  /** Shows the run in `element`. Returns a function that removes the view. */
   mount(element: HTMLElement, steeringOnly = false): () => void {
-    // A hello promises the kernel that someone can answer a pause, so only a view may say it.
-    if (!this.greeted) this.send({ type: "hello" });
-    this.greeted = true;
+    // "hello" tells the kernel that someone can answer a pause, so send it only with a view.
+    if (!this.sentHello) this.send({ type: "hello" });
+    this.sentHello = true;
     const view = mountRun(element, { send: this.send, steeringOnly });
-    const update = () => view.take(this.events, 0);
+    const update = () => view.addEvents(this.events, 0);
     this.changed.connect(update);
     update();
     return () => {

@@ -1,4 +1,4 @@
-/** Run All scrolls to the last cell, so a run may wait where nobody sees it. This says so. */
+/** Shows a notification when a run pauses out of sight, as after Run All scrolls to the end. */
 
 import type { JupyterFrontEnd } from "@jupyterlab/application";
 import { Notification } from "@jupyterlab/apputils";
@@ -7,9 +7,9 @@ import type { Widget } from "@lumino/widgets";
 import { title } from "../../view/phrases";
 import { liveRunOf } from "./watch";
 
-const LOOK_EVERY_MS = 1000;
+const POLL_MS = 1000;
 
-/** Not while `sidePanel` is open, which has the controls too. */
+/** No notification is shown while `sidePanel` is open, because it has the controls too. */
 export function remindOfPauses(
   notebook: NotebookPanel,
   sidePanel: Widget,
@@ -32,13 +32,13 @@ export function remindOfPauses(
     }
     const callback = () => {
       shell.activateById(notebook.id);
-      content.scrollToCell(cell, "start").catch(() => undefined); // A later scroll took its place.
+      content.scrollToCell(cell, "start").catch(() => undefined); // A later scroll replaced it.
     };
     reminder ??= Notification.info(`${title(plan)} is waiting for you.`, {
       autoClose: false,
       actions: [{ label: "Show", callback }],
     });
-  }, LOOK_EVERY_MS);
+  }, POLL_MS);
   notebook.disposed.connect(() => {
     clearInterval(timer);
     dismiss();

@@ -1,9 +1,9 @@
-/** Tells the kernel, with each cell, what reflexnb/notebook/front_end.py reads. */
+/** Adds metadata to each execute request. reflexnb/notebook/front_end.py reads it. */
 
 import type { ISessionContext } from "@jupyterlab/apputils";
 import type { Kernel } from "@jupyterlab/services";
 
-export interface Said {
+export interface RequestMetadata {
   model?: string;
   pause?: boolean;
   failed_cell?: string;
@@ -13,17 +13,23 @@ export interface Said {
 const extended = new WeakSet<Kernel.IKernelConnection>();
 
 /**
- * JupyterLab has no hook for a request's metadata, so this wraps the connection's own method. As
- * part of the request it needs no state in the kernel, and no restart or queue can put it out of step.
+ * JupyterLab has no hook for a request's metadata, so this wraps the connection's own method. Data
+ * that travels with each request needs no state in the kernel, so it survives restarts and queues.
  */
-export function addToRequests(session: ISessionContext, say: (cell: unknown) => Said): void {
+export function addToRequests(
+  session: ISessionContext,
+  metadataFor: (cell: unknown) => RequestMetadata,
+): void {
   const extend = () => {
     const kernel = session.session?.kernel;
     if (!kernel || extended.has(kernel)) return;
     extended.add(kernel);
     const request = kernel.requestExecute.bind(kernel);
     kernel.requestExecute = (content, disposeOnDone, metadata) =>
-      request(content, disposeOnDone, { ...metadata, reflexnb: { ...say(metadata?.cellId) } });
+      request(content, disposeOnDone, {
+        ...metadata,
+        reflexnb: { ...metadataFor(metadata?.cellId) },
+      });
   };
   session.kernelChanged.connect(extend);
   extend();

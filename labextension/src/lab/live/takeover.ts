@@ -1,15 +1,19 @@
-/** Gives a cell the outputs of a request that this page did not send, which JupyterLab would drop. */
+/**
+ * After a reload, routes a running cell's outputs to that cell. JupyterLab would drop them, because
+ * this page did not send the request.
+ */
 
 import { type ICodeCellModel, isCodeCellModel } from "@jupyterlab/cells";
 import type { IMimeBundle, IOutput } from "@jupyterlab/nbformat";
 import type { INotebookModel } from "@jupyterlab/notebook";
 import { KernelMessage } from "@jupyterlab/services";
 import * as v from "valibot";
+import { RUN_TYPE } from "../../view/generated";
 import { outputsOf } from "../saved/outputs";
-import { noteIn, RUN_TYPE } from "../saved/recording";
+import { ourMetadata } from "../saved/recording";
 import type { LiveRun } from "./LiveRun";
 
-/** As reflexnb/notebook/front_end.py and screen.py tell it. */
+/** The request and cell that started a run, as sent by reflexnb/notebook/front_end.py. */
 export const Origin = v.object({
   request: v.string(),
   session: v.string(),
@@ -24,10 +28,10 @@ const Widget = v.object({
   "application/vnd.jupyter.widget-view+json": v.object({ model_id: v.string() }),
 });
 const OUTPUTS = ["stream", "error", "display_data", "execute_result"];
-const JUST_BEGUN = { [RUN_TYPE]: {}, "text/plain": "reflexnb is at work on this cell." };
+const PLACEHOLDER = { [RUN_TYPE]: {}, "text/plain": "reflexnb is working on this cell." };
 
 export class Takeover {
-  /** `mayInsert` is false where the request may be another notebook's, or a console's. */
+  /** Finds the run's cell. `mayInsert` is false if the run may belong to another notebook. */
   static of(
     notebook: INotebookModel,
     live: LiveRun,
@@ -38,13 +42,14 @@ export class Takeover {
     const cells = [...notebook.cells].filter(isCodeCellModel);
     const same = cells.filter((cell) => cell.sharedModel.getSource() === origin.code);
     const cell =
-      cells.find((each) => placeOf(live.comm, each) >= 0) ??
+      cells.find((each) => outputIndexOf(live.comm, each) >= 0) ??
       same.find((each) => each.id === origin.cell) ??
-      (mayInsert ? (same[0] ?? putBack(notebook, origin)) : undefined);
+      (mayInsert ? (same[0] ?? restoreCell(notebook, origin)) : undefined);
     if (!cell) return undefined;
     live.cell = cell.id;
-    // Unless it was saved during this request, what the cell shows is left from an earlier one.
-    const isCurrent = placeOf(live.comm, cell) >= 0 || earlier?.origin.request === origin.request;
+    // The cell's outputs are stale, unless the notebook was saved during this request.
+    const isCurrent =
+      outputIndexOf(live.comm, cell) >= 0 || earlier?.origin.request === origin.request;
     if (!isCurrent) cell.outputs.clear();
     return new Takeover(notebook, cell, live.comm, origin);
   }
@@ -58,12 +63,12 @@ export class Takeover {
     cell.executionCount = origin.count;
     this.show({
       output_type: "display_data",
-      data: origin.so_far ?? JUST_BEGUN,
+      data: origin.so_far ?? PLACEHOLDER,
       metadata: { reflexnb: { live: comm } },
     });
   }
 
-  hear(message: KernelMessage.IMessage): "done" | undefined {
+  handleMessage(message: KernelMessage.IMessage): "done" | undefined {
     if (this.cell.isDisposed) return "done";
     if (!("msg_id" in message.parent_header)) return undefined;
     if (message.parent_header.msg_id !== this.origin.request) return undefined;
@@ -82,34 +87,34 @@ export class Takeover {
     return undefined;
   }
 
-  /** If the run's last output never came, as when its kernel died, take the dead controls away. */
-  letGo(): void {
-    if (this.cell.isDisposed || placeOf(this.comm, this.cell) < 0) return;
+  /** Removes the controls if the run's final output never came, as when its kernel died. */
+  release(): void {
+    if (this.cell.isDisposed || outputIndexOf(this.comm, this.cell) < 0) return;
     this.show({
       output_type: "display_data",
-      data: this.origin.so_far ?? JUST_BEGUN,
+      data: this.origin.so_far ?? PLACEHOLDER,
       metadata: {},
     });
   }
 
   private show(output: IOutput): void {
-    const place = placeOf(this.comm, this.cell);
+    const place = outputIndexOf(this.comm, this.cell);
     if (place < 0) this.cell.outputs.add(output);
     else this.cell.outputs.set(place, output);
   }
 }
 
-/** Where the cell shows this run: as its widget, or as the view that we put there. */
-function placeOf(comm: string, cell: ICodeCellModel): number {
+/** The index of the output that shows this run, as a widget or as our own view; -1 if none. */
+function outputIndexOf(comm: string, cell: ICodeCellModel): number {
   return outputsOf(cell).findIndex(({ data, metadata }) =>
     v.is(Widget, data)
       ? data["application/vnd.jupyter.widget-view+json"].model_id === comm
-      : noteIn(metadata, "live") === comm,
+      : ourMetadata(metadata, "live") === comm,
   );
 }
 
-/** The cell was written or changed after the last save. Any older wording stays above it. */
-function putBack(notebook: INotebookModel, origin: Origin): ICodeCellModel {
+/** Inserts a cell that was written or changed after the last save, beneath its saved version. */
+function restoreCell(notebook: INotebookModel, origin: Origin): ICodeCellModel {
   const older = [...notebook.cells].findIndex((cell) => cell.id === origin.cell);
   const place = older < 0 ? notebook.cells.length : older + 1;
   notebook.sharedModel.insertCell(place, { cell_type: "code", source: origin.code });

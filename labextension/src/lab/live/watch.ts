@@ -11,26 +11,26 @@ const Announcement = v.object({
   transient: v.object({ display_id: v.string(), reflexnb: Origin }),
 });
 
-// By document, since two views of one notebook share their cells and their kernel.
-const watches = new WeakMap<NotebookPanel["context"], Watch>();
+// One for each document, since two views of a notebook share their cells and their kernel.
+const watchers = new WeakMap<NotebookPanel["context"], RunWatcher>();
 
-export const liveRunOf = (notebook: NotebookPanel) => watches.get(notebook.context)?.live;
+export const liveRunOf = (notebook: NotebookPanel) => watchers.get(notebook.context)?.live;
 
-export function watch(notebook: NotebookPanel, sessions: Session.IManager): Watch {
-  const found = watches.get(notebook.context) ?? new Watch(notebook.context, sessions);
-  watches.set(notebook.context, found);
+export function watchRuns(notebook: NotebookPanel, sessions: Session.IManager): RunWatcher {
+  const found = watchers.get(notebook.context) ?? new RunWatcher(notebook.context, sessions);
+  watchers.set(notebook.context, found);
   return found;
 }
 
-class Watch {
+class RunWatcher {
   live?: LiveRun;
-  /** A run has begun, gone on or ended. */
+  /** Emitted when a run starts, has new events or ends. */
   readonly changed = new Signal<this, void>(this);
-  /** The run was started by another page, such as this one before it was reloaded. */
+  /** Emitted when we attach to a run that another page started, or this page before a reload. */
   readonly tookOver = new Signal<this, void>(this);
   private takeover?: Takeover;
-  /** Whoever had the kernel when we came. It may have queued more cells. */
-  private formerPage?: string;
+  /** The client whose run held the kernel when we connected. It may have queued more cells. */
+  private previousSession?: string;
   private lastClosed = "";
 
   constructor(
@@ -38,26 +38,26 @@ class Watch {
     private readonly sessions: Session.IManager,
   ) {
     const session = context.sessionContext;
-    session.iopubMessage.connect((_, message) => this.hear(message));
+    session.iopubMessage.connect((_, message) => this.handleMessage(message));
     session.kernelChanged.connect(() => this.end());
     session.statusChanged.connect((_, status) => {
       if (["restarting", "autorestarting", "dead"].includes(status)) this.end();
     });
     // A run may have begun or ended while we were not connected.
-    const ask = () => {
-      this.ask().catch(() => undefined); // The kernel went away first.
+    const askForLiveRun = () => {
+      this.askForLiveRun().catch(() => undefined); // The kernel went away first.
     };
     session.connectionStatusChanged.connect((_, status) => {
-      if (status === "connected") ask();
+      if (status === "connected") askForLiveRun();
     });
-    if (this.kernel?.connectionStatus === "connected") ask();
+    if (this.kernel?.connectionStatus === "connected") askForLiveRun();
   }
 
   private get kernel(): Kernel.IKernelConnection | undefined {
     return this.context.sessionContext.session?.kernel ?? undefined;
   }
 
-  private async ask(): Promise<void> {
+  private async askForLiveRun(): Promise<void> {
     await this.context.ready;
     const { kernel, live } = this;
     if (!kernel) return;
@@ -68,7 +68,7 @@ class Watch {
       username: kernel.username,
       content: { target_name: "reflexnb" },
     });
-    // The reply is enough. A kernel that a cell holds does not go idle after it.
+    // Wait for the reply and not for `done`: a kernel that is running a cell does not go idle.
     const future = kernel.sendShellMessage<"comm_info_request">(request, true);
     const { content } = await new Promise<KernelMessage.ICommInfoReplyMsg>((resolve, reject) => {
       future.onReply = (reply) => resolve(reply as KernelMessage.ICommInfoReplyMsg);
@@ -81,24 +81,24 @@ class Watch {
     }
     for (const [comm, about] of Object.entries(comms)) {
       if (!v.is(Origin, about)) continue;
-      this.formerPage = about.session;
+      this.previousSession = about.session;
       this.begin(comm, about);
     }
   }
 
-  private hear(message: KernelMessage.IMessage): void {
+  private handleMessage(message: KernelMessage.IMessage): void {
     const { content } = message;
     if (KernelMessage.isDisplayDataMsg(message) && v.is(Announcement, content)) {
       this.begin(content.transient.display_id, content.transient.reflexnb);
       return;
     }
     if (KernelMessage.isCommMsgMsg(message) && message.content.comm_id === this.live?.comm) {
-      this.live.hear(message.content.data);
+      this.live.handleMessage(message.content.data);
     } else if (KernelMessage.isCommCloseMsg(message)) {
       this.lastClosed = message.content.comm_id;
       if (this.lastClosed === this.live?.comm) this.end();
     }
-    if (this.takeover?.hear(message) === "done") this.takeover = undefined;
+    if (this.takeover?.handleMessage(message) === "done") this.takeover = undefined;
   }
 
   private begin(comm: string, origin: Origin): void {
@@ -109,7 +109,7 @@ class Watch {
     this.live = live;
     if (origin.session !== kernel.clientId) {
       const users = [...this.sessions.running()].filter((each) => each.kernel?.id === kernel.id);
-      const isOurs = origin.session === this.formerPage && users.length <= 1;
+      const isOurs = origin.session === this.previousSession && users.length <= 1;
       this.takeover = Takeover.of(this.context.model, live, origin, isOurs, this.takeover);
       if (this.takeover) this.tookOver.emit();
     }
@@ -118,7 +118,7 @@ class Watch {
 
   private end(): void {
     this.live = undefined;
-    this.takeover?.letGo();
+    this.takeover?.release();
     this.changed.emit();
   }
 }

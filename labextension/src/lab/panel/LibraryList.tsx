@@ -1,11 +1,11 @@
-/** The reflections that --recall draws on. The kernel keeps them, so it is the kernel that is asked. */
+/** Searches and edits the library of reflections that --recall uses, by asking the kernel. */
 
 import type { Kernel } from "@jupyterlab/services";
 import { useRef, useState } from "preact/hooks";
 import * as v from "valibot";
 import { Button } from "../../view/Controls";
 import { byline } from "../../view/phrases";
-import { Reflection } from "../../view/records";
+import { Reflection } from "../../view/generated";
 
 const Answer = v.object({
   data: v.object({
@@ -21,14 +21,14 @@ type Connection = Kernel.IKernelConnection | null | undefined;
 export function LibraryList({ kernel }: { kernel: () => Connection }) {
   const [found, setFound] = useState<Reflection[]>();
   const [notice, setNotice] = useState("");
-  const [words, asked] = [useRef(""), useRef(0)];
+  const [words, latestRequest] = [useRef(""), useRef(0)];
 
-  /** Gives whether it was done. A change is an id, with its new text unless it is to be deleted. */
+  /** Searches, after any change: `id` deletes and `id, text` edits. Returns whether it worked. */
   const ask = async (...change: string[]) => {
-    const turn = ++asked.current;
+    const requestNumber = ++latestRequest.current;
     if (kernel()?.status === "busy") setNotice("Waiting for the kernel…");
     const answer = await request(kernel(), [words.current, ...change]);
-    if (turn === asked.current || answer.error) {
+    if (requestNumber === latestRequest.current || answer.error) {
       setNotice(answer.error);
       if (answer.found) setFound(answer.found);
     }
@@ -66,7 +66,7 @@ function Entry(props: {
 }) {
   const { entry, place, ask } = props;
   const [draft, setDraft] = useState<string>();
-  const [isSure, setSure] = useState(false);
+  const [isConfirming, setConfirming] = useState(false);
   const save = async (text: string) => {
     if (await ask(entry.id, text)) setDraft((now) => (now === text ? undefined : now));
   };
@@ -82,8 +82,12 @@ function Entry(props: {
         <span class="rx-quiet">
           {draft === undefined ? byline(entry) : "Saved when you leave the box"}
         </span>
-        <Button look="rx-link" once onPress={() => (isSure ? void ask(entry.id) : setSure(true))}>
-          {isSure ? "delete for good" : "delete"}
+        <Button
+          className="rx-link"
+          ignoreDoubleClick
+          onPress={() => (isConfirming ? void ask(entry.id) : setConfirming(true))}
+        >
+          {isConfirming ? "delete for good" : "delete"}
         </Button>
       </div>
     </div>

@@ -1,14 +1,14 @@
-import { count, joined, outcome, spent, title } from "../../view/phrases";
-import type { Usage } from "../../view/records";
-import { type Entry, ledger, type Shown } from "./ledger";
+import { count, joinFacts, outcome, usageText, title } from "../../view/phrases";
+import type { Usage } from "../../view/generated";
+import { type RunNode, runTree, type ShownRun } from "./runTree";
 
 interface Props {
-  shown: Shown[];
+  shown: ShownRun[];
   goTo: (cell: string) => void;
 }
 
 export function RunList({ shown, goTo }: Props) {
-  const { roots, all } = ledger(shown);
+  const { roots, all } = runTree(shown);
   if (!all.length) {
     return (
       <p class="rx-hint">
@@ -19,33 +19,39 @@ export function RunList({ shown, goTo }: Props) {
   return (
     <>
       <p>
-        <Facts text={joined(count(all.length, "run"), total(all.flatMap((entry) => entry.own)))} />
+        <Facts
+          text={joinFacts(count(all.length, "run"), total(all.flatMap((entry) => entry.ownUsage)))}
+        />
       </p>
       <Branches entries={roots} goTo={goTo} />
     </>
   );
 }
 
-function Branches(props: { entries: Entry[]; goTo: Props["goTo"]; nested?: boolean }) {
+function Branches(props: { entries: RunNode[]; goTo: Props["goTo"]; nested?: boolean }) {
   const { entries, goTo, nested } = props;
   return (
     <ul aria-label={nested ? "Forks" : "Runs"}>
-      {entries.map(({ summary: { run, parent, calls }, cell, isLive, own, forks }) => (
+      {entries.map(({ summary: { run, parent, calls }, cell, isLive, ownUsage, forks }) => (
         <li key={run.id}>
           <button type="button" title="Go to its cell" onClick={() => goTo(cell)}>
             <span class="rx-row">
               <b>{run.plan && title(run.plan)}</b>
-              <span class="rx-badge" data-tone={isLive ? undefined : run.ended}>
+              <span class="rx-badge" data-tone={isLive ? undefined : run.endStatus}>
                 {isLive ? "Active" : outcome(run)}
               </span>
             </span>
             <span class="rx-quiet">
               <Facts
-                text={joined(run.id, parent !== null && !nested && `fork of ${parent}`, run.model)}
+                text={joinFacts(
+                  run.id,
+                  parent !== null && !nested && `fork of ${parent}`,
+                  run.model,
+                )}
               />
             </span>
             <span class="rx-quiet">
-              <Facts text={(own.length < calls.length ? "adds " : "") + spent(own)} />
+              <Facts text={(ownUsage.length < calls.length ? "adds " : "") + usageText(ownUsage)} />
             </span>
           </button>
           {forks.length > 0 && <Branches entries={forks} goTo={goTo} nested />}
@@ -71,7 +77,7 @@ function Facts({ text }: { text: string }) {
 /** One call with no known price must not hide what the rest cost. */
 function total(calls: Usage[]): string {
   const unpriced = calls.filter((usage) => usage.cost === null).length;
-  if (!unpriced || !calls.some((usage) => usage.cost)) return spent(calls);
-  const known = spent(calls.map((usage) => ({ ...usage, cost: usage.cost ?? 0 })));
-  return joined(known, `no price for ${count(unpriced, "call")}`);
+  if (!unpriced || !calls.some((usage) => usage.cost)) return usageText(calls);
+  const known = usageText(calls.map((usage) => ({ ...usage, cost: usage.cost ?? 0 })));
+  return joinFacts(known, `no price for ${count(unpriced, "call")}`);
 }

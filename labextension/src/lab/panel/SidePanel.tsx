@@ -9,8 +9,8 @@ import { loopIcon } from "../icons";
 import type { LiveRun } from "../live/LiveRun";
 import { liveRunOf } from "../live/watch";
 import { outputsOf, savedRuns } from "../saved/outputs";
-import { noteIn } from "../saved/recording";
-import type { Shown } from "./ledger";
+import { ourMetadata } from "../saved/recording";
+import type { ShownRun } from "./runTree";
 import { LibraryList } from "./LibraryList";
 import { RunList } from "./RunList";
 
@@ -42,9 +42,10 @@ export class SidePanel extends Widget {
     if (!this.isVisible) return;
     const notebook = this.notebooks.currentWidget;
     const live = notebook ? liveRunOf(notebook) : undefined;
-    const shown: Shown[] = [...(notebook?.model?.cells ?? [])].flatMap((cell) => {
+    const shown: ShownRun[] = [...(notebook?.model?.cells ?? [])].flatMap((cell) => {
       const isTakenOver =
-        cell.id === live?.cell && outputsOf(cell).some((each) => noteIn(each.metadata, "live"));
+        cell.id === live?.cell &&
+        outputsOf(cell).some((each) => ourMetadata(each.metadata, "live"));
       const saved = isTakenOver ? [] : savedRuns(cell);
       return saved.map(({ summary }) => ({ summary, cell: cell.id, isLive: false }));
     });

@@ -1,31 +1,32 @@
-/** A place in JupyterLab that holds the view, or says why it cannot. */
+/** A JupyterLab widget that shows a run, or explains why the run cannot be shown. */
 
 import { Widget } from "@lumino/widgets";
-import { type Host, mountRun } from "../../view/mount";
+import { mountRun } from "../../view/mount";
+import type { Host } from "../../view/props";
 import { type Recording, Unreadable } from "./recording";
 
 export class RunWidget extends Widget {
   private unmount?: () => void;
 
-  /** Nothing shown this way can reach a kernel, since the view is given no `send`. */
-  showRecording(read: () => Recording, insertCell: Host["insertCell"], instead = ""): void {
-    this.hold((element) => {
+  /** Shows a saved run. The view gets no `send` function, so it cannot reach a kernel. */
+  showRecording(read: () => Recording, insertCell: Host["insertCell"], fallbackText = ""): void {
+    this.replaceContent((element) => {
       try {
         const { events, replayed } = read();
         const view = mountRun(element, { replayed, insertCell });
-        view.take(events);
+        view.addEvents(events);
         return () => view.close();
       } catch (error) {
         const why =
           error instanceof Unreadable ? error.message : `This run is damaged: ${String(error)}`;
-        element.replaceChildren(block("p", why), block("pre", instead));
+        element.replaceChildren(block("p", why), block("pre", fallbackText));
         element.className = "rx-unreadable";
         return undefined;
       }
     });
   }
 
-  protected hold(mount: (element: HTMLElement) => (() => void) | undefined): void {
+  protected replaceContent(mount: (element: HTMLElement) => (() => void) | undefined): void {
     this.unmount?.();
     const element = document.createElement("div");
     this.node.replaceChildren(element);

@@ -5,7 +5,7 @@ import { type Recording, requireKnownFormat, Unreadable } from "./recording";
 
 const Event = v.looseObject({ type: v.string() });
 
-/** A torn last line is dropped. Any other damage is an error. */
+/** An incomplete last line, as a crash leaves, is ignored. Any other damage is an error. */
 export function readJournal(text: string): Recording {
   const lines = text.replaceAll("⟦⟧", "⟦").split("\n");
   const events: unknown[] = [];

@@ -2,7 +2,9 @@
 
 import { type ICellModel, isCodeCellModel } from "@jupyterlab/cells";
 import type { IOutputModel } from "@jupyterlab/rendermime";
-import { noteIn, readOutput, type Recording, RUN_TYPE, Unreadable } from "./recording";
+import { RUN_TYPE } from "../../view/generated";
+import { codeLanguage } from "../../view/kinds";
+import { ourMetadata, readOutput, type Recording, Unreadable } from "./recording";
 import { Summary } from "./summary";
 
 export interface SavedRun {
@@ -12,8 +14,8 @@ export interface SavedRun {
   plainCell?: string;
 }
 
-// Reading an output copies all of it. An update puts a new model in its place.
-const known = new WeakMap<IOutputModel, SavedRun[]>();
+// Reading an output copies all of it, so cache by model. An updated output is a new model.
+const cache = new WeakMap<IOutputModel, SavedRun[]>();
 
 export function outputsOf(cell: ICellModel): IOutputModel[] {
   if (cell.isDisposed || !isCodeCellModel(cell)) return [];
@@ -22,8 +24,8 @@ export function outputsOf(cell: ICellModel): IOutputModel[] {
 
 export function savedRuns(cell: ICellModel): SavedRun[] {
   return outputsOf(cell).flatMap((output) => {
-    const runs = known.get(output) ?? runsIn(output);
-    known.set(output, runs);
+    const runs = cache.get(output) ?? runsIn(output);
+    cache.set(output, runs);
     return runs;
   });
 }
@@ -33,8 +35,8 @@ function runsIn(output: IOutputModel): SavedRun[] {
   if (data === undefined) return [];
   try {
     const recording = readOutput(data);
-    const summary = new Summary().take(recording.events);
-    const plainCell = noteIn(output.metadata, "plain_cell") ?? fromEvents(summary);
+    const summary = new Summary().addEvents(recording.events);
+    const plainCell = ourMetadata(output.metadata, "plain_cell") ?? plainCellFromEvents(summary);
     return summary.run.plan ? [{ recording, summary, plainCell }] : [];
   } catch (error) {
     if (error instanceof Unreadable) return []; // The renderer says why.
@@ -42,10 +44,10 @@ function runsIn(output: IOutputModel): SavedRun[] {
   }
 }
 
-/** A `Run` that Python displayed has no plain cell beside it, but its visible checks are known. */
-function fromEvents({ run, checkScript }: Summary): string | undefined {
-  const [task, answer] = [run.plan?.task, run.best?.acted?.answer];
-  const isPython = task?.kind === "code" && task.language === "python";
-  if (run.ended !== "solved" || !isPython || !answer) return undefined;
-  return `${answer.trimEnd()}\n\n\n${checkScript}`.trimEnd();
+/** A `Run` displayed from Python has no `plain_cell` metadata, so use its visible checks. */
+function plainCellFromEvents({ run }: Summary): string | undefined {
+  const [task, answer] = [run.start?.plan.task, run.best?.trajectory?.answer];
+  if (run.endStatus !== "solved" || !task || codeLanguage(task) !== "python" || !answer)
+    return undefined;
+  return `${answer.trimEnd()}\n\n\n${task.check_script}`.trimEnd();
 }

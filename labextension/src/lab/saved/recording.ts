@@ -1,9 +1,7 @@
-/** A run as a notebook or a journal holds it. Either may come from anyone. */
+/** A run that was read from a notebook's output or from a journal. Both are untrusted input. */
 
 import * as v from "valibot";
-
-export const RUN_TYPE = "application/vnd.reflexnb.run+json";
-export const FORMAT = 1;
+import { FORMAT } from "../../view/generated";
 
 export interface Recording {
   events: readonly unknown[];
@@ -35,8 +33,8 @@ export function readOutput(data: unknown): Recording {
   throw new Unreadable("This output holds no readable run. Run its cell again to replay it.");
 }
 
-/** What we keep under our name in an output's metadata. */
-export function noteIn(metadata: unknown, name: "plain_cell" | "live"): string | undefined {
-  const Noted = v.object({ reflexnb: v.object({ [name]: v.string() }) });
-  return v.is(Noted, metadata) ? metadata.reflexnb[name] : undefined;
+/** Reads `metadata.reflexnb[name]` of an output. */
+export function ourMetadata(metadata: unknown, name: "plain_cell" | "live"): string | undefined {
+  const Metadata = v.object({ reflexnb: v.object({ [name]: v.string() }) });
+  return v.is(Metadata, metadata) ? metadata.reflexnb[name] : undefined;
 }

@@ -2,9 +2,10 @@
 
 import type { NotebookPanel } from "@jupyterlab/notebook";
 import type { IRenderMime } from "@jupyterlab/rendermime";
+import { RUN_TYPE } from "../../view/generated";
 import { insertBelow } from "../editing/cells";
 import { liveRunOf } from "../live/watch";
-import { noteIn, readOutput, RUN_TYPE } from "./recording";
+import { ourMetadata, readOutput } from "./recording";
 import { RunWidget } from "./RunWidget";
 
 /** With no notebook, as in a console, there is nowhere to insert a cell. */
@@ -26,8 +27,8 @@ class Renderer extends RunWidget implements IRenderMime.IRenderer {
   renderModel({ data, metadata }: IRenderMime.IMimeModel): Promise<void> {
     const { notebook } = this;
     const live = notebook && liveRunOf(notebook);
-    if (live && live.comm === noteIn(metadata, "live")) {
-      this.hold((element) => live.mount(element));
+    if (live && live.comm === ourMetadata(metadata, "live")) {
+      this.replaceContent((element) => live.mount(element));
     } else {
       const insertCell =
         notebook &&

@@ -18,14 +18,14 @@ export function addViewer(app: JupyterFrontEnd, notebooks: INotebookTracker): Vi
   app.docRegistry.addFileType({
     name: FILE_TYPE,
     displayName: "Reflexion run",
-    // By the name that the store gives it, so that other .jsonl files open as they did.
+    // Match only the names that reflexnb gives journals, so other .jsonl files are left alone.
     pattern: String.raw`^\d{8}T\d{12}-\w+\.jsonl$`,
     extensions: [],
     mimeTypes: ["application/jsonl"],
     icon: loopIcon,
   });
   const factory = new ViewerFactory((journal, line) => {
-    offerCell(app, notebooks, journal, line).catch((error: unknown) =>
+    insertCellFor(app, notebooks, journal, line).catch((error: unknown) =>
       showErrorMessage("The cell was not inserted", `${String(error)} It would be: ${line}`),
     );
   });
@@ -34,12 +34,12 @@ export function addViewer(app: JupyterFrontEnd, notebooks: INotebookTracker): Vi
 }
 
 class ViewerFactory extends ABCWidgetFactory<DocumentWidget> {
-  constructor(private readonly offer: (journal: string, line: string) => void) {
+  constructor(private readonly insertCell: (journal: string, line: string) => void) {
     super({
       name: VIEWER,
       fileTypes: [FILE_TYPE, "jsonl"],
       defaultFor: [FILE_TYPE],
-      modelName: "base64", // The server refuses text that is torn in the middle of a character.
+      modelName: "base64", // As text, the server refuses a file that ends mid-character.
       readOnly: true,
     });
   }
@@ -48,13 +48,13 @@ class ViewerFactory extends ABCWidgetFactory<DocumentWidget> {
     const content = new RunWidget();
     content.addClass("rx-journal");
     content.node.tabIndex = 0;
-    // A run may have added to it since, and Save would offer to overwrite that even if read-only.
+    // Disable Save. Even on a read-only file, it would offer to overwrite a run's newer events.
     context.model.readOnly = true;
     context.save = () => Promise.resolve();
     const draw = () =>
       content.showRecording(
         () => readJournal(decoded(context.model.toString())),
-        (line) => this.offer(context.path, line),
+        (line) => this.insertCell(context.path, line),
       );
     void context.ready.then(() => {
       draw();
@@ -70,8 +70,11 @@ function decoded(base64: string): string {
   return new TextDecoder().decode(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
 }
 
-/** A kernel finds a run by its id only in the folder that it works in. Elsewhere, by its file. */
-async function offerCell(
+/**
+ * Inserts `line` into a notebook in the journal's folder, and creates one if none is open. A run id
+ * works only for a journal under .reflexnb/runs, so any other is named by its file.
+ */
+async function insertCellFor(
   app: JupyterFrontEnd,
   notebooks: INotebookTracker,
   journal: string,
@@ -82,12 +85,12 @@ async function offerCell(
   const name = `"${PathExt.basename(journal)}"`;
   const source =
     store < 0 ? line.replace(/^(\S+ \S+ )\S+/, (_, head: string) => head + name) : line;
-  const beside = [notebooks.currentWidget, ...notebooks.filter(() => true)].find(
+  const neighbour = [notebooks.currentWidget, ...notebooks.filter(() => true)].find(
     (notebook) => notebook && PathExt.dirname(notebook.context.path) === folder,
   );
-  if (beside) {
-    app.shell.activateById(beside.id);
-    insertBelow(beside, beside.content.widgets.at(-1), source);
+  if (neighbour) {
+    app.shell.activateById(neighbour.id);
+    insertBelow(neighbour, neighbour.content.widgets.at(-1), source);
     return;
   }
   const { contents } = app.serviceManager;

@@ -1,33 +1,32 @@
-/** The memory that a trial read, and "did this reflection matter?" for each entry. */
+/** The reflections that a trial read, each with a button to test whether it mattered. */
 
 import { useState } from "preact/hooks";
-import { Button, NextCell } from "./Controls";
-import { ABLATION_REPEATS } from "./events";
-import { byline, count, spent } from "./phrases";
-import type { Reflection } from "./records";
-import type { Props as RunProps } from "./RunView";
+import { Button, InsertCellButton } from "./Controls";
+import { byline, count, usageText } from "./phrases";
+import { ABLATION_REPEATS, type Reflection } from "./generated";
+import type { RunProps } from "./props";
 import { Prose } from "./Text";
 import type { Trial } from "./trial";
 
 type Props = RunProps & { trial: Trial };
 
-export function Reads(props: Props) {
+export function TrialMemory(props: Props) {
   const { memory } = props.trial;
   if (!memory.length) return null;
   return (
     <details>
       <summary>It read {count(memory.length, "reflection")}</summary>
       {memory.map((entry, place) => (
-        <Read key={entry.id} {...props} entry={entry} place={place} />
+        <TrialMemoryEntry key={entry.id} {...props} entry={entry} place={place} />
       ))}
     </details>
   );
 }
 
-function Read(props: Props & { entry: Reflection; place: number }) {
+function TrialMemoryEntry(props: Props & { entry: Reflection; place: number }) {
   const { run, host, editor, trial, entry, place } = props;
   const [isOpen, open] = useState(false);
-  const found = run.ablations.findLast(
+  const ablation = run.ablations.findLast(
     (each) =>
       !trial.otherRun &&
       each.trial === trial.number &&
@@ -35,15 +34,15 @@ function Read(props: Props & { entry: Reflection; place: number }) {
       each.repeats > 0,
   );
   const canAsk = trial.verdict && !trial.otherRun && (editor ?? host.insertCell);
-  const cost = Array.from({ length: 2 * ABLATION_REPEATS }, () => trial.costOfTrying).flat();
+  const cost = Array.from({ length: 2 * ABLATION_REPEATS }, () => trial.rerunUsage).flat();
   const pause =
-    run.isFreeToWork && run.pause?.before !== "evaluator" ? run.pause?.number : undefined;
+    run.isIdleAtPause && run.pause?.before !== "evaluator" ? run.pause?.number : undefined;
   return (
     <div class="rx-entry">
       <div class="rx-row">
         <span class="rx-quiet">{byline(entry)}</span>
         {canAsk && (
-          <Button look="rx-link" pressed={isOpen} onPress={() => open(!isOpen)}>
+          <Button className="rx-link" pressed={isOpen} onPress={() => open(!isOpen)}>
             did it matter?
           </Button>
         )}
@@ -51,12 +50,12 @@ function Read(props: Props & { entry: Reflection; place: number }) {
       <Prose text={entry.text} />
       {canAsk && isOpen && (
         <div class="rx-offer">
-          {`Trial ${trial.number} runs ${ABLATION_REPEATS} times with it and ${ABLATION_REPEATS} times without, tools included. That should take ${spent(cost)}, less any reruns that are stored.`}
+          {`Trial ${trial.number} runs ${ABLATION_REPEATS} times with it and ${ABLATION_REPEATS} times without, tools included. That should take ${usageText(cost)}. Reruns that are already stored cost nothing.`}
           <div class="rx-cluster">
             {editor ? (
               <Button
-                off={pause === undefined}
-                once
+                disabled={pause === undefined}
+                ignoreDoubleClick
                 onPress={() => {
                   if (pause === undefined) return;
                   editor.send({ type: "ablate", pause, trial: trial.number, place });
@@ -66,21 +65,21 @@ function Read(props: Props & { entry: Reflection; place: number }) {
                 Find out
               </Button>
             ) : (
-              <NextCell
+              <InsertCellButton
                 host={host}
                 label="Find out"
                 words={["ablate", run.id, String(trial.number), String(place + 1)]}
               />
             )}
             {editor && pause === undefined && (
-              <span class="rx-quiet">Possible at a pause between trials.</span>
+              <span class="rx-quiet">Pause between trials to do this.</span>
             )}
           </div>
         </div>
       )}
       <div aria-live="polite">
-        {found && (
-          <b>{`With it, ${found.passed_with} of ${found.repeats} passed. Without it, ${found.passed_without} of ${found.repeats}.`}</b>
+        {ablation && (
+          <b>{`With it, ${ablation.passed_with} of ${ablation.repeats} passed. Without it, ${ablation.passed_without} of ${ablation.repeats}.`}</b>
         )}
       </div>
     </div>

@@ -1,0 +1,89 @@
+/** The fixtures that tests/core/test_event_fixtures.py runs in Python. That file describes them. */
+
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import * as phrases from "../src/view/phrases";
+import { RunState } from "../src/view/state";
+import type { Trial } from "../src/view/trial";
+
+interface FixtureStep {
+  events: unknown[];
+  state: object;
+  view?: object;
+}
+
+const FOLDER = new URL("../../tests/core/event_fixtures/", import.meta.url);
+const texts = (entries: { text: string }[]) => entries.map((entry) => entry.text);
+
+function describeState(run: RunState) {
+  const newest = run.trials.at(-1);
+  return {
+    id: run.id,
+    model: run.model,
+    status: run.endStatus ?? "running",
+    replayed: run.liveModel !== undefined,
+    notes: run.notes,
+    memory: texts(run.memory),
+    history: texts(run.history),
+    drafts: [...run.drafts],
+    tests: run.tests?.map((each) => each.source) ?? null,
+    hidden: run.hidden?.passed ?? null,
+    best: run.best?.number ?? null,
+    ablations: run.ablations.map((each) => [each.trial, each.passed_with, each.passed_without]),
+    calls_by_role: [...run.usage].map(([role, all]) => [
+      role,
+      all.reduce((sum, usage) => sum + usage.calls, 0),
+    ]),
+    episode: {
+      opening: newest?.opening,
+      steps: newest?.steps.map((step) => step.action),
+      running_action: newest?.runningAction ?? null,
+    },
+    trials: run.trials.map(describeTrial),
+    title: run.plan && phrases.title(run.plan),
+    outcome: phrases.outcome(run),
+    spent: phrases.usageText([...run.usage.values()].flat()),
+    bylines: run.memory.map(phrases.byline),
+  };
+}
+
+function describeTrial(trial: Trial) {
+  return {
+    name: phrases.trialName(trial),
+    parent: trial.parent?.number ?? null,
+    memory: texts(trial.memory),
+    prompt: trial.requests.actor?.messages.map((message) => message.content),
+    answer: trial.trajectory?.answer ?? null,
+    output: trial.trajectory?.output,
+    figures: trial.trajectory?.figures,
+    steps: trial.steps.map((step) => step.action),
+    reflection: trial.reflection?.text,
+    result: phrases.trialResult(trial),
+    remedy: trial.remedy ? phrases.remedyText(trial.remedy) : "",
+    spent: phrases.usageText(trial.usage),
+  };
+}
+
+function describeView(run: RunState) {
+  return {
+    status: phrases.status(run),
+    reply: run.trials.at(-1)?.replies.actor,
+    waiting: run.waiting?.message ?? null,
+    other_branches: run.otherBranches.map(describeTrial),
+  };
+}
+
+describe.each(readdirSync(FOLDER).filter((name) => name.endsWith(".json")))("%s", (name) => {
+  const text = readFileSync(new URL(name, FOLDER), "utf8");
+  const { steps } = JSON.parse(text) as { steps: FixtureStep[] };
+
+  test("the state after each step is the expected one", () => {
+    const run = new RunState();
+    for (const [index, step] of steps.entries()) {
+      for (const event of step.events)
+        expect(run.apply(event), JSON.stringify(event)).toBeDefined();
+      expect(describeState(run), `after step ${index + 1}`).toMatchObject(step.state);
+      expect(describeView(run), `after step ${index + 1}`).toMatchObject(step.view ?? {});
+    }
+  });
+});
