@@ -1,4 +1,4 @@
-"""The options, the models and the stored runs, as text."""
+"""The text that `%reflexion help`, `models`, `runs` and `library` print."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,6 +12,7 @@ from reflexnb.journal.recall import provenance
 from reflexnb.journal.store import Store, id_of
 from reflexnb.models import choice
 from reflexnb.models.local import catalog
+from reflexnb.models.providers import LOCAL, PROVIDERS, Provider
 from reflexnb.reading.options import OPTIONS, Option, shown_default
 from reflexnb.views import summary
 from reflexnb.views.text import inert
@@ -66,27 +67,10 @@ def _meaning(option: Option) -> str:
 
 
 def models_text(configured: object = None, why: str = "from %config") -> str:
-    def state(variable: str) -> str:
-        return f"{variable} is {'set' if os.environ.get(variable, '').strip() else 'not set'}"
-
-    rows = [
-        (name, f"or any other id; {state(key)}") for key, name in choice.DEFAULTS_BY_KEY.items()
-    ]
-    rows += [
-        ("ollama:ID", "a model that your Ollama serves"),
-        (
-            "compatible:ID",
-            f"any Chat Completions server; {state('REFLEXNB_BASE_URL')}, "
-            f"{state('REFLEXNB_API_KEY')}",
-        ),
-        ("local", "the first of these three that is on disk, or else that the hub serves"),
-    ]
+    rows = [_provider_row(provider) for provider in PROVIDERS if provider is not LOCAL]
+    rows.append(_provider_row(LOCAL))
     for source in catalog.BUILT_IN:
-        size = (
-            "on disk"
-            if source.path.exists()
-            else f"{source.download_bytes / catalog.GB:.1f} GB to download"
-        )
+        size = "on disk" if source.path.exists() else f"{source.download_size} to download"
         rows.append((f"local:{source.label}", size))
     rows += [
         ("local:HUB_REPO, local:FILE.gguf", "another GGUF model"),
@@ -94,6 +78,21 @@ def models_text(configured: object = None, why: str = "from %config") -> str:
     ]
     name, reason = (configured, why) if configured else choice.default_model()
     return f"Default: {name} ({reason})\n\n{_columns(rows)}"
+
+
+def _provider_row(provider: Provider) -> tuple[str, str]:
+    needs_url = provider.takes_base_url and not provider.url
+    variables = ["REFLEXNB_BASE_URL" if needs_url else "", provider.key_variable]
+    states = ", ".join(
+        f"{variable} is {'set' if os.environ.get(variable, '').strip() else 'not set'}"
+        for variable in variables
+        if variable
+    )
+    name = provider.suggested_name
+    return (
+        f"{name}ID" if name.endswith(":") else name,
+        f"{provider.description}; {states}" if states else provider.description,
+    )
 
 
 def runs_text() -> str:

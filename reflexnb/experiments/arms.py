@@ -15,8 +15,7 @@ from reflexnb.core.secrets import Secrets
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.kinds.parts.models import choose_models
 from reflexnb.models.choice import default_model
-from reflexnb.models.hosted import HostedModel
-from reflexnb.models.local.model import LocalModel
+from reflexnb.models.profile import profile_of
 from reflexnb.reading.options import OPTIONS, checked
 from reflexnb.reading.request import TaskRequest
 from reflexnb.running.identity import cell_key
@@ -167,7 +166,8 @@ def _models(given: Mapping[str, Any], built: dict[object, Model]) -> dict[str, M
     chosen |= {"escalate": role_models.stronger["actor"]} if role_models.stronger else {}
     models = {}
     for option, model in chosen.items():
-        is_ours = isinstance(model, HostedModel | LocalModel)
+        # A label fully describes a model that we built, but not a script or a user's object.
+        is_ours = profile_of(model).backend in ("server", "local")
         models[option] = built.setdefault(_label(model) if is_ours else id(model), model)
     return models
 
@@ -188,7 +188,8 @@ def _settings(given: Mapping[str, Any]) -> dict[str, Any]:
     if strategy.remembers:
         usual = f"1 for code, else {DEFAULT_SIZE}" if strategy.as_published else DEFAULT_SIZE
         settings["memory_size"] = usual
-    settings["temperature"] = getattr(given["model"], "temperature", "default")
+    temperature = profile_of(given["model"]).temperature
+    settings["temperature"] = "default" if temperature is None else temperature
     if extra := getattr(given["model"], "extra_body", None):
         settings["extra_body"] = extra
     settings |= stored

@@ -10,9 +10,7 @@ from reflexnb.experiments.design import Design
 from reflexnb.experiments.journals import copy_of_run
 from reflexnb.experiments.state import ExperimentState
 from reflexnb.kinds.parts.evaluators import describe_sandbox
-from reflexnb.models.anthropic_messages import AnthropicModel
-from reflexnb.models.openai_responses import OpenAIModel
-from reflexnb.models.scripted import ScriptedModel
+from reflexnb.models.profile import profile_of
 from reflexnb.reading.options import checked
 from reflexnb.views.summary import count
 
@@ -86,9 +84,10 @@ def _on_wording(experiment: ExperimentState) -> Iterator[str]:
 
 def _on_models(design: Design) -> Iterator[str]:
     for model in (model for arm in design.arms for model in arm.models):
-        if isinstance(model, ScriptedModel):
+        profile = profile_of(model)
+        if profile.backend == "script":
             yield "The model is scripted: its replies were written in advance."
-        if design.seed is not None and isinstance(model, AnthropicModel | OpenAIModel):
+        if design.seed is not None and not profile.takes_seed:
             yield f"{model_name(model)} takes no seed, so none was sent."
 
 

@@ -22,8 +22,7 @@ from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.experiments.design import Design
 from reflexnb.experiments.workers import Workers
 from reflexnb.models import retries
-from reflexnb.models.hosted import HostedModel
-from reflexnb.models.scripted import ScriptedModel
+from reflexnb.models.profile import profile_of
 from reflexnb.reading.rust import toolchain
 from reflexnb.sandbox import levels
 from reflexnb.sandbox.jobs import Job, Report, SandboxError
@@ -45,8 +44,8 @@ class ClusterWorkers(Workers):
         super().__init__()
         self._client, self._executor = client, client.get_executor(pure=False)
         self._id = uuid.uuid4().hex
-        # A script is one list of replies, which copies of it would each begin again.
-        models = [m for arm in design.arms for m in arm.models if not isinstance(m, ScriptedModel)]
+        # A scripted model stays in this process: each copy would restart from its first reply.
+        models = [m for arm in design.arms for m in arm.models if profile_of(m).backend != "script"]
         self._pickled = {id(model): _pickled(model) for model in models}
 
     async def prepare(self, model: Model, progress: Progress) -> None:
@@ -146,12 +145,12 @@ def _leave(experiment: str) -> None:
 
 def _complete(post: _Post, key: int, pickled: bytes, request: Request) -> tuple[Reply, list[str]]:
     model = post.models.get(key) or post.models.setdefault(key, cloudpickle.loads(pickled))
-    if isinstance(model, HostedModel):
+    if profile_of(model).backend == "server":
         # Waiting for a provider should not take up one of the worker's threads.
         import_module("distributed").secede()
 
     async def call() -> Reply:
-        retries.paced.set(True)
+        retries.caller_handles_rate_limits.set(True)
         await post.prepare(model, heard)
         return await post.complete(model, replace(request, progress=heard))
 

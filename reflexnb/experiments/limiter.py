@@ -1,7 +1,6 @@
 """Every model call of an experiment passes here: so many at once, and within one budget."""
 
 import asyncio
-import random
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -55,7 +54,7 @@ class CallLimiter:
         asked_at, refused_at = time.monotonic(), set[int]()
         while True:
             likely = await self._enter(call)
-            began, token = time.monotonic(), retries.paced.set(True)
+            began, token = time.monotonic(), retries.caller_handles_rate_limits.set(True)
             try:
                 reply = call.settle(await send())
                 self._count(reply.usage)
@@ -69,7 +68,7 @@ class CallLimiter:
                     ) from None
                 self._slow_down(call, refusal, began, asked_at)
             finally:
-                retries.paced.reset(token)
+                retries.caller_handles_rate_limits.reset(token)
                 self.in_flight -= 1
                 self._reserved -= likely
                 self._wake(int(self.allowed) - self.in_flight)
@@ -136,7 +135,6 @@ class CallLimiter:
         wait = refusal.wait or 0.0
         if began >= self._slowed_at:  # One burst of refusals is one signal.
             self.allowed, self._slowed_at = max(1.0, min(self.allowed, self.in_flight) / 2), now
-            backoff = min(retries.FIRST_WAIT * 2 ** min(self._refusals, 20), retries.LONGEST_WAIT)
-            wait = wait or backoff * random.uniform(1, 1.25)
             self._refusals += 1
+            wait = wait or retries.backoff(self._refusals)
         self._quiet_until = max(self._quiet_until, now + wait)

@@ -5,7 +5,7 @@ import sys
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request
 from reflexnb.models.dispatch import Dispatcher, complete
-from reflexnb.models.local.model import LocalModel
+from reflexnb.models.local.model import pending_download
 from reflexnb.sandbox.jobs import Job, Report
 from reflexnb.sandbox.pool import SandboxPool
 from reflexnb.views.progress import PrintedProgress
@@ -16,7 +16,7 @@ class Workers:
         self._sandboxes = SandboxPool()
 
     async def prepare(self, model: Model, progress: Progress) -> None:
-        if isinstance(model, LocalModel) and model.download:
+        if pending_download(model):
             progress = PrintedProgress(sys.stderr)  # Nobody is watching any one run.
         await Dispatcher().prepare(model, progress)
 

@@ -1,1 +1,1 @@
-"""Providers, the built-in model, retries and prices."""
+"""Calling models: the provider table, profiles, API adapters, retries, budgets and prices."""

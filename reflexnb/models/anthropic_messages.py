@@ -6,20 +6,18 @@ from typing import Any, Literal
 
 from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
-from reflexnb.models.hosted import HostedModel, Json, given, own_form
+from reflexnb.models.hosted import HostedModel, Json, given, native_form
 from reflexnb.models.reply_size import ReplySize
-from reflexnb.models.retries import cut_short
+from reflexnb.models.retries import incomplete_stream
 
-_MAX_TOKENS = 16_000  # The API requires one, and thinking counts towards it.
-_EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _CACHED = {"type": "ephemeral"}
-_COUNTS = (
+_USAGE_FIELDS = (
     "input_tokens",
     "output_tokens",
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
 )
-_GROWS = {
+_DELTA_FIELDS = {
     "text_delta": "text",
     "thinking_delta": "thinking",
     "signature_delta": "signature",
@@ -37,22 +35,23 @@ _STOPS: dict[str, Literal["end", "length", "refusal"]] = {
 
 class AnthropicModel(HostedModel):
     sdk_name = "anthropic"
-    key_variable = "ANTHROPIC_API_KEY"
-    context_tokens = 200_000
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
-        return sdk.AsyncAnthropic(api_key=self.required_key(), **settings)
+        return sdk.AsyncAnthropic(api_key=self._key(), base_url=self.base_url, **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
         call = self._events(
             client.messages,
             messages=_messages(request),
-            max_tokens=request.max_tokens or _MAX_TOKENS,
-            **given(system=request.system or None, output_config=self._output_config(request)),
+            max_tokens=request.max_tokens,
+            **given(
+                system=request.system or None,
+                output_config=request.effort and {"effort": request.effort},
+            ),
             **_tool_settings(request),
         )
         blocks: dict[int, Json] = {}
-        counts = dict.fromkeys(_COUNTS, 0)
+        counts = dict.fromkeys(_USAGE_FIELDS, 0)
         reason, size = None, ReplySize(self.name)
         async with call as events:
             async for event in events:
@@ -60,7 +59,9 @@ class AnthropicModel(HostedModel):
                 if kind == "content_block_start":
                     blocks[event["index"]] = event["content_block"]
                     size.add(str(event["content_block"]))
-                elif kind == "content_block_delta" and (field := _GROWS.get(delta.get("type", ""))):
+                elif kind == "content_block_delta" and (
+                    field := _DELTA_FIELDS.get(delta.get("type", ""))
+                ):
                     block = blocks.setdefault(event["index"], {})
                     size.add(piece := delta[field])
                     block[field] = (block.get(field) or "") + piece
@@ -68,12 +69,12 @@ class AnthropicModel(HostedModel):
                         request.progress.text(piece)
                 elif kind in ("message_start", "message_delta"):
                     usage = event.get("message", event).get("usage") or {}
-                    counts |= given(**{name: usage.get(name) for name in _COUNTS})
+                    counts |= given(**{name: usage.get(name) for name in _USAGE_FIELDS})
                     reason = delta.get("stop_reason") or reason
         if reason is None:
-            raise cut_short()
+            raise incomplete_stream()
         if reason not in _STOPS:
-            raise ModelError(f"{self.name} stopped with `{reason}`, which is no finished reply.")
+            raise ModelError(f"{self.name} stopped with `{reason}` before it finished its reply.")
         fresh, output, read, written = counts.values()
         usage = Usage(
             input_tokens=fresh + read + written,
@@ -85,16 +86,6 @@ class AnthropicModel(HostedModel):
         text = "".join(block.get("text", "") for block in blocks.values())
         reply = Reply(text=text, stop=_STOPS[reason], usage=usage)
         return _with_calls(reply, list(blocks.values())) if reason == "tool_use" else reply
-
-    def _output_config(self, request: Request) -> dict[str, str] | None:
-        if request.temperature is not None:
-            request.progress.note(f"{self.name} has no temperature, so none was sent.")
-        if request.effort is None:
-            return None
-        if request.effort not in _EFFORTS or "haiku-4" in self.model_id:
-            request.progress.note(f"{self.name} has no effort `{request.effort}`; none was sent.")
-            return None
-        return {"effort": request.effort}
 
 
 def _tool_settings(request: Request) -> Json:
@@ -129,7 +120,7 @@ def _messages(request: Request) -> list[Json]:
         if messages[-1]["role"] != "user":  # All results for one reply go in one message.
             messages.append({"role": "user", "content": []})
         messages[-1]["content"].append({**result, "content": message.content})
-    # Mark the end of what every trial repeats. A mark on the whole prompt would never be hit.
+    # Cache the prefix that every trial repeats. The whole prompt differs from trial to trial.
     text, stable = request.messages[-1].content, request.stable_prefix
     if text[:stable].strip() and not request.tools:
         blocks = [{"type": "text", "text": text[:stable], "cache_control": _CACHED}]
@@ -143,4 +134,4 @@ def _content(message: Message) -> object:
         {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
         for call in message.calls
     ]
-    return own_form(message, "anthropic") or uses or message.content
+    return native_form(message, "anthropic") or uses or message.content

@@ -1,30 +1,27 @@
-"""Any server that speaks Chat Completions."""
+"""The Chat Completions API, which most other model servers implement."""
 
 import os
 from typing import Any, Literal
 
 from reflexnb.core.records import Reply, Request, Usage
 from reflexnb.models.hosted import HostedModel, Json, given
-from reflexnb.models.queueing import Wait
+from reflexnb.models.queueing import QueueStatus
 from reflexnb.models.reply_size import ReplySize
-from reflexnb.models.retries import Transient, cut_short
+from reflexnb.models.retries import Transient, incomplete_stream
 
 _STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
 
 
-class CompatibleModel(HostedModel):
+class ChatCompletionsModel(HostedModel):
     sdk_name = "openai"
-    key_variable = "REFLEXNB_API_KEY"
-    context_tokens = 32_000  # A guess. A server's refusal makes the prompt shrink and go again.
-    native_tools = False  # They depend on the model and on the server's flags.
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
-        # Left to itself, the SDK sends OpenAI's key, ids and custom headers to any server.
+        # By default the SDK would send the user's OpenAI key, ids and headers to this server.
         custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        openais = ["OpenAI-Organization", "OpenAI-Project", *(h.split(":")[0] for h in custom)]
+        private = ["OpenAI-Organization", "OpenAI-Project", *(h.split(":")[0] for h in custom)]
         key = self._key() or "none"
         headers = {
-            name.strip(): sdk.Omit() for name in openais if name.strip().lower() != "authorization"
+            name.strip(): sdk.Omit() for name in private if name.strip().lower() != "authorization"
         }
         headers["Authorization"] = f"Bearer {key}"
         return sdk.AsyncOpenAI(
@@ -47,14 +44,14 @@ class CompatibleModel(HostedModel):
         pieces: list[str] = []
         usage: Json = {}
         reason, thinking = None, False
-        size, wait = ReplySize(self.name), Wait(request.progress)
+        size, queue = ReplySize(self.name), QueueStatus(request.progress)
         async with call as chunks:
             async for chunk in chunks:
-                wait.hear(chunk)
+                queue.update(chunk)
                 usage = chunk.get("usage") or usage
                 for choice in chunk.get("choices") or ():
                     reason = choice.get("finish_reason") or reason
-                    text, thought = _said_and_thought(choice.get("delta") or {})
+                    text, thought = _text_and_thinking(choice.get("delta") or {})
                     size.add(text, thought)
                     if text:
                         pieces.append(text)
@@ -63,26 +60,21 @@ class CompatibleModel(HostedModel):
                         thinking = True
                         request.progress.status("Thinking")
                 if request.max_tokens and len(pieces) > request.max_tokens:
-                    reason = "length"  # Some servers ignore the limit. A piece is a token or more.
+                    # Some servers ignore the limit. Each piece is at least one token.
+                    reason = "length"
                     break
         if reason is None:
-            raise cut_short()
+            raise incomplete_stream()
         if reason in ("error", "abort"):
             raise Transient(f"the server ended the reply with `{reason}`")
         return Reply(text="".join(pieces), stop=_STOPS.get(reason, "end"), usage=_usage(usage))
 
 
-class OllamaModel(CompatibleModel):
-    context_tokens = 4096  # Its smallest default. It drops the excess without a word.
-
-    def _key(self) -> str:
-        return ""
-
-    def _key_fix(self) -> str:
-        return f"`ollama` sends no key. Use compatible:{self.model_id} and {self.key_variable}."
+class OllamaModel(ChatCompletionsModel):
+    """Kept only until experiments/planning.py reads `Profile.concurrency`."""
 
 
-def _said_and_thought(delta: Json) -> tuple[str, str]:
+def _text_and_thinking(delta: Json) -> tuple[str, str]:
     thought = delta.get("reasoning") or delta.get("reasoning_content")
     return delta.get("content") or "", str(thought or "")
 

@@ -1,4 +1,4 @@
-"""From a model's name to the model, and which one to use when none is named."""
+"""Builds a model from its name, and picks the default model when none is named."""
 
 import os
 from collections.abc import Mapping
@@ -7,19 +7,8 @@ from urllib.parse import urlsplit
 
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.protocols import Model
-from reflexnb.models.anthropic_messages import AnthropicModel
-from reflexnb.models.chat_completions import CompatibleModel, OllamaModel
-from reflexnb.models.local.catalog import SHARED
-from reflexnb.models.local.model import LocalModel
-from reflexnb.models.local.small import SharedModel
-from reflexnb.models.openai_responses import OpenAIModel
-
-PROVIDERS = ("anthropic", "openai", "ollama", "compatible", "local")
-DEFAULTS_BY_KEY = {
-    AnthropicModel.key_variable: "anthropic:claude-sonnet-5-6",
-    OpenAIModel.key_variable: "openai:gpt-6.2-sol",
-}
-_OLLAMA_URL = "http://localhost:11434/v1"
+from reflexnb.models.hosted import ModelSpec
+from reflexnb.models.providers import COMPATIBLE, LOCAL, PROVIDERS, Provider, find_provider
 
 
 def model(
@@ -30,35 +19,41 @@ def model(
     `base_url` is for `compatible` and `ollama`. `extra_body` is added to every request.
     Nothing is loaded, and no key is needed, until the first call.
     """
-    provider, model_id = split(name, base_url)
-    if provider in ("compatible", "ollama"):
-        fallback = _OLLAMA_URL if provider == "ollama" else None
-        url = checked_url(name, base_url or os.environ.get("REFLEXNB_BASE_URL") or fallback)
-        if provider == "compatible" and model_id.startswith(SHARED):
-            return SharedModel(provider, model_id, url, extra_body)
-        kind = OllamaModel if provider == "ollama" else CompatibleModel
-        return kind(provider, model_id, url, extra_body)
-    if base_url:
+    provider, model_id = parse_name(name, base_url)
+    url = provider.url or None
+    if provider.takes_base_url:
+        url = checked_url(name, base_url or os.environ.get("REFLEXNB_BASE_URL") or url)
+    elif base_url:
+        allowed = " and ".join(sorted(each.name for each in PROVIDERS if each.takes_base_url))
         raise OptionError(
-            f"--base-url is for compatible and ollama models only, so that a provider's key goes "
-            f"nowhere else. For that server, name the model compatible:{model_id or 'ID'}."
+            f"--base-url is for {allowed} models only, so that a provider's key goes nowhere "
+            f"else. For that server, name the model compatible:{model_id or 'ID'}."
         )
-    if provider == "local":
-        return LocalModel(model_id, extra_body)
-    hosted = AnthropicModel if provider == "anthropic" else OpenAIModel
-    return hosted(provider, model_id, extra_body=extra_body)
+    spec = ModelSpec(
+        provider=provider.name,
+        model_id=model_id,
+        profile=provider.profile(model_id),
+        base_url=url,
+        extra_body=extra_body,
+        key_variable=provider.key_variable,
+        needs_key=provider.needs_key,
+        key_advice=provider.key_advice.format(variable=provider.key_variable, id=model_id),
+    )
+    return provider.adapter(spec)
 
 
-def split(name: str, base_url: str | None) -> tuple[str, str]:
-    provider, _, model_id = name.partition(":")
-    if provider in PROVIDERS and (model_id or provider == "local"):
+def parse_name(name: str, base_url: str | None = None) -> tuple[Provider, str]:
+    """A model name's provider and id. With a base URL, a name with no provider is `compatible`."""
+    prefix, _, model_id = name.partition(":")
+    if provider := find_provider(name):
+        if not (model_id or provider.id_is_optional):
+            raise OptionError(f"`{name}` needs a model's id, as in {prefix}:ID.")
         return provider, model_id
-    if provider in PROVIDERS:
-        raise OptionError(f"`{name}` needs a model's id, as in {provider}:ID.")
     if base_url or os.environ.get("REFLEXNB_BASE_URL"):
-        return "compatible", name
-    likely = {"claude": "anthropic", "gpt": "openai"}.get(name.partition("-")[0])
-    hint = f" Did you mean {likely}:{name}?" if likely else did_you_mean(provider, PROVIDERS)
+        return find_provider(f"{COMPATIBLE.name}:{name}") or COMPATIBLE, name
+    likely = [each for each in PROVIDERS if each.id_prefix and name.startswith(each.id_prefix)]
+    names = [each.name for each in PROVIDERS]
+    hint = f" Did you mean {likely[0].name}:{name}?" if likely else did_you_mean(prefix, names)
     raise OptionError(
         f"`{name}` is not a model.{hint} Write PROVIDER:ID, `local`, or the name of a variable "
         "that holds a model. `%reflexion models` lists the providers."
@@ -66,15 +61,15 @@ def split(name: str, base_url: str | None) -> tuple[str, str]:
 
 
 def default_model() -> tuple[str, str]:
-    """A name, and the reason for it."""
+    """The name of the model to use when none is named, and the reason to show for that choice."""
     if name := os.environ.get("REFLEXNB_MODEL", "").strip():
         return name, "from REFLEXNB_MODEL"
-    for variable, name in DEFAULTS_BY_KEY.items():
-        if os.environ.get(variable, "").strip():
-            return name, f"{variable} is set"
+    for provider in PROVIDERS:
+        if provider.default_id and os.environ.get(provider.key_variable, "").strip():
+            return provider.suggested_name, f"{provider.key_variable} is set"
     if os.environ.get("REFLEXNB_BASE_URL"):
-        return "local", "REFLEXNB_BASE_URL is set, but REFLEXNB_MODEL names none of its models"
-    return "local", "no API key is set"
+        return LOCAL.name, "REFLEXNB_BASE_URL is set, but REFLEXNB_MODEL names none of its models"
+    return LOCAL.name, "no API key is set"
 
 
 def checked_url(name: str, url: str | None) -> str:
@@ -91,4 +86,5 @@ def checked_url(name: str, url: str | None) -> str:
 
 
 def takes_url(name: str) -> bool:
-    return name.partition(":")[0] not in ("anthropic", "openai", "local")
+    """Whether --base-url applies to the model with this name."""
+    return (find_provider(name) or COMPATIBLE).takes_base_url

@@ -1,4 +1,4 @@
-"""What the three adapters share: a key, a client for each event loop, and retries."""
+"""The base of every API adapter: the key, an SDK client for each event loop, and retries."""
 
 import asyncio
 import contextlib
@@ -7,37 +7,48 @@ import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from reflexnb.core.records import Message, Progress, Reply, Request, Usage
-from reflexnb.models.prices import cost_of
-from reflexnb.models.refusals import refusal
-from reflexnb.models.retries import ModelUnavailable, Transient, Unreachable, retried
+from reflexnb.models.http_errors import error_for
+from reflexnb.models.profile import Profile, adapt_request
+from reflexnb.models.retries import ModelUnavailable, Transient, Unreachable, with_retries
 
 SILENCE_SECONDS = 300.0
 
 Json = dict[str, Any]
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec:
+    """What an adapter is built from. `choice.model` fills it in from the provider's row."""
+
+    provider: str
+    model_id: str
+    profile: Profile
+    base_url: str | None = None
+    extra_body: Mapping[str, Any] | None = None
+    key_variable: str = ""
+    needs_key: bool = False
+    key_advice: str = ""
+
+
 class HostedModel(ABC):
-    """A model behind one of the official SDKs."""
+    """A model that is called through an official SDK. Subclasses add `_connect` and `_stream`."""
 
     sdk_name: ClassVar[str]
-    key_variable: str
-    context_tokens = 128_000
-    native_tools = True
     _headers: ClassVar[Mapping[str, str]] = {}
 
-    def __init__(
-        self,
-        provider: str,
-        model_id: str,
-        base_url: str | None = None,
-        extra_body: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.name, self.model_id = f"{provider}:{model_id}", model_id
-        self.base_url, self.extra_body = base_url, dict(extra_body or {})
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._profile = spec, spec.profile
+        self.name, self.model_id = f"{spec.provider}:{spec.model_id}", spec.model_id
+        self.base_url, self.extra_body = spec.base_url, dict(spec.extra_body or {})
+        self.key_variable = spec.key_variable
+        self.context_tokens = spec.profile.context_tokens
+        self.native_tools = spec.profile.native_tools
+        self.temperature = spec.profile.temperature
         self._clients: dict[asyncio.AbstractEventLoop, tuple[Any, object]] = {}
 
     @abstractmethod
@@ -46,18 +57,13 @@ class HostedModel(ABC):
 
     @abstractmethod
     async def _stream(self, client: Any, request: Request) -> Reply:
-        """Make one call. A stream without its proper ending is never a reply."""
+        """Make one call. Raise `incomplete_stream()` if the API's final event never comes."""
 
     def _key(self) -> str:
-        return key_in(self.key_variable)
+        return self.required_key() if self._spec.needs_key else key_in(self.key_variable)
 
     def required_key(self) -> str:
-        if key := self._key():
-            return key
-        raise ModelUnavailable(
-            f"{self.name} needs a key. Set {self.key_variable} in the environment, or use the "
-            "model `local`, which needs none."
-        )
+        return required_key(self.name, self.key_variable)
 
     async def prepare(self, progress: Progress) -> None:
         # A client belongs to one event loop: reused in another, it fails or sends twice.
@@ -65,7 +71,8 @@ class HostedModel(ABC):
         if loop in self._clients:
             return
         sdk = await asyncio.to_thread(importlib.import_module, self.sdk_name)
-        await asyncio.to_thread(cost_of, self.name, Usage())  # The price list is slow to load too.
+        if price := self._profile.price:
+            await asyncio.to_thread(price.cost, Usage())  # The price list is slow to load too.
         if loop not in self._clients:
             from reflexnb.models.transport import client_settings  # As slow to import as the SDK.
 
@@ -84,11 +91,14 @@ class HostedModel(ABC):
     async def complete(self, request: Request) -> Reply:
         await self.prepare(request.progress)
         client, _ = self._clients[asyncio.get_running_loop()]
-        return await retried(self.name, lambda: self._attempt(client, request), request.progress)
+        adapted = adapt_request(self, request)
+        return await with_retries(
+            self.name, lambda: self._attempt(client, adapted), request.progress
+        )
 
     @contextlib.asynccontextmanager
     async def _events(self, resource: Any, **body: Any) -> AsyncIterator[AsyncIterable[Json]]:
-        """A call's stream as plain JSON. Typed events are over a quarter of the SDK's work."""
+        """Stream a call as plain JSON. Building typed events is over 25% of the SDK's CPU time."""
         plain = importlib.import_module(self.sdk_name).AsyncStream[object]
         call = resource.with_streaming_response.create(
             model=self.model_id, stream=True, extra_body=self.extra_body, **body
@@ -99,7 +109,7 @@ class HostedModel(ABC):
     async def _close_with_loop(
         self, loop: asyncio.AbstractEventLoop, client: Any
     ) -> AsyncIterator[None]:
-        """A loop finishes its async generators as it shuts down, which closes the client."""
+        """Close the client when its event loop shuts down, which finalises async generators."""
         try:
             yield
         finally:
@@ -124,10 +134,8 @@ class HostedModel(ABC):
             raise self._failure(status, error.body or error.message, headers) from None
 
     def _failure(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
-        return refusal(self.name, status, body, headers, key=self._key(), key_fix=self._key_fix())
-
-    def _key_fix(self) -> str:
-        return f"Check that {self.key_variable} holds a valid key that may use this model."
+        key, advice = self._key(), self._spec.key_advice
+        return error_for(self.name, status, body, headers, key=key, key_advice=advice)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_clients": {}}  # A copy on another machine connects for itself.
@@ -137,16 +145,27 @@ class HostedModel(ABC):
 
 
 def key_in(variable: str) -> str:
+    """The API key in an environment variable, or "" if it is not set."""
     key = os.environ.get(variable, "").strip()
     if not key.isascii() or not key.isprintable():
         raise ModelUnavailable(f"{variable} holds characters that no key has. Set it again.")
     return key
 
 
+def required_key(name: str, variable: str) -> str:
+    if key := key_in(variable):
+        return key
+    raise ModelUnavailable(
+        f"{name} needs a key. Set {variable} in the environment, or use the model `local`, which "
+        "needs none."
+    )
+
+
 def given(**settings: object) -> dict[str, Any]:
+    """The keyword arguments that are not None."""
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def own_form(message: Message, api: str) -> Any:
-    """What this API returned for a reply, if the reply came from it."""
+def native_form(message: Message, api: str) -> Any:
+    """An earlier reply exactly as `api` returned it, or None if it came from another API."""
     return json.loads(message.native).get(api) if message.native else None

@@ -17,8 +17,8 @@ from reflexnb.core.records import Progress, Remedy, Reply, Request, Role, Usage
 from reflexnb.models.budget import Budget
 from reflexnb.models.dispatch import Call, Dispatcher
 from reflexnb.models.prices import cost_of
+from reflexnb.models.profile import profile_of
 
-_UNKNOWN_CONTEXT = 128_000
 _SHRINKS = 4
 
 
@@ -89,7 +89,7 @@ class Meter:
         return reply
 
     def _request(self, prompt: Prompt, progress: Progress) -> Request:
-        context = getattr(self.model, "context_tokens", _UNKNOWN_CONTEXT)
+        context = profile_of(self.model).context_tokens
         for_reply = min(self.settings.get("max_tokens") or context // 5, context // 2)
         request, clipped = fit(prompt, self._room or context - for_reply)
         if clipped:

@@ -1,36 +1,31 @@
 """OpenAI's Responses API."""
 
 import json
-import re
 from typing import Any, Literal
 
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
-from reflexnb.models.hosted import HostedModel, Json, given, own_form
+from reflexnb.models.hosted import HostedModel, Json, given, native_form
 from reflexnb.models.reply_size import ReplySize
-from reflexnb.models.retries import cut_short
-
-_REASONING_MODEL = re.compile(r"gpt-([5-9]|\d\d)|o\d")
-_PLAIN_MODEL = re.compile(r"gpt-[34]")
+from reflexnb.models.retries import incomplete_stream
 
 
 class OpenAIModel(HostedModel):
     sdk_name = "openai"
-    key_variable = "OPENAI_API_KEY"
 
     def _connect(self, sdk: Any, **settings: Any) -> Any:
-        return sdk.AsyncOpenAI(api_key=self.required_key(), **settings)
+        return sdk.AsyncOpenAI(api_key=self._key(), base_url=self.base_url, **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
         call = self._events(
             client.responses,
             input=[item for message in request.messages for item in _items(message)],
             store=False,
-            **self._settings(request),
+            **_settings(request),
         )
         pieces: list[str] = []
         items: list[Json] = []
         refused, finished = False, None
-        # Finished items say again what was streamed, so each has its own count.
+        # Finished items repeat the streamed text, so the two are measured separately.
         streamed, kept = ReplySize(self.name), ReplySize(self.name)
         async with call as events:
             async for event in events:
@@ -49,7 +44,7 @@ class OpenAIModel(HostedModel):
                         error = event if kind == "error" else event["response"].get("error")
                         raise self._failure(200, error or "it failed", {})
         if finished is None:
-            raise cut_short()
+            raise incomplete_stream()
         stop: Literal["end", "length", "refusal"] = "refusal" if refused else "end"
         if finished["type"] == "response.incomplete":
             reason = (finished["response"].get("incomplete_details") or {}).get("reason")
@@ -67,27 +62,19 @@ class OpenAIModel(HostedModel):
             native=json.dumps({"openai": items}) if calls else "",
         )
 
-    def _settings(self, request: Request) -> dict[str, Any]:
-        temperature, effort = request.temperature, request.effort
-        if temperature is not None and _REASONING_MODEL.match(self.model_id) and effort != "none":
-            temperature = None
-            request.progress.note(
-                f"{self.name} takes a temperature only with --effort none, so none was sent."
-            )
-        if effort and _PLAIN_MODEL.match(self.model_id):
-            effort = None
-            request.progress.note(f"{self.name} has no effort setting, so none was sent.")
-        return given(
-            instructions=request.system or None,
-            max_output_tokens=request.max_tokens,
-            temperature=temperature,
-            tools=[{"type": "function", "strict": False, **vars(t)} for t in request.tools] or None,
-            reasoning=effort and {"effort": effort},
-        )
+
+def _settings(request: Request) -> Json:
+    return given(
+        instructions=request.system or None,
+        max_output_tokens=request.max_tokens,
+        temperature=request.temperature,
+        tools=[{"type": "function", "strict": False, **vars(t)} for t in request.tools] or None,
+        reasoning=request.effort and {"effort": request.effort},
+    )
 
 
 def _items(message: Message) -> list[Json]:
-    """With nothing stored at OpenAI, every item of a reply must go back, reasoning included."""
+    """A message as input items. OpenAI stores nothing, so we resend reasoning items too."""
     if message.role == "tool":
         call_id = message.calls[0].id
         return [{"type": "function_call_output", "call_id": call_id, "output": message.content}]
@@ -101,7 +88,7 @@ def _items(message: Message) -> list[Json]:
         for call in message.calls
     ]
     plain = [{"type": "message", "role": message.role, "content": message.content}]
-    return own_form(message, "openai") or calls or plain
+    return native_form(message, "openai") or calls or plain
 
 
 def _usage(usage: Json) -> Usage:

@@ -1,4 +1,4 @@
-"""How a server that is shared says, inside a Chat Completions stream, that a call must wait."""
+"""Queue notices: chunks in which `reflexnb serve` tells a waiting call its place in the queue."""
 
 from typing import Any
 
@@ -9,17 +9,17 @@ _PLACE = "reflexnb_queue"
 
 
 def notice(place: int) -> dict[str, Any]:
-    """1 is next, and 0 has a slot. The chunk has no choices, so other clients pass over it."""
+    """The chunk for a place: 1 is next, 0 is running. Having no choices, other clients skip it."""
     return {"object": "chat.completion.chunk", "choices": [], _PLACE: place}
 
 
-class Wait:
-    """One call's time in the queue, as its caller sees it."""
+class QueueStatus:
+    """Reads one call's queue notices on the client, and shows them as progress."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress, self._place, self._furthest = progress, 0, 0
 
-    def hear(self, chunk: dict[str, Any]) -> None:
+    def update(self, chunk: dict[str, Any]) -> None:
         place = chunk.get(_PLACE)
         if not isinstance(place, int) or place < 0 or not (place or self._place):
             return

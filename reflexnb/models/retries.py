@@ -1,4 +1,4 @@
-"""Which failures are worth another try, and the bounded loop that makes it."""
+"""Retries a model call after a temporary failure, and limits how long a call may take."""
 
 import asyncio
 import email.utils
@@ -15,21 +15,22 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 60.0
 CALL_DEADLINE = 1800.0
 
-paced = ContextVar("paced", default=False)
-"""Set by a caller of many calls, who slows them all down and so must hear of rate limits."""
+caller_handles_rate_limits = ContextVar("caller_handles_rate_limits", default=False)
+"""An experiment sets this to get RateLimited raised at once, and then slows all of its calls."""
 _deadline: ContextVar[asyncio.Timeout] = ContextVar("deadline")
 
 
 class ModelUnavailable(ModelError):
-    """The model would serve no other request either: its key, its server or its name is wrong."""
+    """Every request to this model would fail, because its key, server or name is wrong."""
 
 
 class Transient(Exception):
-    """A failure that another try may not meet."""
+    """A temporary failure. `wait` is the delay in seconds that the server asked for, if any."""
 
     def __init__(self, reason: str, advice: str = "", wait: float | None = None) -> None:
         super().__init__(reason)
-        self.advice, self.wait = advice, wait
+        self.advice = advice or "Run it again later; finished steps are kept."
+        self.wait = wait
 
 
 class RateLimited(Transient):
@@ -40,11 +41,12 @@ class Unreachable(Transient):
     pass
 
 
-def cut_short() -> Transient:
+def incomplete_stream() -> Transient:
     return Transient("the stream ended before the reply did")
 
 
-def asked_wait(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a response asks us to wait, given as a number or as a date."""
     for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         if header in headers:
             try:
@@ -56,12 +58,20 @@ def asked_wait(headers: Mapping[str, str]) -> float | None:
 
 
 def restart_deadline() -> None:
-    """For a call that is standing in a queue, and so has not begun."""
+    """Restart the current call's time limit, so that time spent in a queue does not count."""
     if not (deadline := _deadline.get()).expired():
         deadline.reschedule(asyncio.get_running_loop().time() + CALL_DEADLINE)
 
 
-async def retried(name: str, call: Callable[[], Awaitable[Reply]], progress: Progress) -> Reply:
+def backoff(failures: int) -> float:
+    """The seconds to wait after this many failures in a row: doubling, with jitter."""
+    return min(FIRST_WAIT * 2.0 ** min(failures - 1, 20), LONGEST_WAIT) * random.uniform(1, 1.25)
+
+
+async def with_retries(
+    name: str, call: Callable[[], Awaitable[Reply]], progress: Progress
+) -> Reply:
+    """Make the call up to ATTEMPTS times, and report each retry. `name` is the model's name."""
     attempt = 1
     while True:
         try:
@@ -73,11 +83,10 @@ async def retried(name: str, call: Callable[[], Awaitable[Reply]], progress: Pro
                 f"{name} did not finish in {CALL_DEADLINE:g} s. Lower --max-tokens or --effort."
             ) from None
         except Transient as failure:
-            if isinstance(failure, RateLimited) and paced.get():
+            if isinstance(failure, RateLimited) and caller_handles_rate_limits.get():
                 raise
-            advice = failure.advice or "Run it again later; finished steps are kept."
-            backoff = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.25)
-            wait = backoff if failure.wait is None else failure.wait
+            advice = failure.advice
+            wait = backoff(attempt) if failure.wait is None else failure.wait
             if attempt == ATTEMPTS:
                 kind = ModelUnavailable if isinstance(failure, Unreachable) else ModelError
                 raise kind(f"{name} failed {attempt} times: {failure}. {advice}") from None

@@ -1,4 +1,4 @@
-"""A model that says what it is told to, for tests and lessons."""
+"""A model whose replies are written in advance, for tests and lessons."""
 
 import asyncio
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from reflexnb.core.errors import ModelError
 from reflexnb.core.records import Reply, Request, Usage
+from reflexnb.models.profile import Profile
 
 
 class ScriptedModel:
@@ -15,6 +16,7 @@ class ScriptedModel:
     """
 
     name = "scripted"
+    _profile = Profile(backend="script")
 
     def __init__(self, replies: Iterable[str], *, delay: float = 0.0) -> None:
         self.requests: list[Request] = []

@@ -1,4 +1,4 @@
-"""What Tab offers on a magic's line: subcommands, options and their values."""
+"""Tab completion on a magic's line: subcommands, options and their values."""
 
 import contextlib
 import glob
@@ -12,8 +12,8 @@ from reflexnb.core.errors import OptionError, StorageError
 from reflexnb.environments.builtin import WORLDS
 from reflexnb.journal import lines
 from reflexnb.journal.store import Store, id_of
-from reflexnb.models import choice
 from reflexnb.models.local import catalog
+from reflexnb.models.providers import PROVIDERS
 from reflexnb.reading.option_line import BY_FLAG, parse_line
 from reflexnb.reading.options import FLAG, OPTIONS, Option
 from reflexnb.reading.request import with_objects
@@ -22,7 +22,7 @@ _LAST_WORD = re.compile(r"(.*?)(?:(?<!\S)(--[\w-]+)(?:=|\s+(?!-)))?(\S*)")
 
 
 def complete(line: str, is_cell: bool, variables: Mapping[str, Any]) -> tuple[str, list[str]]:
-    """The end of `line`, which follows the magic's name, and the words that could replace it."""
+    """The word being typed, and its completions. `line` is the text after the magic's name."""
     found = _LAST_WORD.fullmatch(line)
     assert found
     before, flag, word = found.groups()
@@ -42,7 +42,7 @@ def complete(line: str, is_cell: bool, variables: Mapping[str, Any]) -> tuple[st
 def _words(
     bare: list[str], typed: Mapping[str, Any], word: str, is_cell: bool, names: Mapping[str, Any]
 ) -> list[str]:
-    """Each subcommand's usage, such as `fork RUN TRIAL [options]`, says what comes next."""
+    """Complete a word that is not an option's value, by a usage such as `fork RUN TRIAL`."""
     if is_cell:
         usage, bare = "reflexion [MODEL] [options]", ["reflexion", *bare]
     elif not bare:
@@ -63,7 +63,7 @@ def _words(
 
 
 def _values(option: Option, word: str, variables: Mapping[str, Any]) -> list[str]:
-    offers = [name for name in variables if _can_name(option, name, variables)]
+    offers = [name for name in variables if _accepts_variable(option, name, variables)]
     if option.metavar == "MODEL":
         return [*offers, *_models()]
     if option.name == "env":
@@ -76,8 +76,8 @@ def _values(option: Option, word: str, variables: Mapping[str, Any]) -> list[str
     return [*offers, *filter(option.accepts, re.findall(r"[a-z][\w-]*", option.value_type.wanted))]
 
 
-def _can_name(option: Option, name: str, variables: Mapping[str, Any]) -> bool:
-    """Whether the option would take this word for the variable, and accept what it holds."""
+def _accepts_variable(option: Option, name: str, variables: Mapping[str, Any]) -> bool:
+    """Whether the option would read `name` as that variable, and accept the variable's value."""
     value, typed = variables[name], [name] if option.value_type.repeatable else name
     if name.startswith("_") or not option.accepts(value):
         return False
@@ -86,6 +86,5 @@ def _can_name(option: Option, name: str, variables: Mapping[str, Any]) -> bool:
 
 
 def _models() -> Iterable[str]:
-    yield from choice.DEFAULTS_BY_KEY.values()
-    yield from ("ollama:", "compatible:", "local")
+    yield from (provider.suggested_name for provider in PROVIDERS)
     yield from (f"local:{source.label}" for source in catalog.BUILT_IN)

@@ -1,4 +1,4 @@
-"""Which model a cell would get, and whether it could be reached. No model is asked anything."""
+"""Checks which model a cell would use, and whether it can be reached, without calling it."""
 
 import asyncio
 import os
@@ -10,18 +10,17 @@ from reflexnb.cli.doctor.finding import Finding
 from reflexnb.core.errors import ModelError
 from reflexnb.core.protocols import model_name
 from reflexnb.models import choice
-from reflexnb.models.chat_completions import CompatibleModel, OllamaModel
-from reflexnb.models.hosted import HostedModel, key_in
+from reflexnb.models.hosted import key_in, required_key
 from reflexnb.models.local import catalog, machine
-from reflexnb.models.local.model import LocalModel
+from reflexnb.models.local.model import as_local
 from reflexnb.models.local.process import require_extra
+from reflexnb.models.providers import COMPATIBLE, PROVIDERS, Provider
 
 SERVER_SECONDS = 10.0
-_SERVERS_KEY = CompatibleModel.key_variable
 
 
 def keys() -> Iterator[Finding]:
-    variables = (*choice.DEFAULTS_BY_KEY, _SERVERS_KEY)
+    variables = (provider.key_variable for provider in PROVIDERS if provider.key_variable)
     states = (f"{name} is {'set' if key_in(name) else 'not set'}" for name in variables)
     yield Finding("ok", f"{', '.join(states)}.")
 
@@ -29,18 +28,19 @@ def keys() -> Iterator[Finding]:
 def default() -> Iterator[Finding]:
     name, reason = choice.default_model()
     model = choice.model(name)
-    said = f"A cell that names none gets {model_name(model)} ({reason})."
-    if isinstance(model, LocalModel):
+    provider, _ = choice.parse_name(name)
+    text = f"A cell that names no model uses {model_name(model)} ({reason})."
+    if provider.needs_key:
+        required_key(model_name(model), provider.key_variable)
+    if local := as_local(model):
         require_extra()
-        if not model.source.repo and not model.source.path.exists():
-            text = f"There is no file {model.source.path}."
+        if not local.source.repo and not local.source.path.exists():
+            text = f"There is no file {local.source.path}."
             yield Finding("problem", text, "Correct the path in REFLEXNB_MODEL.")
             return
-        machine.require_memory(model.source)
-        said += f" It first downloads {model.download}." if model.download else ""
-    elif isinstance(model, HostedModel) and not isinstance(model, CompatibleModel):
-        model.required_key()
-    yield Finding("ok", said)
+        machine.require_memory(local.source)
+        text += f" It first downloads {local.download}." if local.download else ""
+    yield Finding("ok", text)
 
 
 def local() -> Iterator[Finding]:
@@ -59,9 +59,10 @@ def server() -> Iterator[Finding]:
         return
     import httpx2
 
-    model = choice.model(choice.default_model()[0])
+    provider, model_id = choice.parse_name(choice.default_model()[0])
     host = urlsplit(choice.checked_url("The server", url)).netloc.rpartition("@")[2]
-    key = "" if isinstance(model, OllamaModel) else key_in(_SERVERS_KEY)
+    # A hosted provider's own key must never go to this server.
+    key = key_in((provider if provider.takes_base_url else COMPATIBLE).key_variable)
     try:
         listing, keyless = asyncio.run(_list_models(host, url, key))
     except (httpx2.HTTPError, TimeoutError) as error:
@@ -71,7 +72,7 @@ def server() -> Iterator[Finding]:
     ids = _ids_in(listing)
     if listing.status_code in (401, 403):
         text = f"{host} answers, but {'refuses the key' if key else 'wants a key'}."
-        yield Finding("problem", text, f"Set {_SERVERS_KEY} to that server's key.")
+        yield Finding("problem", text, f"Set {COMPATIBLE.key_variable} to that server's key.")
     elif ids is None:
         text = f"{host} answers, but lists no models (HTTP {listing.status_code})."
         yield Finding("problem", text, "Check REFLEXNB_BASE_URL, which usually ends in /v1.")
@@ -79,11 +80,11 @@ def server() -> Iterator[Finding]:
         open_to_all = "lists its models to anyone" + ", so the key is untested" * bool(key)
         takes_key = keyless.status_code in (401, 403)
         yield Finding("ok", f"{host} answers, and {'takes the key' if takes_key else open_to_all}.")
-        yield from _on_offer(model, host, ids)
+        yield from _check_listed(provider, model_id, host, ids)
 
 
 async def _list_models(host: str, url: str, key: str) -> tuple[Any, Any]:
-    """With the key and without, since some servers list their models to anyone."""
+    """The responses with the key and without it. Comparing them shows whether it is checked."""
     import httpx2
 
     from reflexnb.models.transport import client_settings
@@ -104,12 +105,12 @@ def _ids_in(listing: Any) -> list[str] | None:
         return None
 
 
-def _on_offer(model: object, host: str, ids: list[str]) -> Iterator[Finding]:
+def _check_listed(
+    provider: Provider, model_id: str, host: str, ids: list[str]
+) -> Iterator[Finding]:
     fix = f"Set REFLEXNB_MODEL=compatible:{ids[0][:200] if ids else 'ID'}"
-    if not isinstance(model, CompatibleModel):
+    if not provider.takes_base_url:
         yield Finding("warning", f"A cell that names no model does not use {host}.", fix)
-    elif model.model_id not in ids:
-        # Other servers may answer to names that they do not list.
-        is_refused = model.model_id.startswith(catalog.SHARED)
-        text = f"{host} does not list {model.model_id}."
-        yield Finding("problem" if is_refused else "warning", text, fix)
+    elif model_id not in ids:
+        text = f"{host} does not list {model_id}."
+        yield Finding("problem" if provider.refuses_unlisted_ids else "warning", text, fix)

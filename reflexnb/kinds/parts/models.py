@@ -1,4 +1,4 @@
-"""Which model serves each role."""
+"""Chooses the model for each role: actor, reflector, judge and tester."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,9 @@ from reflexnb.core.records import Role, Usage
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.stuck import AvailableRemedies
 from reflexnb.models import choice
-from reflexnb.models.chat_completions import CompatibleModel
-from reflexnb.models.local.model import LocalModel
-from reflexnb.models.local.small import SharedModel
 from reflexnb.models.prices import cost_of
-from reflexnb.models.scripted import ScriptedModel
+from reflexnb.models.profile import Profile, profile_of
+from reflexnb.models.providers import find_provider
 from reflexnb.reading.options import Options
 from reflexnb.reading.request import TaskRequest
 
@@ -23,15 +21,15 @@ _HOTTEST = 1.0
 class RoleModels:
     usual: dict[Role, Model]
     stronger: dict[Role, Model]
-    """Those that take over when the run is stuck."""
+    """The --escalate model, for each role that it takes over when the run is stuck."""
     reason: str
-    """Why the actor's was chosen."""
+    """Why the actor's model was chosen, in the words that the view shows."""
     remedies: AvailableRemedies
 
     @property
     def native_tools(self) -> bool:
         actors = (models.get("actor") for models in (self.usual, self.stronger))
-        return all(getattr(model, "native_tools", False) for model in actors if model)
+        return all(profile_of(model).native_tools for model in actors if model)
 
 
 def choose_models(request: TaskRequest) -> RoleModels:
@@ -42,20 +40,22 @@ def choose_models(request: TaskRequest) -> RoleModels:
     else:
         actor, reason = choice.default_model()
     wanted = [actor, options.reflector_model, options.judge_model, options.escalate]
-    served = [each for each in wanted if isinstance(each, str) and choice.takes_url(each)]
-    # A URL that was typed for models that cannot use it is an error; a default is not.
-    misplaced_url = not served and "base_url" in request.typed
+    url_takers = [each for each in wanted if isinstance(each, str) and choice.takes_url(each)]
+    # A typed --base-url that no model can use is an error. One from %config is ignored.
+    misplaced_url = not url_takers and "base_url" in request.typed
 
     def build(each: str | Model) -> Model:
         if not isinstance(each, str):
             return each
-        held = [
+        model_variables = [
             name for name, value in request.variables.items() if hasattr(type(value), "complete")
         ]
-        if each.isidentifier() and each != "local" and (hint := did_you_mean(each, held, 0.8)):
+        provider = find_provider(each)
+        may_be_variable = each.isidentifier() and not (provider and provider.id_is_optional)
+        if may_be_variable and (hint := did_you_mean(each, model_variables, 0.8)):
             raise OptionError(f"There is no model called `{each}`.{hint}")
         return choice.model(
-            each, base_url=options.base_url if each in served or misplaced_url else None
+            each, base_url=options.base_url if each in url_takers or misplaced_url else None
         )
 
     acting = build(actor)
@@ -71,14 +71,15 @@ def choose_models(request: TaskRequest) -> RoleModels:
         stronger["actor"] = build(options.escalate)
         stronger |= {} if options.reflector_model else {"reflector": stronger["actor"]}
     _check(options, [*models.values(), *stronger.values()])
+    profile = profile_of(acting)
     return RoleModels(
         usual=models,
         stronger=stronger,
-        reason="replies written in advance" if isinstance(acting, ScriptedModel) else reason,
+        reason="replies written in advance" if profile.backend == "script" else reason,
         remedies=AvailableRemedies(
-            temperature=None if isinstance(options.actor, Actor) else _hotter(acting, options),
+            temperature=None if isinstance(options.actor, Actor) else _hotter(profile, options),
             stronger_model=model_name(stronger["actor"]) if stronger else "",
-            copies_its_code=_copies_its_code(acting),
+            copies_its_code=profile.copies_failed_code,
         ),
     )
 
@@ -99,17 +100,11 @@ def _check(options: Options, models: list[Model]) -> None:
             )
 
 
-def _copies_its_code(model: Model) -> bool:
-    """The smallest is the exception: it can use a hint only to mend code that it sees."""
-    return isinstance(model, LocalModel | SharedModel) and "360M" not in model.name
-
-
-def _hotter(model: Model, options: Options) -> float | None:
-    """Anthropic's models have no temperature, and OpenAI's current ones mostly refuse one."""
-    if not isinstance(model, LocalModel | CompatibleModel):
+def _hotter(profile: Profile, options: Options) -> float | None:
+    """The temperature for a stuck run's next trial, or None if it cannot be raised."""
+    if not profile.hotter_when_stuck:
         return None
-    usual = options.temperature
-    usual = getattr(model, "temperature", None) if usual is None else usual
+    usual = profile.temperature if options.temperature is None else options.temperature
     if usual is None:
         return _HOTTEST
     return round(min(usual + 0.5, _HOTTEST), 2) if usual < _HOTTEST else None

@@ -1,30 +1,53 @@
 """The built-in models: their sizes, and where they are kept."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from reflexnb.models.profile import FREE, Profile
 
 GB = 10**9
 SHARED = "reflexnb/"
-"""Begins the id of a model that `reflexnb serve` shares."""
+"""The prefix of the model id that `reflexnb serve` gives out, as in reflexnb/SmolLM2-1.7B."""
+
+SMALL_MODEL = Profile(
+    backend="local",
+    # Small models ramble, and each token takes a noticeable time.
+    max_tokens={"actor": 768, "reflector": 120, "judge": 150, "tester": 300},
+    efforts=(),
+    temperature=0.3,
+    hotter_when_stuck=True,
+    price=FREE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """A hub repository, or, with no repository, a file of the person's."""
+    """Where a local model comes from: a Hugging Face repository, or the user's own GGUF file."""
 
     label: str
     repo: str = ""
     file: str = ""
-    """The GGUF file to use. Without one, the repository's is found, or converted."""
+    """The GGUF file to use. If empty, we pick one from the repository, or convert its weights."""
     quantisation: str = "Q4_0"
     download_bytes: float = 0
     memory_bytes: float = 0
+    """The memory needed with one slot. If 0, it is estimated from the size of the file."""
     context_tokens: int = 4096
     slot_bytes: float = 0.5 * GB
-    """What one whole context takes. The default is a guess, for a model that we do not know."""
+    """The memory for each further slot's context. The default is a guess for unknown models."""
     prompt_cache_mib: int = 0
-    """Keeps the actor's prompt while the reflector has the slot, where that takes little room."""
+    """Memory in which llama.cpp keeps the actor's prompt while it answers the reflector."""
+
+    @property
+    def profile(self) -> Profile:
+        # A 360M model can act on a hint only if it sees its failed code. Larger ones copy the code.
+        copies = "360M" not in self.label
+        return replace(SMALL_MODEL, context_tokens=self.context_tokens, copies_failed_code=copies)
+
+    @property
+    def download_size(self) -> str:
+        return f"{self.download_bytes / GB:.1f} GB"
 
     @property
     def path(self) -> Path:
@@ -72,7 +95,7 @@ def cache_folder() -> Path:
 
 
 def sources(model_id: str) -> tuple[Source, ...]:
-    """What `local:model_id` means. A later one is used only if the hub refuses an earlier."""
+    """The models to try for `local:model_id`, in order. The first that the hub serves is used."""
     if not model_id:
         return next(((source,) for source in BUILT_IN if source.path.exists()), (QWEN, SMOL))
     if model_id.lower().endswith(".gguf"):

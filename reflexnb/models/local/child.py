@@ -29,9 +29,7 @@ def main() -> None:
     except Exception as error:  # Unreported, it would be taken for a lack of memory.
         _report(reports, error=_explained(error))
         return
-    _report(
-        reports, url=server.listening_address, label=source.label, context=source.context_tokens
-    )
+    _report(reports, url=server.listening_address, label=source.label)
     threading.Event().wait()
 
 

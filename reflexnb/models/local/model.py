@@ -1,22 +1,25 @@
-"""`local`: starts its own server when it is first needed, and speaks Chat Completions to it."""
+"""The `local` model. It starts a llama.cpp server on first use, and calls it over loopback."""
 
 import asyncio
 import importlib
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
+from reflexnb.core.protocols import Model
 from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.models.chat_completions import ChatCompletionsModel
+from reflexnb.models.hosted import ModelSpec
 from reflexnb.models.local import catalog
 from reflexnb.models.local.process import ServerProcess, server_for
-from reflexnb.models.local.small import TEMPERATURE, SmallModel
+from reflexnb.models.profile import adapt_request, profile_of
 
 
-class _Connection(SmallModel):
-    # llama.cpp drops idle connections as they are reused.
+class _Connection(ChatCompletionsModel):
+    # llama.cpp may close an idle connection just as we reuse it, so we keep none open.
     _headers: ClassVar[Mapping[str, str]] = {"Connection": "close"}
 
-    def __init__(self, server: ServerProcess, extra_body: Mapping[str, Any] | None) -> None:
-        super().__init__("local", server.news["label"], f"{server.news['url']}/v1", extra_body)
+    def __init__(self, spec: ModelSpec, server: ServerProcess) -> None:
+        super().__init__(spec)
         self.server = server
 
     def _key(self) -> str:
@@ -24,33 +27,34 @@ class _Connection(SmallModel):
 
 
 class LocalModel:
-    temperature = TEMPERATURE
-
-    def __init__(self, model_id: str = "", extra_body: Mapping[str, Any] | None = None) -> None:
-        self._sources = catalog.sources(model_id)
-        self.extra_body = extra_body
+    def __init__(self, spec: ModelSpec) -> None:
+        self._sources = catalog.sources(spec.model_id)
+        self.extra_body = spec.extra_body
         self._connection: _Connection | None = None
-        self.source = self._sources[0]
-        """The first choice."""
-        self.name = f"local:{self.source.label}"
-        self.context_tokens = self.source.context_tokens
+        self._use(self._sources[0])
+        self.temperature = self._profile.temperature
+
+    def _use(self, source: catalog.Source) -> None:
+        self.source = source
+        """The model that is running, or before that the one that will be tried first."""
+        self.name, self._profile = f"local:{source.label}", source.profile
+        self.context_tokens = source.context_tokens
 
     @property
     def download(self) -> str:
-        """What would have to be downloaded first, in words; empty if nothing."""
+        """The name and size of what the first call would download. Empty if it is on disk."""
         source = self.source
         if not source.repo or any(each.path.exists() for each in self._sources):
             return ""
-        size = f" ({source.download_bytes / catalog.GB:.1f} GB)" if source.download_bytes else ""
-        return source.label + size
+        return f"{source.label} ({source.download_size})" if source.download_bytes else source.label
 
     @property
     def is_undecided(self) -> bool:
-        """Which model this is depends on what the hub will serve."""
+        """Whether we must try a download to learn which model plain `local` stands for."""
         return len(self._sources) > 1 and bool(self.download)
 
     def warm_up(self) -> None:
-        """Start loading in the background, unless that needs a download."""
+        """Start loading the model in the background, unless that needs a download."""
         if not self.download:
             server_for(self._sources)
 
@@ -64,18 +68,35 @@ class LocalModel:
             await server.until_ready(progress)
         except asyncio.CancelledError:
             if self.download:
-                server.stop()  # Stop means stop downloading too.
+                server.stop()  # Stopping the run must stop the download too.
             raise
-        self._connection = _Connection(server, self.extra_body)
-        self.name, self.context_tokens = self._connection.name, server.news["context"]
+        self._use(next(each for each in self._sources if each.label == server.news["label"]))
+        spec = ModelSpec(
+            provider="local",
+            model_id=self.source.label,
+            profile=self._profile,
+            base_url=f"{server.news['url']}/v1",
+            extra_body=self.extra_body,
+        )
+        self._connection = _Connection(spec, server)
 
     async def complete(self, request: Request) -> Reply:
         await self.prepare(request.progress)
         assert self._connection
-        return await self._connection.complete(request)
+        return await self._connection.complete(adapt_request(self, request))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_connection": None}  # A copy elsewhere starts a server of its own.
+        return {**vars(self), "_connection": None}  # A copy on a worker starts its own server.
 
     def __repr__(self) -> str:
         return f"reflexnb.model({self.name!r})"
+
+
+def as_local(model: Model) -> LocalModel | None:
+    """The same model if it runs in our llama.cpp child process, and otherwise None."""
+    return cast(LocalModel, model) if profile_of(model).backend == "local" else None
+
+
+def pending_download(model: Model) -> str:
+    """The name and size of what any model must download before it can reply. Usually empty."""
+    return local.download if (local := as_local(model)) else ""

@@ -14,8 +14,7 @@ import httpx2
 from tornado import httpserver, iostream, web
 
 from reflexnb.models import queueing
-from reflexnb.models.local.catalog import SHARED
-from reflexnb.models.local.small import MAX_TOKENS, TEMPERATURE
+from reflexnb.models.local.catalog import SHARED, SMALL_MODEL
 from reflexnb.models.shared.turns import Turns
 
 HEARTBEAT_SECONDS = 1.0
@@ -100,7 +99,8 @@ class _Chat(_Handler):
         asked, served = str(body.get("model")), self.gateway.model_id
         if asked.startswith(SHARED) and asked != served:  # Runs would record the wrong model.
             raise self.refusal(404, f"This server now has compatible:{served}")
-        return {"temperature": TEMPERATURE, "max_tokens": MAX_TOKENS["actor"], **body}
+        temperature, max_tokens = SMALL_MODEL.temperature, SMALL_MODEL.max_tokens["actor"]
+        return {"temperature": temperature, "max_tokens": max_tokens, **body}
 
     async def _answer(self, body: dict[str, Any]) -> None:
         turns, streamed = self.gateway.turns, body.get("stream") is True
