@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import httpx2
@@ -69,12 +70,12 @@ def test_reflexnb_home_moves_the_store(monkeypatch):
     assert list(Path("elsewhere/runs").glob(f"*/*-{run.id}.jsonl"))
 
 
-def command(line):
-    program = [Path(sys.executable).with_name("reflexnb"), *line]
-    return subprocess.run(program, capture_output=True, text=True)
+def command(line, *more):
+    [program] = entry_points(group="console_scripts", name="reflexnb")
+    return program.load()([*line.split(), *more])
 
 
-def test_the_commands_take_their_flags_and_give_their_exit_codes(provider):
+def test_the_commands_take_their_flags_and_give_their_exit_codes(provider, capsys):
     provider.answer = lambda body: "Answer: 41"
     Path("quiz.csv").write_text(f"Q,A\n{QUESTION},41\n")
     line = (
@@ -82,17 +83,16 @@ def test_the_commands_take_their_flags_and_give_their_exit_codes(provider):
         "--seed 1 --concurrency 1 --columns task=Q,expect=A --csv out.csv --json --fresh "
         "--max-calls 9 --price 2,10"
     )
-    done = command([*line.split(), "--arm", "hot --temperature 1"])
-    assert done.returncode == 0, done.stderr
-    assert [arm["solved"] for arm in json.loads(done.stdout)["strategies"].values()] == [2, 2]
+    assert command(line, "--arm", "hot --temperature 1") == 0
+    arms = json.loads(capsys.readouterr().out)["strategies"]
+    assert [arm["solved"] for arm in arms.values()] == [2, 2]
     assert len(Path("out.csv").read_text("utf-8").splitlines()) == 5
 
     Path("task.txt").write_text(QUESTION)
-    line = "solve task.txt --model compatible:mine --expect 42 --trials 1 --fresh"
-    assert command(line.split()).returncode == 1
-    assert command(["show", "--notebook", "run.ipynb"]).returncode == 0
+    assert command("solve task.txt --model compatible:mine --expect 42 --trials 1 --fresh") == 1
+    assert command("show --notebook run.ipynb") == 0
     assert QUESTION in Path("run.ipynb").read_text("utf-8")
-    assert command(["show", "no-such-run"]).returncode == 2
+    assert command("show no-such-run") == 2
 
 
 def test_serve_keeps_its_routes(provider):
