@@ -16,11 +16,18 @@ HERE = Path(__file__).parent
 QUESTION = "What is 6 times 7?"
 
 
+def is_kept(fact, released, today):
+    """An argument or field that was required may gain a default. All else must be equal."""
+    if fact.endswith(" requires"):
+        return set(today) <= set(released)
+    return today == released or released == "required"
+
+
 def breaks(released, today):
     return {
         fact: {"released": value, "today": today.get(fact, "gone")}
         for fact, value in released.items()
-        if today.get(fact, "gone") != value
+        if fact not in today or not is_kept(fact, value, today[fact])
     }
 
 
@@ -32,9 +39,11 @@ def test_every_name_argument_field_option_and_command_is_kept():
 
 
 def test_only_additions_pass():
-    released = {"solve(replay=)": "False", "Run.id": True}
-    assert not breaks(released, released | {"Run.checked": True})
-    assert list(breaks(released, {"solve(replay=)": "True"})) == list(released)
+    released = {"load(run=)": "required", "load requires": ["run"], "solve(replay=)": "False"}
+    added = {"load(run=)": "None", "load requires": [], "Run.checked": True}
+    assert not breaks(released, released | added)
+    changed = {"load requires": ["run", "folder"], "solve(replay=)": "True"}
+    assert list(breaks(released, changed)) == list(released)
 
 
 @pytest.mark.parametrize(
