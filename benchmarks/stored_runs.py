@@ -1,7 +1,11 @@
 """Replay, finding a cell's run, and how a run's cost grows with its length."""
 
+import pickle
 import shutil
 import tracemalloc
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.measure import Figure, interleaved
 from reflexnb import Run
@@ -38,6 +42,22 @@ def store_of(count: int, run: Run) -> Store:
     return store
 
 
+def table_question() -> Figure:
+    """The whole replay is timed, against one pickling of the same table."""
+    random, rows = np.random.default_rng(0), 400_000
+    table = pd.DataFrame(random.random((rows, 5)), columns=list("abcde"))
+    table["name"] = [f"name {n}" for n in random.integers(0, rows, rows)]
+    options = {"task": "Describe df.", "variables": {"df": table}, "actor": "direct", "expect": "x"}
+    solve("x", **options)
+
+    def replayed() -> None:
+        assert solve(replay=True, **options)[0].replayed
+
+    times = interleaved(replayed, lambda: pickle.dumps(table), rounds=5)
+    size = f"{len(pickle.dumps(table)) / 1e6:.0f} MB"
+    return Figure.milliseconds(f"replay of a question about a table of {size}", *times, at_most=300)
+
+
 def measure() -> list[Figure]:
     def replayed() -> None:
         assert solve(replay=True)[0].replayed
@@ -56,6 +76,7 @@ def measure() -> list[Figure]:
     return [
         Figure.milliseconds("replay of 4 trials, checks included", replay, live, at_most=300),
         Figure.ratio("finding a run among 10,000 / among 100", *finding, at_most=2),
+        table_question(),
         Figure.ratio("time of 100 trials / of 10", *lengths, at_most=12),
         Figure("memory of 100 trials / of 10", growth, "x", growth <= 12, "<= 12", sizes),
     ]

@@ -31,6 +31,8 @@ class Log:
     def emit(self, event: e.Event) -> None:
         if isinstance(event, e.TextStreamed):  # There are many, and they change no state.
             return self._tell(event)
+        for text in _typed_in(event):
+            self.secrets.learn_from(text)
         event = self.secrets.scrub(replace(event, at=round(self.seconds, 3)))
         if not isinstance(event, e.Passing):
             self.record(event)
@@ -39,9 +41,11 @@ class Log:
     def restore(self, event: e.Event) -> None:
         """Take in an event that is already stored, and go on from its time."""
         self._began = time.monotonic() - event.at
+        if isinstance(event, e.ModelReplied):
+            self.secrets.allow(event.reply.text)
         repeated = isinstance(event, e.Noted) and event.message in self.state.notes
         if not repeated and not isinstance(event, e.RunEnded):  # This run will have its own end.
-            self._publish(event)
+            self._publish(self.secrets.scrub(event))
 
     def note(self, message: str) -> None:
         if message not in self.state.notes:
@@ -68,3 +72,10 @@ class Log:
     def _tell(self, event: e.Event) -> None:
         for listener in self.listeners:
             listener(event)
+
+
+def _typed_in(event: e.Event) -> list[str]:
+    """The reflections that a person wrote, in an event that may be the first to hold them."""
+    if isinstance(event, e.RunStarted | e.MemoryEdited | e.Reflected):
+        return [entry.text for entry in event.memory if entry.author == "person"]
+    return [event.text] if isinstance(event, e.Typed) else []

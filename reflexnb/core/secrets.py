@@ -1,7 +1,12 @@
-"""Recognising secrets, by their shape or by the name that they go under."""
+"""Recognises secrets, by their shape or by the name that they go under, and masks them.
+
+`Secrets.scrub` is the one place for this. Every request to a model and every event of a run goes
+through it, so a secret is masked wherever it came from: the task, an option, a tool or a hint.
+"""
 
 import os
 import re
+import string
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
@@ -41,10 +46,19 @@ _SECRET_NAME = re.compile(
 # These also name columns and words: JOIN_KEY, eos_token.
 _WEAK_NAME = re.compile(r"(?i:(?:^|[_\W])token$)|_KEY$")
 _RANDOM = re.compile(r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z\d]{24}")
+# Every name that `is_named_secret` accepts ends in one of these.
+_NAME_ENDING = re.compile("password|passwd|passphrase|key|secret|token|credentials?|authorization")
+_NAME_START = re.compile(r"\w*\Z")
 _ASSIGNED = re.compile(
-    r"""\b(?P<name>\w{5,60})(?:["']?\]?(?:: *str)? *[=:] *["'](?P<quoted>[^\s"'{}]+)["']"""
+    r"""(?:["']?\]?(?:: *str)? *[=:] *["'](?:(?:Bearer|Basic) )?(?P<quoted>[^\s"'{}]+)["']"""
     r"""|=(?P<bare>[^\s"'{}()\[\],;]++)(?P<bracket>[{}()\[\]])?)"""
 )
+_STATED = re.compile(
+    r"\b(?P<name>pass(?:word|wd|phrase)|(?:api|access|secret|auth)[ _](?:key|token))"
+    r"""(?: (?:for|to|of) [^\n:=]{1,40}?)?(?: is:?| ?:) +["'`]?(?P<value>[^\s"'`]+)""",
+    re.IGNORECASE,
+)
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _NO_WORD = re.compile(r"[\d!@#$%^&*+]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -69,6 +83,7 @@ class Secrets:
     def __init__(self, *namespaces: Mapping[str, object]) -> None:
         self._known: set[str] = set()
         self._longest_first: list[str] = []
+        self._made_up: set[str] = set()
         for namespace in namespaces:
             self.learn(list(namespace.items()), in_environment=namespace is os.environ)
 
@@ -83,8 +98,12 @@ class Secrets:
         self._longest_first = sorted(self._known, key=len, reverse=True)
 
     def learn_from(self, text: str) -> None:
-        """Look for the likes of `password = "…"` in source code."""
-        self.learn(("secret", value) for value in _assigned_in(text))
+        """Search what a person typed. There, a sentence such as "my password is …" counts too."""
+        self._add([*_assigned_in(text), *_stated_in(text)])
+
+    def allow(self, reply: str) -> None:
+        """A model knows no secret, so `password = "…"` in its reply is only an example."""
+        self._made_up.update(_assigned_in(reply))
 
     def mask(self, text: str) -> str:
         for secret in self._longest_first:
@@ -103,11 +122,20 @@ class Secrets:
         return data
 
     def scrub(self, value: T) -> T:
-        """A record with all of its text masked and fit to be encoded."""
-        return cast(T, self._scrubbed(value))
+        """A text or a record with every secret masked, those that it is first to show included."""
+        known = len(self._known)
+        scrubbed = self._scrubbed(value)
+        # A secret that was found in a late field may also stand, unnamed, in an earlier one.
+        return cast(T, scrubbed if len(self._known) == known else self._scrubbed(scrubbed))
+
+    def _add(self, secrets: Iterable[str]) -> None:
+        if new := set(secrets) - self._known:
+            self._known |= new
+            self._longest_first = sorted(self._known, key=len, reverse=True)
 
     def _scrubbed(self, value: Any) -> Any:
         if isinstance(value, str):
+            self._add(found for found in _assigned_in(value) if found not in self._made_up)
             masked = self.mask(value)
             return masked if masked.isascii() else _SURROGATE.sub("\ufffd", masked)
         if isinstance(value, (tuple, list)):
@@ -135,12 +163,31 @@ def _mask_shapes(text: str) -> str:
 
 
 def _assigned_in(text: str) -> Iterator[str]:
-    if not any(word in text.lower() for word in ("pass", "key", "secret", "token")):
-        return
-    for found in _ASSIGNED.finditer(text):
-        value = found["quoted"] or found["bare"]
-        is_expression = found["bracket"]
-        if not is_expression and _NO_WORD.search(value) and is_named_secret(found["name"], value):
+    """The values in the likes of `password = "…"`, `"api_key": "…"` and `--token=…`."""
+    searched_to = 0
+    # Lowering ASCII letters alone keeps every position the same as in `text`.
+    for ending in _NAME_ENDING.finditer(text.lower() if text.isascii() else text.translate(_LOWER)):
+        if ending.start() < searched_to or not (found := _ASSIGNED.match(text, ending.end())):
+            continue
+        name = _NAME_START.search(text[max(0, ending.end() - 60) : ending.end()])
+        value, is_expression, searched_to = (
+            found["quoted"] or found["bare"],
+            found["bracket"],
+            found.end(),
+        )
+        if (
+            name
+            and not is_expression
+            and _NO_WORD.search(value)
+            and is_named_secret(name[0], value)
+        ):
+            yield value
+
+
+def _stated_in(text: str) -> Iterator[str]:
+    for found in _STATED.finditer(text):
+        value = found["value"].rstrip(".,;:?)")
+        if _NO_WORD.search(value) and is_named_secret(found["name"].replace(" ", "_"), value):
             yield value
 
 

@@ -6,6 +6,10 @@ from typing import Any
 
 from reflexnb.core.records import ToolSpec
 
+LONGEST_OBSERVATION = 4000
+NO_ACTION = "(no action)"
+"""Stands in a step for a reply that held no action."""
+
 OnCaller = Callable[[Callable[[], Any]], Awaitable[Any]]
 """Runs a function on the person's own thread, to which their objects may be tied."""
 

@@ -18,7 +18,6 @@ from reflexnb.models.choice import default_model
 from reflexnb.models.profile import profile_of
 from reflexnb.reading.options import OPTIONS, checked
 from reflexnb.reading.request import TaskRequest
-from reflexnb.running.identity import cell_key
 
 ONE_ATTEMPT = "one-attempt"
 USUAL = (ONE_ATTEMPT, "retry", "reflexion")
@@ -61,12 +60,6 @@ class Arm:
         is_mixed = "escalate" in self.given and usage.cost is not None  # Two models, two prices.
         price = None if is_mixed else self.price
         return replace(usage, cost=price.cost(usage)) if price else usage
-
-    def digest(self) -> str:
-        """What makes its stored runs its own. Trials do not count: more of them carry on."""
-        own = {name: self.given.get(name) for name in BUDGETS}
-        others = {name: value for name, value in self.given.items() if name not in self.labels}
-        return cell_key(self.name, json.dumps(dict(self.labels)), others, own)
 
 
 def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tuple[Arm, ...]:

@@ -100,8 +100,8 @@ def _on_runs(experiment: ExperimentState) -> Iterator[str]:
             "Arms shared the replies to identical requests. Each is charged what it would cost "
             "alone, so together they come to more than was spent."
         )
-    if experiment.stored:
+    if experiment.replayed:
         yield (
-            f"{count(experiment.stored, 'run')} came from an earlier sitting, at no new cost. "
+            f"{count(experiment.replayed, 'run')} were replayed and judged again, at no new cost. "
             "--fresh (fresh=True) starts again."
         )

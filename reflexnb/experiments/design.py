@@ -1,6 +1,5 @@
-"""An experiment's design: which runs there are, and the order that each is given."""
+"""An experiment's design: which runs there are, what each is asked, and where it is stored."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
 from reflexnb.core.secrets import Secrets
+from reflexnb.experiments import keys
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger, experiments_folder
 from reflexnb.experiments.tasks.case import Case
@@ -19,15 +19,11 @@ from reflexnb.kinds.parts.kind import Kind
 from reflexnb.models.budget import Budget
 from reflexnb.reading.options import is_world
 from reflexnb.reading.request import TaskRequest
-from reflexnb.running.identity import cell_key
 from reflexnb.sandbox.execution import deep_copy
-
-# An evaluator or a tool that keeps count is changed by being used, and that is no new arm.
-_began_as: dict[str, str] = {}
 
 
 class RunIndex(NamedTuple):
-    """One run, by the places of its task, repeat and arm."""
+    """One run, by the positions of its task, repeat and arm."""
 
     task: int
     repeat: int
@@ -38,7 +34,6 @@ class RunIndex(NamedTuple):
 class TaskFacts:
     """What reading a task showed."""
 
-    key: str
     kind: Kind
     is_read_alike: bool
     """False if the arms' options make each of them read the task differently."""
@@ -63,7 +58,10 @@ class TaskFacts:
 
 
 class AcceptUnchecked:
-    """Stands in for written tests where they could change nothing, and so are not paid for."""
+    """Passes any attempt, so that the hidden checks score it.
+
+    It replaces model-written tests where there is no retry for them to steer.
+    """
 
     name = "nobody: only the hidden checks judge"
 
@@ -83,18 +81,30 @@ class Design:
     budget: Budget
     variables: Mapping[str, Any]
     holds: bool = False
+    """Whether it waits after each round of trials, so that memories can be edited."""
     folder: Path = field(default_factory=experiments_folder)
+    had_folder: bool = field(default_factory=lambda: experiments_folder().exists())
+    """If not, there is no need to look for what an earlier release stored."""
 
     @cached_property
     def secrets(self) -> Secrets:
         return Secrets(os.environ, self.variables)
 
     @cached_property
-    def digests(self) -> tuple[str, ...]:
-        return tuple(_began_as.get(key := arm.digest(), key) for arm in self.arms)
+    def _arm_keys(self) -> list[tuple[str, ...]]:
+        return [keys.arm_keys(arm) for arm in self.arms]
+
+    @cached_property
+    def _task_keys(self) -> list[str]:
+        return keys.task_keys(self.cases, [facts.kind.reading for facts in self.facts])
+
+    @cached_property
+    def _released_task_keys(self) -> list[str]:
+        return keys.released_task_keys(self.cases, [facts.kind.reading for facts in self.facts])
 
     def note_what_the_runs_changed(self) -> None:
-        _began_as.update(zip((arm.digest() for arm in self.arms), self.digests, strict=True))
+        for arm, keys_before in zip(self.arms, self._arm_keys, strict=True):
+            keys.note_what_the_runs_changed(arm, keys_before)
 
     @property
     def size(self) -> int:
@@ -107,10 +117,20 @@ class Design:
                 yield [RunIndex(task, repeat, arm) for arm in range(len(self.arms))]
 
     def ledger(self, index: RunIndex) -> Ledger:
-        return Ledger(self.folder / _short(self.facts[index.task].key, index.repeat, self.seed))
+        folder = self.folder / keys.short(self._task_keys[index.task], index.repeat, self.seed)
+        if self.had_folder and not folder.exists():
+            name = keys.short(self._released_task_keys[index.task], index.repeat, self.seed)
+            folder = released if (released := self.folder / name).exists() else folder
+        return Ledger(folder)
 
     def run_key(self, index: RunIndex) -> str:
-        return _short(self.digests[index.arm], self.is_unchecked(index), self.holds)
+        """The name of a run in its ledger: the one that it is stored under already, if any."""
+        rest = self.is_unchecked(index), self.holds
+        names = [keys.short(key, *rest) for key in self._arm_keys[index.arm]]
+        stored = (
+            n for n in names if len(names) > 1 and any(self.ledger(index).folder.glob(f"{n}_*"))
+        )
+        return next(stored, names[0])
 
     def seed_for(self, index: RunIndex) -> str | None:
         case = self.cases[index.task]
@@ -120,6 +140,7 @@ class Design:
         return bool(self.cases[index.task].answers) and self.arms[index.arm].trials > 1
 
     def is_unchecked(self, index: RunIndex) -> bool:
+        """Whether the run's one attempt goes straight to the hidden checks."""
         facts, arm = self.facts[index.task], self.arms[index.arm]
         judged_by_arm = "judge" in arm.given or "evaluator" in arm.given
         return arm.trials == 1 and facts.has_hidden and not facts.has_visible and not judged_by_arm
@@ -152,12 +173,3 @@ def own_copy(world: object) -> object:
             "copied. Have it open its files and connections in reset()."
         )
     return copy
-
-
-def task_key(case: Case, used: Mapping[str, Any]) -> str:
-    """Its place in a file does not count, so rows can be added, removed and sorted."""
-    return cell_key(case.text, case.all_checks, case.options, used)
-
-
-def _short(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

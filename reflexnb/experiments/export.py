@@ -12,7 +12,7 @@ from reflexnb.experiments.state import ExperimentState
 
 COLUMNS = (
     "task", "strategy", "repeat", "status", "solved", "trials", "calls", "tokens", "cost",
-    "oracle", "edited", "answer", "error",
+    "oracle", "edited", "answer", "error", "checked",
 )  # fmt: skip
 
 _FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20]")
@@ -33,6 +33,7 @@ def rows(experiment: ExperimentState) -> Iterator[dict[str, object]]:
             row |= {"edited": outcome.edited, "error": outcome.error or None}
         if outcome and not outcome.error:
             row |= {"solved": outcome.solved, "trials": len(outcome.points)}
+            row["checked"] = outcome.solved and not outcome.by_model
             row["answer"] = _answer(experiment, index)
         yield row
 

@@ -40,6 +40,7 @@ def findings(experiment: ExperimentState) -> Findings:
             "rate": final["rate"],
             "interval": final["interval"],
             "oracle": any(design.uses_oracle(index) for index in ended),
+            "unchecked": sum(outcome.is_unchecked for outcome in counted.values()),
             "edited": sum(outcome.edited for outcome in ended.values()),
             "settings": dict(arm.settings),
             "by_trial": _by_trial(arm, counted),

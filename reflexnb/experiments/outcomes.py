@@ -13,7 +13,7 @@ class TrialScore:
     passed: bool = False
     """Whether an attempt had passed the evaluator that steers."""
     solved: bool = False
-    """Whether the answer that would then have been handed in is right."""
+    """Whether the best answer so far is right, hidden checks included."""
     usage: Usage
 
 
@@ -22,10 +22,12 @@ class Outcome:
     points: tuple[TrialScore, ...]
     """One for each trial, with all that had been spent by its verdict."""
     over: bool = False
-    """More trials would not be used."""
+    """It passed or used up its budget, so allowing more trials would change nothing."""
     error: str = ""
     edited: bool = False
     """A person changed its memory."""
+    by_model: bool = False
+    """Only a model judged it, as a judge or by writing its tests."""
 
     def within(self, trials: int) -> "Outcome | None":
         """As it would be with this many trials allowed. None if that takes more work."""
@@ -38,6 +40,11 @@ class Outcome:
         return not self.error and self.points[-1].solved
 
     @property
+    def is_unchecked(self) -> bool:
+        """Whether it counts as solved only because a model accepted the answer."""
+        return self.solved and self.by_model
+
+    @property
     def status(self) -> str:
         return "error" if self.error else "solved" if self.solved else "unsolved"
 
@@ -45,7 +52,7 @@ class Outcome:
 async def score(
     events: Sequence[e.Event], is_right: Callable[[Trial], Awaitable[bool]]
 ) -> tuple[TrialScore, ...]:
-    """The run is over before this looks at it, so nothing here can steer it."""
+    """Score a finished run as it stood after each trial. Nothing here can steer the run."""
     start = events[0]
     assert isinstance(start, e.RunStarted)
     state, points = RunState.begin(start), list[TrialScore]()

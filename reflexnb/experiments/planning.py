@@ -9,7 +9,7 @@ from typing import Any
 from reflexnb.core.errors import OptionError, ReflexionError
 from reflexnb.core.secrets import Secrets
 from reflexnb.experiments.arms import Arm, Strategies, build_arms
-from reflexnb.experiments.design import Design, TaskFacts, own_copy, request_for, task_key
+from reflexnb.experiments.design import Design, TaskFacts, own_copy, request_for
 from reflexnb.experiments.tasks.case import Case
 from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.kinds.python import PythonCode
@@ -20,7 +20,6 @@ from reflexnb.models.hosted import HostedModel
 from reflexnb.models.local.model import LocalModel
 from reflexnb.models.local.small import SharedModel
 from reflexnb.reading.options import checked, is_world
-from reflexnb.running.identity import cell_key
 from reflexnb.running.loop_thread import LoopThread, call_directly
 from reflexnb.running.runner import Runner
 from reflexnb.views.progress import PrintedProgress
@@ -79,8 +78,6 @@ def _read_all(
 ) -> tuple[TaskFacts, ...]:
     secrets, facts = Secrets(os.environ, variables), []
     shapes: set[object] = set()
-    copies: dict[str, int] = {}
-    contents: dict[str, str] = {}
     read_alike = all(
         arm.settings.get(option) == arms[0].settings.get(option)
         for arm in arms
@@ -100,13 +97,7 @@ def _read_all(
             shapes.add(shape)
         except ReflexionError as error:
             raise type(error)(secrets.mask(f"{case.where}: {error}")) from None
-        used = {**reading.inputs, **reading.visible.variables, **reading.hidden.variables}
-        for name in used.keys() - contents.keys():  # Once each: a table may be large.
-            contents[name] = cell_key("", "", {}, {name: used[name]})
-        key = task_key(case, {name: contents[name] for name in used})
-        copies[key] = copies.get(key, 0) + 1
-        is_read_alike = read_alike or bool(case.read)
-        facts.append(TaskFacts(key=f"{key} {copies[key]}", kind=kind, is_read_alike=is_read_alike))
+        facts.append(TaskFacts(kind=kind, is_read_alike=read_alike or bool(case.read)))
     return tuple(facts)
 
 

@@ -44,8 +44,13 @@ def settings_line(name: str, settings: Mapping[str, Any]) -> str:
 def sections(experiment: ExperimentState, found: Findings) -> list[Section]:
     arms = found["strategies"]
     stopped = [f"Stopped early. {experiment.reason}"] if experiment.status == "stopped" else []
+    unchecked = [
+        f"{name}: only a model accepted {arm['unchecked']:,} of its {arm['solved']:,} solved."
+        for name, arm in arms.items()
+        if arm["unchecked"]
+    ]
     parts = [
-        Section(lines=tuple(stopped)),
+        Section(lines=(*stopped, *unchecked)),
         Section(table=_overview(arms), lines=(f"Spent in all: {spent(experiment.spent)}",)),
         Section(title="Compared task by task", lines=tuple(map(_compared, found["comparisons"]))),
         Section(title="Errors, which count as neither", lines=tuple(_errors(experiment))),
@@ -88,6 +93,7 @@ def _overview(arms: Mapping[str, Findings]) -> tuple[tuple[str, ...], ...]:
 
 def label(name: str, arm: Findings) -> str:
     marks = [mark for mark in ("oracle", "edited") if arm[mark]]
+    marks += ["model-judged"] if arm["unchecked"] else []
     return f"{name} ({', '.join(marks)})" if marks else name
 
 

@@ -41,7 +41,7 @@ class Experiment:
 
     @property
     def usage(self) -> Usage:
-        """What was paid for, in all sittings. A reply that arms share counts once."""
+        """What was paid for, this time and before. A reply that arms share counts once."""
         return self._experiment.spent
 
     def to_dict(self) -> dict[str, Any]:
@@ -56,7 +56,15 @@ class Experiment:
             raise OptionError("to_frame() needs pandas: pip install pandas") from None
         frame = pandas.DataFrame(export.rows(self._experiment), columns=list(export.COLUMNS))
         counts = dict.fromkeys(("trials", "calls", "tokens"), "Int64")
-        return frame.astype({"solved": "boolean", "edited": "boolean", "cost": float, **counts})
+        return frame.astype(
+            {
+                "solved": "boolean",
+                "checked": "boolean",
+                "edited": "boolean",
+                "cost": float,
+                **counts,
+            }
+        )
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """The same rows, with nothing in them that a spreadsheet would take for a formula."""
@@ -118,7 +126,11 @@ class Experiment:
 
     def __repr__(self) -> str:
         arms = self._findings["strategies"].items()
-        scores = (f"{name} {a['solved']}/{a['solved'] + a['unsolved']}" for name, a in arms)
+        scores = (
+            f"{name} {arm['solved']}/{arm['solved'] + arm['unsolved']}"
+            + (f" (only a model accepted {arm['unchecked']})" if arm["unchecked"] else "")
+            for name, arm in arms
+        )
         return f"<Experiment, {self.status}: {', '.join(scores)}>"
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Carries an experiment out: takes in what is stored, runs the rest, and ends in good order."""
+"""Carries an experiment out: replays the stored runs, makes the rest, and records how it ended."""
 
 import asyncio
 import contextlib
@@ -32,10 +32,10 @@ class ExperimentRunner:
         self.experiment = ExperimentState(design, self.limiter)
         self.between_rounds: Callable[[], Awaitable[None]] | None = None
         self.error: ReflexionError | None = None
-        """What ended it, if that was no one task's fault."""
+        """The error that ended it, if that was not the fault of a single task."""
         self._workers, self._on_caller, self._fresh = workers, on_caller, fresh
         self._stop_by: float | None = None
-        self._unserved: tuple[int, set[int]] = 0, set()
+        self._tasks_without_reply: tuple[int, set[int]] = 0, set()
 
     async def run(self) -> None:
         work = asyncio.create_task(self._rounds())
@@ -56,7 +56,7 @@ class ExperimentRunner:
             self.experiment.end(str(self.error or self.limiter.closed or "It was interrupted."))
 
     def stop(self, reason: str) -> None:
-        """Replies that are on their way have a while to land, unless it is asked twice."""
+        """Make no new call, and wait briefly for those under way. A second stop does not wait."""
         self._stop_by = time.monotonic() + (0 if self._stop_by else GRACE_SECONDS)
         self.limiter.close(reason)
 
@@ -70,27 +70,37 @@ class ExperimentRunner:
 
     async def _rounds(self) -> None:
         experiment = self.experiment
-        await self._take_stock()
-        # A few more tasks than calls, so that checking one does not leave the model idle.
-        width = self.design.concurrency + self.design.concurrency // 2
-        _allow_open_files(width * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE)
+        finished_before = await self._read_ledgers()
+        _allow_open_files(
+            self._width * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE
+        )
+        # These replay first, so that a budget which the other runs use up cannot cut them off.
+        await self._run_all(finished_before.__contains__)
         while not self.limiter.closed:
             experiment.round += 1
-            waiting = self._unfinished()
-            await _all([self._take_from(waiting) for _ in range(min(width, self.design.size))])
+            await self._run_all(lambda index: index not in experiment.outcomes)
             has_more = experiment.round < max(arm.trials for arm in self.design.arms)
             if not (self.design.holds and experiment.partial and has_more) or self.limiter.closed:
                 return
-            experiment.round = max(
-                experiment.round, min(experiment.partial.values())
-            )  # If it was resumed.
+            # A resumed experiment may be further on than its first round.
+            experiment.round = max(experiment.round, min(experiment.partial.values()))
             if self.between_rounds:
                 experiment.status = "held"
                 await self.between_rounds()
                 experiment.status = "running"
 
-    async def _take_stock(self) -> None:
-        design, experiment, spent = self.design, self.experiment, Usage()
+    @property
+    def _width(self) -> int:
+        """Tasks under way at once: more than calls, so that checking one leaves no model idle."""
+        return self.design.concurrency + self.design.concurrency // 2
+
+    async def _run_all(self, is_wanted: Callable[[RunIndex], bool]) -> None:
+        waiting = self._waiting(is_wanted)
+        await _all([self._take_from(waiting) for _ in range(min(self._width, self.design.size))])
+
+    async def _read_ledgers(self) -> set[RunIndex]:
+        """Count what has been spent before, and return the runs that had finished."""
+        design, finished, spent = self.design, set(), Usage()
         for count, indexes in enumerate(design.runs_by_task()):
             ledger, keys = design.ledger(indexes[0]), list(map(design.run_key, indexes))
             if self._fresh and ledger.folder.exists():
@@ -100,19 +110,19 @@ class ExperimentRunner:
             for index, key in zip(indexes, keys, strict=True):
                 spent += design.arms[index.arm].priced(ledger.paid.get(key, Usage()))
                 stored = ledger.outcomes.get(key)
-                if outcome := stored and stored.within(design.arms[index.arm].trials):
-                    experiment.outcomes[index] = outcome
+                if stored and stored.within(design.arms[index.arm].trials):
+                    finished.add(index)
             if count % 500 == 499:
                 await asyncio.sleep(0)
-        experiment.stored = len(experiment.outcomes)
         self.limiter.count_from(spent)
+        return finished
 
-    def _unfinished(self) -> Iterator[list[RunIndex]]:
+    def _waiting(self, is_wanted: Callable[[RunIndex], bool]) -> Iterator[list[RunIndex]]:
         for indexes in self.design.runs_by_task():
             if self.limiter.closed:
                 return
-            if left := [index for index in indexes if index not in self.experiment.outcomes]:
-                yield left
+            if wanted := list(filter(is_wanted, indexes)):
+                yield wanted
 
     async def _take_from(self, waiting: Iterator[list[RunIndex]]) -> None:
         for indexes in waiting:
@@ -124,19 +134,22 @@ class ExperimentRunner:
                     ledger=ledger, limiter=self.limiter, workers=self._workers, seed=seed
                 ),
                 on_caller=self._on_caller,
-                on_error=self._consider,
+                on_error=self._stop_if_hopeless,
             )
             try:
                 async with ledger.in_use(self._id(indexes[0])):
                     await task_runner.work(indexes)
             except CannotSave as error:
-                self._consider(indexes[0], error)
+                self._stop_if_hopeless(indexes[0], error)
 
-    def _consider(self, index: RunIndex, error: ReflexionError) -> None:
-        """A bad key would otherwise fail every task in turn, and one bad task must stop nothing."""
-        calls, tasks = self._unserved
+    def _stop_if_hopeless(self, index: RunIndex, error: ReflexionError) -> None:
+        """Stop if nothing can be saved, or if several tasks in a row get no reply at all.
+
+        That points to a bad key or server. A single failing task does not stop the experiment.
+        """
+        calls, tasks = self._tasks_without_reply
         tasks = (tasks if calls == self.limiter.spent.calls else set()) | {index.task}
-        self._unserved = self.limiter.spent.calls, tasks
+        self._tasks_without_reply = self.limiter.spent.calls, tasks
         enough = min(_TASKS_BEFORE_GIVING_UP, len(self.design.cases))
         if (isinstance(error, CannotSave) or len(tasks) >= enough) and not self.error:
             self.error = error

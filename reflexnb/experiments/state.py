@@ -21,8 +21,8 @@ class ExperimentState:
     partial: dict[RunIndex, int] = field(default_factory=dict)
     """For a run that was stopped or is held, the number of trials that it has failed."""
     live: dict[RunIndex, Log] = field(default_factory=dict)
-    stored: int = 0
-    """How many outcomes were on disk already."""
+    replayed: int = 0
+    """How many outcomes came from stored runs, with no new call."""
     status: Status = "running"
     reason: str = ""
     round: int = 0
@@ -51,8 +51,8 @@ class ExperimentState:
 
     @property
     def seconds_left(self) -> float | None:
-        """At the pace of this sitting. None until there is one, or if a person sets it."""
-        done = len(self.outcomes) - self.stored
+        """Estimated from the runs made so far. None before there are any, or if it has pauses."""
+        done = len(self.outcomes) - self.replayed
         if self.status != "running" or self.design.holds or done < len(self.design.arms):
             return None
         return self.seconds / done * (self.design.size - len(self.outcomes))

@@ -12,7 +12,7 @@ from reflexnb.core.records import Usage
 from reflexnb.core.steering import Halt
 from reflexnb.core.tools import OnCaller
 from reflexnb.evaluators.written_tests import NoUsableTest
-from reflexnb.experiments.design import RunIndex
+from reflexnb.experiments.design import AcceptUnchecked, RunIndex
 from reflexnb.experiments.ledger import CannotSave
 from reflexnb.experiments.outcomes import Outcome, TrialScore, score
 from reflexnb.experiments.scoring import Graded, Scorer
@@ -30,7 +30,7 @@ class TaskRunner:
     shared: SharedCalls
     on_caller: OnCaller
     on_error: Callable[[RunIndex, ReflexionError], None]
-    """Hears of errors that may not be this task's own."""
+    """Called with an error that may affect other tasks too, such as a refused key."""
     _graded: Graded = field(default_factory=dict)
 
     async def work(self, indexes: list[RunIndex]) -> None:
@@ -38,21 +38,23 @@ class TaskRunner:
         # Arms side by side would each hold a sandbox with a copy of the task's data.
         if design.concurrency == 1 or len(indexes) == 1 or design.facts[indexes[0].task].has_data:
             for index in indexes:
-                await self._settle(index)
+                await self._run_and_record(index)
         else:
             async with asyncio.TaskGroup() as group:
                 for index in indexes:
-                    group.create_task(self._settle(index))
+                    group.create_task(self._run_and_record(index))
 
-    async def _settle(self, index: RunIndex) -> None:
-        """Whatever goes wrong in a run stays in that run."""
+    async def _run_and_record(self, index: RunIndex) -> None:
+        """Replay or make one run. An error becomes its outcome, and touches no other run."""
         experiment, ledger = self.experiment, self.shared.ledger
         key, trials = experiment.design.run_key(index), experiment.design.arms[index.arm].trials
         try:
-            outcome = key in ledger.outcomes and ledger.outcomes[key].within(trials)
-            if not outcome and not self.shared.limiter.closed:
+            stored = ledger.outcomes.get(key)
+            outcome = stored and stored.within(trials)
+            has_journal = (ledger.folder / ledger.journals_key(key)).exists()
+            if (has_journal or not outcome) and not self.shared.limiter.closed:
                 outcome = await self._outcome(index)
-                if outcome:
+                if outcome and outcome != stored:
                     ledger.conclude(key, outcome)
         except Exception as error:
             if isinstance(error, ModelUnavailable | CannotSave):
@@ -66,15 +68,15 @@ class TaskRunner:
         finally:
             log = experiment.live.get(index)
             if log and log.events:
-                experiment.partial[index] = sum(1 for trial in log.state.trials if trial.verdict)
+                experiment.partial[index] = log.state.judged_trials
             experiment.live.pop(index, None)
         if outcome:
             experiment.outcomes[index] = outcome.within(trials) or outcome
             experiment.partial.pop(index, None)
 
     async def _outcome(self, index: RunIndex) -> Outcome | None:
-        """None if it was stopped or is held."""
-        runner = await self._run(index)
+        """Carry out a run and score it. Returns None if it was stopped or waits for a round."""
+        runner = await self._run(index, unchecked=self._went_unchecked(index))
         if isinstance(runner.error, NoUsableTest) and runner.reading.hidden.labels:
             # With nothing to steer by, the first attempt is the answer.
             runner = await self._run(index, unchecked=True)
@@ -92,11 +94,22 @@ class TaskRunner:
         if out_of_budget:
             solved = bool(points) and points[-1].solved
             points = (*points[:-1], TrialScore(solved=solved, usage=state.usage))
+        self.experiment.replayed += state.replayed
         return Outcome(
             points=points,
+            by_model=not (state.plan.is_judged_by_person or state.plan.hidden_checks),
             over=state.passed or out_of_budget,
             edited=any(isinstance(event, e.MemoryEdited) for event in runner.log.events),
         )
+
+    def _went_unchecked(self, index: RunIndex) -> bool:
+        """Whether a stored run did without written tests, because none was usable."""
+        design, ledger = self.experiment.design, self.shared.ledger
+        if design.facts[index.task].has_visible:
+            return False
+        runs = Store(ledger.folder).runs_of(ledger.journals_key(design.run_key(index)))
+        best = (stored := next(runs, None)) and stored.state.best
+        return bool(best and best.verdict and best.verdict.source == AcceptUnchecked.name)
 
     async def _run(self, index: RunIndex, unchecked: bool = False) -> Runner:
         experiment, design, ledger = self.experiment, self.experiment.design, self.shared.ledger

@@ -85,7 +85,7 @@ def read(path: Path) -> Stored:
         if not line.strip():
             continue
         try:
-            events.append(event := _decode(line, path))
+            events.append(event := decode(line, path))
             state = _followed(state, event)
         except (ValueError, LookupError, TypeError, OverflowError):
             raise StorageError(f"{shown(path)} is damaged at line {number}. {_REMEDY}") from None
@@ -111,7 +111,7 @@ def _followed(state: RunState | None, event: e.Event) -> RunState:
     return state
 
 
-def _decode(line: bytes, path: Path) -> e.Event:
+def decode(line: bytes, path: Path) -> e.Event:
     folders = {"": "⟦", **_folders()} if "⟦".encode() in line else {}
     data = _parsed(re.sub(r"⟦(\w*)⟧", lambda name: folders.get(name[1], name[0]), line.decode()))
     if data["type"] == e.RunStarted.type and data["format"] > e.FORMAT:

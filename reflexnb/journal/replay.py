@@ -1,4 +1,4 @@
-"""Plays a stored run into a log, for as long as it still holds.
+"""Plays a stored run into a log, for as long as its verdicts hold and the person changes nothing.
 
 The loop then starts from wherever this stopped, and skips the steps that are already there.
 """
@@ -8,30 +8,36 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reflexnb.core import events as e
-from reflexnb.core.records import Reflection, Verdict
+from reflexnb.core.records import Reflection
 from reflexnb.core.steering import Steering
 from reflexnb.journal.recorder import Recorder
 
-Recheck = Callable[[str], Awaitable[Verdict]]
-
 _EDITED = "you edited it."
+
+
+@dataclass(frozen=True)
+class Review:
+    """What came of judging one stored event again."""
+
+    event: e.Event | None
+    """What the log takes in its place, if anything."""
+    change: str = ""
+    """Why the rest of the stored run no longer applies, if it does not."""
 
 
 @dataclass(kw_only=True)
 class Replay:
     steering: Steering
     recorder: Recorder
-    recheck: Recheck | None
-    recheck_hidden: Recheck | None
+    review: Callable[[e.Event], Awaitable[Review]]
     first_pause: int = 1
-    """The number of trials after which it is first worth pausing."""
+    """The replay pauses only once this many trials have been played."""
     edited: bool = False
     """Whether it ended in a pause, with the person's own memory for the next trial."""
 
     async def play(self, events: Sequence[e.Event]) -> bool:
-        """Whether it reached the end. If not, the run has forked."""
-        log = self.steering.log
-        paused_after = self.first_pause - 1
+        """Returns True if it reached the end. If not, the run has forked."""
+        log, paused_after = self.steering.log, self.first_pause - 1
         for place, event in enumerate(events):
             done = len(log.state.trials)
             if done > paused_after and self._is_pause(event):
@@ -40,18 +46,22 @@ class Replay:
                 if (next_trial := next(following, None)) and not await self._pause(next_trial):
                     self.edited = True
                     return False
-            with self._keeping_edits(None) as is_new:
-                await self._step()
-                difference = await self._difference(event)
-            if difference or is_new():
-                self.edited = is_new()
-                self.recorder.fork(difference or _EDITED)
+            with self._keeping_edits(None) as has_new_edit:
+                await self._pause_if_stepping()
+                review = await self.review(event)
+            self.edited = has_new_edit()
+            if review.event and not self.edited:
+                self._restore(review.event)
+            if review.change or self.edited:
+                self.recorder.fork(review.change or _EDITED)
                 return False
-            log.restore(event)
-            if isinstance(event, e.Reflected | e.MemoryEdited):
-                self.steering.editor.load(event.memory)
         self.recorder.catch_up()
         return True
+
+    def _restore(self, event: e.Event) -> None:
+        self.steering.log.restore(event)
+        if isinstance(event, e.Reflected | e.MemoryEdited):
+            self.steering.editor.load(event.memory)
 
     def _is_pause(self, event: e.Event) -> bool:
         between = self.steering.log.state.between_trials
@@ -60,23 +70,24 @@ class Replay:
         )
 
     async def _pause(self, recorded: e.TrialStarted) -> bool:
-        """Whether the person lets the recording go on."""
-        steering, kept, parent = self.steering, _seen(recorded.memory), recorded.parent or 0
-        with self._keeping_edits(kept) as is_new:
-            offer = recorded.memory if kept != _seen(steering.editor.memory) else None
+        """Pause before a recorded trial. Returns True if the person lets the recording go on."""
+        steering, memory = self.steering, self.steering.editor.memory
+        kept, parent = _as_shown(recorded.memory), recorded.parent or 0
+        with self._keeping_edits(kept) as has_new_edit:
+            offer = recorded.memory if kept != _as_shown(memory) else None
             resume = await steering.pause(offer=offer, parent=parent)
         if steering.wants_another_reflection:
             self.recorder.fork("you asked for another reflection.")
         elif steering.chosen_parent not in (None, parent):
             self.recorder.fork("you chose another branch.")
-        elif is_new() or (resume.live and _seen(steering.editor.memory) != kept):
+        elif has_new_edit() or (resume.live and _as_shown(memory) != kept):
             self.recorder.fork(_EDITED)
         else:
             steering.chosen_parent = None
             return True
         return False
 
-    async def _step(self) -> None:
+    async def _pause_if_stepping(self) -> None:
         state = self.steering.log.state
         if state.trials and state.trials[-1].trajectory and not state.trials[-1].verdict:
             await self.steering.pause_if_stepping("evaluator")
@@ -87,39 +98,23 @@ class Replay:
     def _keeping_edits(
         self, recorded: list[tuple[str, bool]] | None
     ) -> Iterator[Callable[[], bool]]:
-        """Gives a test of whether there is a new edit. If the run is stopped, that is kept."""
-        state, memory = self.steering.log.state, self.steering.editor.memory
-        shown, tests = _seen(memory), state.tests
+        """Yields a function that says whether the person has made an edit that is not `recorded`.
 
-        def is_new() -> bool:
-            return _seen(memory) not in (shown, recorded) or state.tests != tests
+        If the run is stopped inside the block, such an edit is saved in a fork.
+        """
+        state, memory = self.steering.log.state, self.steering.editor.memory
+        shown, tests = _as_shown(memory), state.tests
+
+        def has_new_edit() -> bool:
+            return _as_shown(memory) not in (shown, recorded) or state.tests != tests
 
         try:
-            yield is_new
+            yield has_new_edit
         except BaseException:
-            if is_new():
+            if has_new_edit():
                 self.recorder.fork(_EDITED)
             raise
 
-    async def _difference(self, event: e.Event) -> str:
-        state = self.steering.log.state
-        match event:
-            case e.Judged(verdict=stored) if stored.checks and self.recheck:
-                trial, recheck = state.trials[-1], self.recheck
-            case e.HiddenJudged(verdict=stored) if state.best and self.recheck_hidden:
-                trial, recheck = state.best, self.recheck_hidden
-            case _:
-                return ""
-        assert trial.trajectory
-        fresh = await recheck(trial.trajectory.answer)
-        for old, new in zip(stored.checks, fresh.checks, strict=False):
-            if old.passed != new.passed:
-                return (
-                    f"trial {trial.number} now {'passes' if new.passed else 'fails'} the check "
-                    f"`{new.check.splitlines()[0][:80]}`, so its data or a library has changed."
-                )
-        return ""
 
-
-def _seen(memory: Iterable[Reflection]) -> list[tuple[str, bool]]:
+def _as_shown(memory: Iterable[Reflection]) -> list[tuple[str, bool]]:
     return [(entry.text, entry.pinned) for entry in memory]

@@ -25,6 +25,7 @@ KINDS: tuple[type[Kind], ...] = (
 def recognise(request: TaskRequest, secrets: Secrets) -> Kind:
     """Read a request as the first kind that accepts it."""
     refuse_long_cell(request.text, request.checks)
+    secrets.learn_from(request.as_typed)
     for kind in KINDS:
         if recognised := kind.recognise(request, secrets):
             return recognised

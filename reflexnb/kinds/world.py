@@ -14,6 +14,7 @@ from reflexnb.kinds.parts.actors import MAX_STEPS, own_actor, react_actor
 from reflexnb.kinds.parts.evaluators import Evaluators, text_evaluators
 from reflexnb.kinds.parts.kind import Kind
 from reflexnb.kinds.parts.session import Session
+from reflexnb.kinds.parts.world_replay import WorldReplay
 from reflexnb.reading.question import read_prose
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reading.task import seems_to_have_checks
@@ -45,6 +46,7 @@ class World(Kind):
             raise OptionError("--env cannot be combined with --tools or --docs. Choose one.")
         world = _open_world(session)
         toolbox = world_toolbox(world, session.on_caller)
+        session.worlds.append(WorldReplay(toolbox, session.log.secrets))
         return react_actor(session, toolbox, getattr(world, "max_steps", MAX_STEPS), in_world=True)
 
     def evaluators(self, session: Session) -> Evaluators:

@@ -116,6 +116,7 @@ class Meter:
         self.log.emit(asked)
 
         def settle(reply: Reply) -> Reply:
+            self.log.secrets.allow(reply.text)
             return self.log.secrets.scrub(replace(reply, usage=self._priced(reply, request)))
 
         cost_with = partial(self._cost, _tokens_in(request))

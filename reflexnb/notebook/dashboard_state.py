@@ -76,6 +76,7 @@ def _arm(experiment: ExperimentState, number: int, outcomes: Sequence[Outcome]) 
         "trials": arm.trials,
         "oracle": arm.trials > 1 and any(case.answers for case in experiment.design.cases),
         "solved": states.count("solved"),
+        "unchecked": sum(outcome.is_unchecked for outcome in outcomes),
         "scored": len(states) - states.count("error") + held,
         "errors": states.count("error"),
     }

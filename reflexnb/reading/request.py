@@ -45,6 +45,12 @@ class TaskRequest:
     def typed(self) -> dict[str, Any]:
         return {name: value for name, value in self.given.items() if value is not None}
 
+    @property
+    def as_typed(self) -> str:
+        """All of the prose and code that the person wrote."""
+        options = self.options
+        return "\n".join([self.text, self.checks, options.judge or "", *options.remember])
+
     def stored_options(self) -> dict[str, Any]:
         """Enough, as JSON, to place the order again."""
         options, stored = self.options, {}

@@ -14,6 +14,7 @@ from reflexnb.kinds.parts.evaluators import Evaluators
 from reflexnb.kinds.parts.session import Session
 from reflexnb.models.local.model import LocalModel
 from reflexnb.reading.request import TaskRequest
+from reflexnb.running.rejudging import Rejudge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,25 +52,26 @@ async def catch_up(
     plan: Plan,
     recorder: Recorder,
 ) -> bool:
-    """Replay it. Gives whether that ended with the person leaving a pause with a new edit."""
+    """Replay the stored run. Returns True if the person ended that by editing at a pause."""
     stored, steering = source.state, session.steering
-    checks, written = evaluators.checks, evaluators.written
     for model in session.models.usual.values() if steering.will_pause else ():
         if isinstance(model, LocalModel):
             with contextlib.suppress(ReflexionError):  # It may never be needed.
                 model.warm_up()
+    rejudge = Rejudge(session, evaluators, stored)
+    if notice := rejudge.notice():
+        session.log.note(notice)
     first_pause = continuation.first_pause if continuation else 1
     replay = Replay(
         steering=steering,
         recorder=recorder,
-        recheck=written.evaluate_answer if written else checks.evaluate_visible if checks else None,
-        recheck_hidden=checks.evaluate_hidden if checks and stored.passed else None,
+        review=rejudge,
         first_pause=len(stored.trials) + 1 if first_pause is None else first_pause,
     )
     if await replay.play(source.events[1:]):
         if not continuation:
             await _respect_ending(stored, plan, steering)
-    elif not replay.edited:  # The data changed. What the person typed later is still worth having.
+    elif not replay.edited:  # A verdict changed. What the person typed later is still of use.
         steering.editor.keep_persons_entries(stored.to_memory())
     return replay.edited
 

@@ -1,116 +1,166 @@
-"""What makes two cells the same cell. It must hold across kernels and machines."""
+"""What makes two runs the same run, on any kernel and machine: a digest of what shapes the replies.
+
+An evaluator or a world counts by its name alone, because a replay judges again with today's.
+Tools and a person's own actor are not run again, so their source and data count.
+"""
 
 import contextlib
-import dis
 import hashlib
-import itertools
+import marshal
 import pickle
+import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from reflexnb.core.protocols import Model, model_name
+from reflexnb.core.examples import Examples
+from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.reading.describe import source_of
 from reflexnb.reading.options import OPTIONS
-from reflexnb.reading.roles import global_names
 from reflexnb.sandbox import databases
 from reflexnb.sandbox.jobs import SandboxError
+from reflexnb.sandbox.names import free_names, parse
+
+JUDGED_AGAIN = ("evaluator", "env")
+"""The options whose objects a replay runs again."""
 
 _CONSTANTS = (str, bytes, int, float, complex, bool, type(None))
+_WRITTEN_TO = re.compile(
+    r"(\w+)\.(?:append|add|extend|update|write|pop)\(|\b(?:global|nonlocal) ([\w, ]+)"
+)
 
 
-def cell_key(text: str, checks: str, typed: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
-    options = {
-        name: model_name(value) if isinstance(value, Model) else value
-        for name, value in typed.items()
-        if OPTIONS[name].identifies
-    }
-    cell = [part.replace("\r\n", "\n").strip() for part in (text, checks)]
-    return _digest([cell, options, {k: _data(v) for k, v in inputs.items()}], set())[:16]
+def by_name(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, with a name in place of each object that a replay runs again."""
+    named = dict(options)
+    for option in JUDGED_AGAIN:
+        if isinstance(value := named.get(option), Examples):  # The model answers these.
+            named[option] = replace(value, grade=None)
+        elif not isinstance(value, str | None):
+            named[option] = ["object", object_name(value)]
+    return named
 
 
-def _data(value: object) -> object:
+class Keys:
+    """Digests values by their content. A pickle would vary with set order and cells' file names."""
+
+    def of_cell(
+        self, text: str, checks: str, options: Mapping[str, Any], inputs: Mapping[str, Any]
+    ) -> str:
+        identifying = {
+            name: model_name(value) if isinstance(value, Model) else value
+            for name, value in options.items()
+            if OPTIONS[name].identifies
+        }
+        cell = [part.replace("\r\n", "\n").strip() for part in (text, checks)]
+        return self.of([cell, identifying, {k: _snapshot(v) for k, v in inputs.items()}])
+
+    def of(self, value: object) -> str:
+        return self._digest(value, set())[:16]
+
+    def constant(self, value: object) -> str | bytes:
+        return value if isinstance(value, bytes) else repr(value)
+
+    def table_content(self, table: Any) -> object:
+        """A pandas table as bytes, column by column, which is far quicker than writing it out."""
+        frame = table.to_frame() if table.ndim == 1 else table
+        columns = [frame.index, *(column for _, column in frame.items())]
+        return repr(list(frame.dtypes.items())), [_column_content(each) for each in columns]
+
+    def function_content(self, function: FunctionType) -> object:
+        """Its source and the variables that it reads. A list that it logs to is left out."""
+        source, reachable = source_of(function), dict(function.__globals__)
+        with contextlib.suppress(ValueError):  # A closure's variable may not be set yet.
+            cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+            reachable |= {name: cell.cell_contents for name, cell in cells}
+        tree, code = parse(source or "?"), function.__code__
+        read = {*code.co_freevars, *(free_names(tree) if tree else code.co_names)}
+        written = {
+            name
+            for found in _WRITTEN_TO.finditer(source or "")
+            for name in re.findall(r"\w+", found[1] or found[2])
+        }
+        used = {name: reachable.get(name) for name in read - written}
+        return source or code, function.__defaults__, function.__kwdefaults__, used
+
+    def _digest(self, value: object, open_ids: set[int]) -> str:
+        digest = hashlib.sha256()
+        for piece in self._pieces(value, open_ids):
+            digest.update(piece if isinstance(piece, bytes) else piece.encode(errors="replace"))
+            digest.update(b"\0")
+        return digest.hexdigest()
+
+    def _pieces(self, value: Any, open_ids: set[int]) -> Iterator[str | bytes]:
+        """`open_ids` holds the containers that `value` is inside, so that a cycle ends."""
+        if isinstance(value, _CONSTANTS):
+            yield self.constant(value)
+            return
+        if id(value) in open_ids:
+            return
+        inner = open_ids | {id(value)}
+        yield type(value).__name__
+        if isinstance(value, Mapping | set | frozenset):
+            items = value.items() if isinstance(value, Mapping) else value
+            yield from sorted(self._digest(item, inner) for item in items)
+        elif isinstance(value, list | tuple):
+            yield str(len(value))
+            for item in value:
+                yield from self._pieces(item, inner)
+        else:
+            yield from self._pieces(self.content(value), inner)
+
+    def content(self, value: Any) -> object:
+        """What stands for an object: constants, containers, or other objects."""
+        match value:
+            case _ if databases.kind_of(value):
+                return None  # An input was snapshotted first. Behind a tool it is not content.
+            case partial():
+                return value.func, value.args, value.keywords
+            case ModuleType():
+                return value.__name__
+            case FunctionType() | type() | MethodType() | CodeType():
+                return self._code_content(value)
+            case _ if hasattr(type(value), "to_csv"):
+                return self.table_content(value)
+            case _ if hasattr(type(value), "tobytes") and hasattr(type(value), "dtype"):
+                return value.shape, value.tolist() if value.dtype == object else value.tobytes()
+        with contextlib.suppress(Exception):
+            _, arguments, *state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+            parts = [list(part) if isinstance(part, Iterator) else part for part in state]
+            return type(value), arguments, parts
+        return None
+
+    def _code_content(self, value: Any) -> object:
+        if isinstance(value, MethodType):
+            return value.__func__, value.__self__
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_consts, value.co_names
+        if isinstance(value, type):
+            methods = {k: v for k, v in vars(value).items() if isinstance(v, FunctionType)}
+            return value.__name__, methods if value.__module__ == "__main__" else None
+        if value.__globals__.get("__spec__") and "-packages" in value.__code__.co_filename:
+            return value.__module__, value.__qualname__  # An installed function.
+        return self.function_content(value)
+
+
+KEYS = Keys()
+
+
+def _snapshot(value: object) -> object:
     with contextlib.suppress(SandboxError):
         return databases.snapshot(value)[1][0] if databases.kind_of(value) else value
     return None
 
 
-def _digest(value: object, open_ids: set[int]) -> str:
-    digest = hashlib.sha256()
-    for piece in _pieces(value, open_ids):
-        digest.update(piece if isinstance(piece, bytes) else piece.encode(errors="replace"))
-        digest.update(b"\0")
-    return digest.hexdigest()
+def _column_content(column: Any) -> object:
+    from pandas.util import hash_pandas_object
 
-
-def _pieces(value: Any, open_ids: set[int]) -> Iterator[str | bytes]:
-    """Content alone. A pickle would vary with set order, sharing and cells' file names."""
-    if isinstance(value, _CONSTANTS):
-        yield repr(value)
-        return
-    if id(value) in open_ids:
-        return
-    inner = open_ids | {id(value)}
-    yield type(value).__name__
-    if isinstance(value, Mapping | set | frozenset):
-        items = value.items() if isinstance(value, Mapping) else value
-        yield from sorted(_digest(item, inner) for item in items)
-    elif isinstance(value, list | tuple):
-        yield str(len(value))
-        for item in value:
-            yield from _pieces(item, inner)
-    else:
-        yield from _pieces(_content(value), inner)
-
-
-def _content(value: Any) -> object:
-    match value:
-        case _ if databases.kind_of(value):
-            return None  # As an input it is snapshotted first; behind a tool it is not content.
-        case partial():
-            return value.func, value.args, value.keywords
-        case ModuleType():
-            return value.__name__
-        case FunctionType() | type() | MethodType() | CodeType():
-            return _code_content(value)
-        case _ if hasattr(type(value), "to_csv"):
-            return str(value.dtypes), value.to_csv()
-        case _ if hasattr(type(value), "tobytes") and hasattr(type(value), "dtype"):
-            return value.shape, value.tolist() if value.dtype == object else value.tobytes()
-    with contextlib.suppress(Exception):
-        _, arguments, *state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-        return (
-            type(value),
-            arguments,
-            [list(part) if isinstance(part, Iterator) else part for part in state],
-        )
-    return None
-
-
-def _code_content(value: Any) -> object:
-    if isinstance(value, MethodType):
-        return value.__func__, value.__self__
-    if isinstance(value, CodeType):
-        return value.co_code, value.co_consts, value.co_names
-    if isinstance(value, type):
-        methods = {k: v for k, v in vars(value).items() if isinstance(v, FunctionType)}
-        return value.__name__, methods if value.__module__ == "__main__" else None
-    if value.__globals__.get("__spec__") and "-packages" in value.__code__.co_filename:
-        return value.__module__, value.__qualname__
-    # What the function only reads. A list that it logs to, or a counter, changes as it runs.
-    rebound = global_names(value, "STORE_GLOBAL")
-    used = {name: value.__globals__.get(name) for name in global_names(value) - rebound}
+    if column.dtype.kind != "O" or column.dtype == "category":
+        return hash_pandas_object(column, index=False).to_numpy().tobytes()
+    cells = column.to_numpy(dtype=object, na_value=None).tolist()
     with contextlib.suppress(ValueError):
-        cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
-        used |= {name: cell.cell_contents for name, cell in cells}
-    code = source_of(value) or value.__code__
-    changed = _logged_to(value)
-    return code, value.__defaults__, {k: v for k, v in used.items() if k not in changed}
-
-
-def _logged_to(function: FunctionType) -> set[str]:
-    steps = list(dis.get_instructions(function))
-    adding = ("append", "add", "extend", "update", "write", "pop")
-    called = {a.argval for a, b in itertools.pairwise(steps) if b.argval in adding}
-    return called | {step.argval for step in steps if step.opname == "STORE_DEREF"}
+        return marshal.dumps(cells, 2)  # Later versions depend on which objects are shared.
+    text = repr(cells)
+    return cells if " at 0x" in text or "{" in text else text  # Addresses and set order vary.

@@ -1,35 +1,51 @@
-"""Finds the stored run, if any, that an order replays."""
+"""Finds the stored run, if any, that a request replays."""
 
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from reflexnb.core.errors import TaskError
+from reflexnb.core.errors import StorageError, TaskError
+from reflexnb.core.events import RunStarted
 from reflexnb.core.memory import Memory
 from reflexnb.core.records import Reflection
-from reflexnb.journal import branches
+from reflexnb.journal import branches, lines
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
 from reflexnb.kinds.parts.session import Session
+from reflexnb.reading.options import OPTIONS
 from reflexnb.reading.request import TaskRequest
 from reflexnb.running.batch import BatchContext
-from reflexnb.running.identity import cell_key
+from reflexnb.running.identity import JUDGED_AGAIN, KEYS, Keys, by_name
+from reflexnb.running.released_keys import RELEASED_KEYS
 
-_STATEFUL = ("tools", "env", "evaluator", "actor", "reflector", "start_from")
+_RUN_AS_CODE = ("tools", "actor", "reflector", "start_from")
 
-# Running a cell changes its worlds and whatever its tools write to, and that is no edit of the
-# person's. So the key that a run leaves behind stands, in this process, for the one it began with.
+# A run changes its world and whatever its tools write to, and that is no edit of the person's. So
+# in this process, the digest that a run leaves behind stands for the one that it began with.
 _began_as: dict[str, str] = {}
 
 
 class RunLookup:
     def __init__(self, request: TaskRequest, session: Session, batch: BatchContext | None) -> None:
-        self._request, self._session, self._secrets = request, session, session.log.secrets
+        self._request, self._secrets = request, session.log.secrets
+        self._options = {name: getattr(request.options, name) for name in request.typed}
+        self._options |= {"docs": session.documents} if "docs" in self._options else {}
+        # With no checks to run again, only the inputs' content can show that they have changed.
+        self._inputs = {} if session.reading.task.checks else session.reading.inputs
         self.store = batch.store if batch else Store()
-        key = batch.key if batch else self._key_now()
-        self.key = _began_as.get(key, key)
+        digests = (batch.key, batch.key) if batch else self._digests()
+        self.key, self.judge_digest = (_began_as.get(each, each) for each in digests)
+        self._is_alone = not batch
 
-    def stored_run(self, replay: bool) -> Stored | None:
-        named = self._request.options.memory
-        return branches.run_to_replay(self.store.runs_of(self.key), named) if replay else None
+    def stored_run(self) -> Stored | None:
+        """The newest run that had today's evaluator and world, or else the newest of all."""
+        if self._is_alone and not (self.store.folder / self.key).exists():
+            self._adopt_released_runs()
+        runs, named = self.store.runs_of(self.key), self._request.options.memory
+        if self._is_alone and self._options.keys() & JUDGED_AGAIN:
+            runs = iter(sorted(runs, key=lambda x: x.state.plan.judge_digest != self.judge_digest))
+        return branches.run_to_replay(runs, named)
 
     def starting_memory(self, memory: Memory) -> list[Reflection]:
         """What a new run keeps of a named memory: not recalled entries, nor its own old lessons."""
@@ -38,20 +54,81 @@ class RunLookup:
         return [x for x in memory if not x.source and (x in foreign or x.pinned)]
 
     def note_what_the_run_changed(self) -> None:
-        if any(name in self._request.typed for name in _STATEFUL):
-            _began_as[self._key_now()] = self.key
+        if self._is_alone and self._options.keys() & {*_RUN_AS_CODE, *JUDGED_AGAIN}:
+            _began_as.update(zip(self._digests(), (self.key, self.judge_digest), strict=True))
 
-    def _key_now(self) -> str:
-        request, reading = self._request, self._session.reading
-        options = request.options
-        typed: dict[str, Any] = {name: getattr(options, name) for name in request.typed}
-        typed |= {"docs": self._session.documents} if "docs" in typed else {}
-        # With no checks to run again, only the inputs' content can show that they have changed.
-        inputs = {} if reading.task.checks else reading.inputs
+    def _digests(self) -> tuple[str, str]:
+        """The run's key, and the digest of the objects that the key leaves out."""
+        text, checks = self._secrets.scrub((self._request.text, self._request.checks))
+        key = self._key(KEYS, text, checks, by_name(self._options))
+        judges = {name: self._options[name] for name in JUDGED_AGAIN if name in self._options}
+        return key, self._key(KEYS, key, "", judges, with_inputs=False)
+
+    def _key(
+        self, keys: Keys, text: str, checks: str, options: dict[str, Any], with_inputs: bool = True
+    ) -> str:
         try:
-            return cell_key(*self._secrets.scrub((request.text, request.checks)), typed, inputs)
+            return keys.of_cell(text, checks, options, self._inputs if with_inputs else {})
         except RecursionError:
             raise TaskError(
-                f"One of {', '.join([*inputs, *typed])} is nested too deeply to be read. "
+                f"One of {', '.join([*self._inputs, *options])} is nested too deeply to be read. "
                 "Flatten it, or name a part of it."
             ) from None
+
+    def _adopt_released_runs(self) -> None:
+        """Use the folder in which release 0.1.0 kept this cell's runs, if there is one."""
+        wanted = self._secrets.scrub(_plain(self._request.text, self._request.checks))
+        starts = [
+            start
+            for start in _released_starts(self.store)
+            if self._secrets.scrub(_plain(start.text, start.checks)) == wanted
+        ]
+        keys = {
+            self._key(RELEASED_KEYS, *cell, self._options)
+            for cell in {(start.text, start.checks) for start in starts}
+        }
+        found = [start for start in starts if start.key in keys]
+        found += [start for start in starts if self._differs_only_in_its_judge(start)]
+        if found:
+            _began_as[self.key] = self.key = found[0].key
+
+    def _differs_only_in_its_judge(self, start: RunStarted) -> bool:
+        """True only where the journal shows all else that the key was made of."""
+        others = by_name(self._options)
+        names = [name for name in JUDGED_AGAIN if isinstance(others.get(name), list)]
+        for name in names:
+            del others[name]
+        is_all_shown = not self._inputs and all(map(_is_plain, others.values()))
+        stored = self._secrets.scrub(self._request.stored_options())
+        return bool(names) and is_all_shown and _identifying(start.options) == _identifying(stored)
+
+
+def _plain(*texts: str) -> list[str]:
+    return [text.replace("\r\n", "\n").strip() for text in texts]
+
+
+def _is_plain(value: object) -> bool:
+    """Whether a journal records the value itself, and not just its name. A model is its name."""
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, str | int | float) or hasattr(value, "complete")
+
+
+def _identifying(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: v for name, v in options.items() if name in OPTIONS and OPTIONS[name].identifies}
+
+
+def _released_starts(store: Store) -> Iterator[RunStarted]:
+    """The first event of each run that release 0.1.0 stored, newest first."""
+    return filter(None, map(_released_start, store.paths()))
+
+
+@cache  # A journal's first line never changes.
+def _released_start(path: Path) -> RunStarted | None:
+    try:
+        with path.open("rb") as file:
+            line = file.readline()
+        start = None if b'"judge_digest":"' in line else lines.decode(line, path)
+    except (OSError, ValueError, LookupError, TypeError, StorageError):
+        return None
+    return start if isinstance(start, RunStarted) else None

@@ -55,7 +55,7 @@ class Runner:
     ) -> None:
         self.request, self.options, self.continuation = request, request.options, continuation
         self.log = Log((batch and batch.secrets) or Secrets(os.environ, request.variables))
-        self.log.secrets.learn_from(f"{request.text}\n{request.checks}")
+        self.log.secrets.learn_from(request.as_typed)
         self.memory = Memory() if self.options.memory is None else self.options.memory
         self.steering = Steering(
             self.log,
@@ -77,11 +77,12 @@ class Runner:
             sandboxes=batch.sandboxes if batch else None,
         )
         self.evaluators = self.kind.evaluators(self.session)
+        self._lookup = RunLookup(request, self.session, batch)
         self.plan = self._plan(trials_allowed(request, continuation, person_present))
         self._roles = self._build_roles()
 
-        self._lookup = RunLookup(request, self.session, batch)
-        self.source = continuation.stored if continuation else self._lookup.stored_run(replay)
+        found = self._lookup.stored_run() if replay and not continuation else None
+        self.source = continuation.stored if continuation else found
         """The stored run that this one replays first, if any."""
         if self.options.evaluator == "human" and not person_present and not self.source:
             raise OptionError(NOBODY_THERE)
@@ -144,6 +145,7 @@ class Runner:
             hidden_checks=len(self.reading.hidden.labels),
             reopened=bool(self.continuation),
             notes=(*self.reading.notes, *warnings),
+            judge_digest=self._lookup.judge_digest,
         )
 
     def _build_roles(self) -> Roles:

@@ -1,9 +1,12 @@
 import os
 import pickle
+from pathlib import Path
 
 import pytest
 
 from reflexnb.core.secrets import Secrets
+from tests.support.scripts import CHECKS, RIGHT, fenced, solve
+from tests.support.worlds import Door
 
 SHAPED = [
     "sk-" + "ant-api03-" + "aB3" * 10,
@@ -81,3 +84,86 @@ def test_honest_text_is_left_alone():
     secrets = Secrets({"token": "something", "sort_key": "created_at", "MAX_TOKENS": "12345678"})
     text = "something created_at 12345678 task-management-for-absolute-beginners http://a:80/b@c"
     assert secrets.mask(text) == text
+
+
+PASSWORD = "Tr0ub4dor&3"
+JUDGED = "Reason: Fine.\nScore: 10\nVerdict: pass"
+
+
+def leaks(*replies, **options):
+    """Each place that the password reached, among the requests, the run and the stored files."""
+    run, prompts = solve(*replies, **options)
+    stored = [
+        path.read_bytes().decode(errors="replace")
+        for path in Path().rglob("*.*l*")
+        if path.is_file()
+    ]
+    texts = [*prompts, str(run._repr_mimebundle_()), *stored]
+    assert "[secret]" in "".join(prompts)
+    return [text[:200] for text in texts if PASSWORD in text]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f'password = "{PASSWORD}"',
+        f"connect(credentials='{PASSWORD}')",
+        f'{{"Authorization": "Bearer {PASSWORD}"}}',
+        f"DB_PASSWORD={PASSWORD}",
+        f"My password is {PASSWORD}.",
+        f"the password for the admin account: `{PASSWORD}`",
+        f"Use the API key: {PASSWORD}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("replies", "options"),
+    [
+        (["Answer: yes"], {"expect": "yes"}),
+        (["knock", "open"], {"env": Door()}),
+        (["Yes.", JUDGED], {}),
+        ([RIGHT], {"checks": CHECKS}),
+    ],
+    ids=["question", "world", "judged", "code"],
+)
+def test_a_password_in_any_kind_of_task_is_masked(typed, replies, options):
+    assert (
+        leaks(
+            *replies,
+            task="Write double(x).\n" * ("checks" in options) + f"Log in (it is ours): {typed}",
+            **options,
+        )
+        == []
+    )
+
+
+def settings(name: str):
+    return f'{name}: password="{PASSWORD}"'
+
+
+@pytest.mark.parametrize(
+    ("replies", "options"),
+    [
+        (["yes", JUDGED], {"remember": f"The password is {PASSWORD}"}),
+        (["yes", JUDGED], {"judge": f'It must not show password="{PASSWORD}".'}),
+        (["yes"], {"expect": "yes", "prompts": {"actor": settings("db") + "{task}{memory}"}}),
+        (["settings[db]", "Finish[yes]"], {"expect": "yes", "tools": [settings]}),
+        (["Search[db]", "Finish[yes]"], {"expect": "yes", "docs": {"db": settings("db")}}),
+        (["a", "b", "c"], {"evaluator": lambda answer: (0, settings("db")), "trials": 2}),
+    ],
+    ids=["hint", "rubric", "template", "tool", "document", "feedback"],
+)
+def test_a_password_is_masked_wherever_it_comes_from(replies, options):
+    assert leaks(*replies, task="Log in.", **options) == []
+
+
+def test_an_example_password_that_the_model_made_up_stays_in_its_code():
+    code = 'def example():\n    password = "Passw0rd!x"\n    return password'
+    for replies in ([fenced(code)], []):
+        run, _ = solve(*replies, task="Write example().\nassert '!' in example()", replay=True)
+        assert (run.solved, run.answer) == (True, code)
+
+
+def test_prose_about_passwords_is_left_alone():
+    secrets, text = Secrets(), "A password is valid if long. The password: 8-20 characters."
+    secrets.learn_from(text)
+    assert secrets.scrub(text) == text

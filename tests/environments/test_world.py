@@ -66,7 +66,7 @@ def test_an_interrupted_trial_is_restored_and_that_is_said():
     assert (run.solved, door.taken) == (True, ["knock", "knock", "open"])
     assert "actions were taken again" in run._repr_mimebundle_()["text/plain"]
     assert play(door, replay=True).replayed
-    assert len(door.taken) == 3
+    assert door.taken[3:] == ["knock", "open"]
 
 
 @pytest.mark.parametrize("step", [lambda self, action: "only text", lambda self, action: 1 / 0])

@@ -85,7 +85,7 @@ def test_hidden_checks_run_again_too():
     assert not solve(task=task, variables={"secret_answer": 11}, replay=True)[0].solved
 
 
-def test_other_verdicts_are_replayed_and_changed_inputs_or_evaluators_start_anew():
+def test_an_evaluator_judges_a_replay_again_and_changed_inputs_start_anew():
     calls = []
 
     def run(*replies, rows, want="yes"):
@@ -100,9 +100,9 @@ def test_other_verdicts_are_replayed_and_changed_inputs_or_evaluators_start_anew
 
     run("yes", rows=["a", "b"])
     assert run(rows=["a", "b"]).replayed
-    assert calls == ["yes"]
+    assert calls == ["yes", "yes"]
     assert not run("yes", rows=["a", "c"]).replayed
-    assert not run("no", rows=["a", "b"], want="no").replayed
+    assert not run("A lesson.", "no", rows=["a", "b"], want="no").replayed
 
 
 def test_raising_trials_carries_on_from_the_end():

@@ -14,6 +14,7 @@ from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
 from reflexnb.environments.documents import Documents, load_documents
 from reflexnb.kinds.parts.models import RoleModels
+from reflexnb.kinds.parts.world_replay import WorldReplay
 from reflexnb.models.budget import Budget
 from reflexnb.models.dispatch import Dispatcher
 from reflexnb.models.hosted import given
@@ -37,6 +38,8 @@ class Session:
     """The sandboxes that an experiment's runs share. A lone run starts its own."""
     closing: ExitStack = field(default_factory=ExitStack)
     """Register anything here that must be closed when the run ends."""
+    worlds: list[WorldReplay] = field(default_factory=list)
+    """Register the actor's world here, so that a replay takes its stored actions again."""
 
     @property
     def log(self) -> Log:

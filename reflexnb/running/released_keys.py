@@ -1,0 +1,45 @@
+"""The keys under which release 0.1.0 stored its runs. They are only looked up, never written.
+
+That release read a function's bytecode to decide what counted. Any change here would lose runs.
+"""
+
+import contextlib
+import dis
+import itertools
+from types import CodeType, FunctionType
+from typing import Any
+
+from reflexnb.reading.describe import source_of
+from reflexnb.running.identity import Keys
+
+_ADDING = ("append", "add", "extend", "update", "write", "pop")
+
+
+class _ReleasedKeys(Keys):
+    def table_content(self, table: Any) -> object:
+        return str(table.dtypes), table.to_csv()
+
+    def constant(self, value: object) -> str | bytes:
+        return repr(value)
+
+    def function_content(self, function: FunctionType) -> object:
+        code = function.__code__
+        read = _globals_in(code, "LOAD_GLOBAL") - _globals_in(code, "STORE_GLOBAL")
+        used = {name: function.__globals__.get(name) for name in read}
+        with contextlib.suppress(ValueError):
+            cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
+            used |= {name: cell.cell_contents for name, cell in cells}
+        steps = list(dis.get_instructions(function))
+        changed = {a.argval for a, b in itertools.pairwise(steps) if b.argval in _ADDING}
+        changed |= {step.argval for step in steps if step.opname == "STORE_DEREF"}
+        unchanged = {name: value for name, value in used.items() if name not in changed}
+        return source_of(function) or code, function.__defaults__, unchanged
+
+
+RELEASED_KEYS = _ReleasedKeys()
+
+
+def _globals_in(code: CodeType, operation: str) -> set[str]:
+    own = {step.argval for step in dis.get_instructions(code) if step.opname == operation}
+    nested = (each for each in code.co_consts if isinstance(each, CodeType))
+    return own.union(*(_globals_in(each, operation) for each in nested))
