@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from reflexnb.models.providers import PROVIDERS
 from tests.support.provider import Provider
 
 settings.register_profile(
@@ -22,6 +23,8 @@ def own_folder_and_no_keys(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_", "REFLEXNB_")) and "_TEST_" not in name:
             monkeypatch.delenv(name)
+    for each in PROVIDERS:
+        monkeypatch.delenv(each.key_variable, raising=False)
     monkeypatch.chdir(tmp_path)
 
 

@@ -15,16 +15,12 @@ from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.kinds.python import PythonCode
 from reflexnb.kinds.registry import recognise
 from reflexnb.models.budget import Budget
-from reflexnb.models.chat_completions import OllamaModel
-from reflexnb.models.hosted import HostedModel
-from reflexnb.models.local.model import LocalModel
-from reflexnb.models.local.small import SharedModel
+from reflexnb.models.local.model import as_local
+from reflexnb.models.profile import profile_of
 from reflexnb.reading.options import checked, is_world
 from reflexnb.running.loop_thread import LoopThread, call_directly
 from reflexnb.running.runner import Runner
 from reflexnb.views.progress import PrintedProgress
-
-USUAL_CONCURRENCY = 8
 
 _SHAPE_A_READING = ("lang", "target", "allow_read", "env")
 
@@ -103,8 +99,8 @@ def _read_all(
 
 def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
     """Only to learn what `local` stands for. A named model waits until a call needs it."""
-    models = {model for arm in arms for model in arm.models if isinstance(model, LocalModel)}
-    undecided = [model for model in models if model.is_undecided]
+    local = {as_local(model) for arm in arms for model in arm.models}
+    undecided = [model for model in local if model and model.is_undecided]
     for model in undecided:
         thread = LoopThread()
         thread.run(model.prepare(PrintedProgress(sys.stderr)), interrupt=thread.cancel)
@@ -113,10 +109,7 @@ def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
 
 def _usual_concurrency(arms: tuple[Arm, ...]) -> int:
     """A model on this machine, or one of the person's own, may not take calls side by side."""
-    models = [model for arm in arms for model in arm.models]
-    slow = OllamaModel | SharedModel  # One student should not fill the class's queue.
-    hosted = all(isinstance(m, HostedModel) and not isinstance(m, slow) for m in models)
-    return USUAL_CONCURRENCY if hosted else 1
+    return min(profile_of(model).concurrency for arm in arms for model in arm.models)
 
 
 def _is_whole(number: Any, least: float = -math.inf) -> bool:

@@ -12,7 +12,7 @@ from reflexnb.journal.recorder import Recorder
 from reflexnb.journal.replay import Replay
 from reflexnb.kinds.parts.evaluators import Evaluators
 from reflexnb.kinds.parts.session import Session
-from reflexnb.models.local.model import LocalModel
+from reflexnb.models.local.model import as_local
 from reflexnb.reading.request import TaskRequest
 from reflexnb.running.rejudging import Rejudge
 
@@ -55,9 +55,9 @@ async def catch_up(
     """Replay the stored run. Returns True if the person ended that by editing at a pause."""
     stored, steering = source.state, session.steering
     for model in session.models.usual.values() if steering.will_pause else ():
-        if isinstance(model, LocalModel):
+        if local := as_local(model):
             with contextlib.suppress(ReflexionError):  # It may never be needed.
-                model.warm_up()
+                local.warm_up()
     rejudge = Rejudge(session, evaluators, stored)
     if notice := rejudge.notice():
         session.log.note(notice)

@@ -28,7 +28,7 @@ from reflexnb.kinds.parts.models import choose_models
 from reflexnb.kinds.parts.session import Session
 from reflexnb.kinds.registry import recognise
 from reflexnb.models.dispatch import Dispatcher
-from reflexnb.models.local.model import LocalModel
+from reflexnb.models.local.model import pending_download
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reflectors.own import OwnReflector
 from reflexnb.reflectors.verbal import VerbalReflector
@@ -260,8 +260,8 @@ class Runner:
     async def _agree_to_download(self, model: Model) -> None:
         """Ask before a replay that goes live starts a download of gigabytes."""
         watching = self.source and self.steering.person_present
-        if watching and isinstance(model, LocalModel) and model.download:
-            await self.steering.pause(question=f"Going live downloads {model.download}. Go on?")
+        if watching and (download := pending_download(model)):
+            await self.steering.pause(question=f"Going live downloads {download}. Go on?")
 
     async def _keep_time(self) -> None:
         budget = self.session.budget
