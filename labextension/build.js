@@ -11,6 +11,16 @@ const COURSE = "../notebooks";
 const MAX_RUN_WIDGET_BYTES = 100_000; // The kernel sends the script again with every run.
 const CREDITS = "Includes Preact, lowlight, Valibot (MIT), highlight.js and jsdiff (BSD-3-Clause).";
 
+const BUNDLE = {
+  bundle: true,
+  minify: true,
+  // JSX compiled to calls of Preact's `h` is smaller than with the automatic runtime.
+  tsconfigRaw: {
+    compilerOptions: { jsx: "react", jsxFactory: "h", jsxFragmentFactory: "Fragment" },
+  },
+  inject: ["preact"],
+};
+
 const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
 const filesIn = (folder) =>
   readdirSync(folder, { recursive: true })
@@ -42,8 +52,7 @@ async function buildWidgets() {
   await build({
     entryPoints: widgets.map((name) => `src/widgets/${name}`),
     banner: { js: widgetStamp, css: widgetStamp },
-    bundle: true,
-    minify: true,
+    ...BUNDLE,
     format: "esm",
     outdir: STATIC,
   });
@@ -54,8 +63,7 @@ async function buildPage() {
   const { outputFiles } = await build({
     entryPoints: ["src/lab/export/standalone.ts"],
     banner: { js: `/* ${CREDITS} */` },
-    bundle: true,
-    minify: true,
+    ...BUNDLE,
     write: false,
     outdir: "lib",
   });
@@ -77,8 +85,7 @@ async function buildExtension() {
     define: { PAGE: JSON.stringify(await buildPage()), TOUR: JSON.stringify(tourFiles) },
     loader: { ".svg": "text" },
     banner: { js: `/*! ${CREDITS} */` },
-    bundle: true,
-    minify: true,
+    ...BUNDLE,
     format: "esm",
     outdir: "lib",
   });

@@ -40,6 +40,8 @@ def source() -> str:
         "RUN_TYPE": RUN_TYPE,
         "ABLATION_REPEATS": ABLATION_REPEATS,
         "BY_EXAMPLES": records.BY_EXAMPLES,
+        "BY_PERSON": records.BY_PERSON,
+        "BY_REWARD": records.BY_REWARD,
         "STRATEGIES": STRATEGIES,
     }
     sections = [

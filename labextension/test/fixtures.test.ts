@@ -7,7 +7,7 @@ import { RunState } from "../src/view/state";
 import type { Trial } from "../src/view/trial";
 
 interface FixtureStep {
-  events: unknown[];
+  events: { type: string }[];
   state: object;
   view?: object;
 }
@@ -28,6 +28,7 @@ function describeState(run: RunState) {
     drafts: [...run.drafts],
     tests: run.tests?.map((each) => each.source) ?? null,
     hidden: run.hidden?.passed ?? null,
+    checked: run.checked,
     best: run.best?.number ?? null,
     ablations: run.ablations.map((each) => [each.trial, each.passed_with, each.passed_without]),
     calls_by_role: [...run.usage].map(([role, all]) => [
@@ -67,6 +68,7 @@ function describeTrial(trial: Trial) {
 function describeView(run: RunState) {
   return {
     status: phrases.status(run),
+    tone: phrases.outcomeTone(run),
     reply: run.trials.at(-1)?.replies.actor,
     waiting: run.waiting?.message ?? null,
     other_branches: run.otherBranches.map(describeTrial),
@@ -78,8 +80,9 @@ describe.each(readdirSync(FOLDER).filter((name) => name.endsWith(".json")))("%s"
   const { steps } = JSON.parse(text) as { steps: FixtureStep[] };
 
   test("the state after each step is the expected one", () => {
-    const run = new RunState();
+    let run = new RunState();
     for (const [index, step] of steps.entries()) {
+      if (step.events[0]?.type === "run_started") run = new RunState();
       for (const event of step.events)
         expect(run.apply(event), JSON.stringify(event)).toBeDefined();
       expect(describeState(run), `after step ${index + 1}`).toMatchObject(step.state);

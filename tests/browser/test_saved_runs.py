@@ -131,6 +131,35 @@ def test_nothing_in_an_untrusted_notebook_runs_or_is_fetched(lab, page, stored, 
     assert page.title().startswith("</script></title>")
 
 
+def test_a_run_that_only_a_model_accepted_says_so_everywhere(lab, page, stored):
+    question = "日本でいちばん高い山の名前と、その山がある都道府県を答えてください。" * 3
+    judged, _ = solve("Answer: 富士山", "Reason: Right.\nScore: 10\nVerdict: pass", task=question)
+    verdict = reflexnb.Verdict(passed=True, comparison="Compared 3,776 m as a number.")
+    compared, _ = solve("Answer: 3,776 m", task="How high is it?", evaluator=lambda answer: verdict)
+    write_outputs(lab.folder / stored, judged._repr_mimebundle_(), compared._repr_mimebundle_())
+    nb = lab.open(page, stored)
+    nb.command("reflexnb:show-panel")
+
+    def expect_warning(view):
+        headline = view.locator("[data-tone=unchecked]")
+        expect(headline).to_have_text("Solved in trial 1, but only a model accepted it")
+        expect(view.get_by_text(f"{question[:69]}…")).to_be_visible()
+        assert view.evaluate("view => view.scrollWidth <= view.clientWidth")
+        assert serious_violations(view) == []
+
+    expect_warning(nb.view.first)
+    expect_warning(nb.panel)
+    expect(nb.view.last.locator("[data-tone=solved]")).to_have_text("Solved in trial 1")
+    expect(nb.view.last).to_contain_text(verdict.comparison)
+    nb.select(0)
+    with page.expect_download() as download:
+        nb.choose("Export Run as an HTML Page")
+    download.value.save_as(exported := nb.path.with_name("exported.html"))
+    nb.shut_down()
+    page.goto(exported.as_uri())
+    expect_warning(nb.view)
+
+
 def test_a_journal_opens_from_the_file_browser(lab, page, stored, provider):
     solve(WRONG, "A lesson about café.", HALF_RIGHT, trials=2)
     folder = (lab.folder / stored).parent

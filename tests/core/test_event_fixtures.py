@@ -1,8 +1,9 @@
 """Python and TypeScript must build the same state, and the same phrases, from the same events.
 
-Each file in event_fixtures/ is one run, in steps. A step has `events`, and the parts of the `state`
-that are expected after them. labextension/test/fixtures.test.ts runs the same files, and also
-checks a step's `view`, which only the browser keeps.
+Each file in event_fixtures/ is a list of steps. A step has `events`, and the parts of the `state`
+that are expected after them. It continues the step before, unless it begins with `run_started`.
+labextension/test/fixtures.test.ts runs the same files. It also checks a step's `view`, which is
+state that only the browser keeps.
 """
 
 import json
@@ -41,6 +42,7 @@ def describe(state):
         "drafts": [list(pair) for pair in state.drafts.items()],
         "tests": state.tests and [test.source for test in state.tests],
         "hidden": state.hidden and state.hidden.passed,
+        "checked": state.checked,
         "best": state.best and state.best.number,
         "ablations": [[x.trial, x.passed_with, x.passed_without] for x in state.ablations],
         "calls_by_role": [[role, usage.calls] for role, usage in state.usage_by_role.items()],
@@ -88,6 +90,8 @@ def only_parts_in(expected, found):
 def test_the_state_after_each_step_is_the_expected_one(name):
     events = []
     for number, step in enumerate(FIXTURES[name], 1):
+        if step["events"][0]["type"] == e.RunStarted.type:
+            events.clear()
         events += map(read, step["events"])
         found = only_parts_in(step["state"], describe(fold(events)))
         assert found == step["state"], f"after step {number}"

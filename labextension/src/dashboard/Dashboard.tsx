@@ -113,6 +113,11 @@ function ArmSummary({ arm, word }: { arm: Arm; word: string }) {
       </div>
       <div class="rx-share">{share === undefined ? "–" : `${share}%`}</div>
       <div class="rx-quiet">{`${formatNumber(arm.solved)} of ${formatNumber(arm.scored)} ${word}${errors}`}</div>
+      {arm.unchecked > 0 && (
+        <span class="rx-badge" data-tone="unchecked">
+          {`only a model accepted ${formatNumber(arm.unchecked)}`}
+        </span>
+      )}
     </div>
   );
 }

@@ -11,6 +11,8 @@ export interface Arm {
   trials: number;
   oracle: boolean;
   solved: number;
+  /** How many of the solved runs only a model accepted. */
+  unchecked: number;
   scored: number;
   errors: number;
 }

@@ -21,6 +21,7 @@ export function Judgement({ verdict, language }: { verdict: Verdict; language?: 
         />
       ))}
       {verdict.checks.every((check) => check.passed) && <Prose text={verdict.feedback} />}
+      {verdict.comparison && <Prose text={verdict.comparison} quiet />}
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { codeLanguage } from "./kinds";
 import { Loop } from "./Loop";
 import { MemoryPanel } from "./MemoryPanel";
 import { Notices } from "./Notices";
-import { taskFacts, joinFacts, outcome, usageText, status, title } from "./phrases";
+import { taskFacts, joinFacts, outcome, outcomeTone, usageText, status, title } from "./phrases";
 import { useTrialSelection } from "./selection";
 import type { RunProps } from "./props";
 import { Scoreboard } from "./Scoreboard";
@@ -32,7 +32,7 @@ export function RunView(given: RunProps) {
         ) : (
           <span class="rx-cluster">
             {isReplay && <Badge>Replay</Badge>}
-            <Badge tone={run.endStatus}>{host.follows ? status(run) : outcome(run)}</Badge>
+            <Badge tone={outcomeTone(run)}>{host.follows ? status(run) : outcome(run)}</Badge>
             {run.endStatus !== "solved" && (
               <InsertCellButton {...props} label="Continue" words={["resume", run.id]} />
             )}

@@ -17,6 +17,10 @@ export const ABLATION_REPEATS = 3;
 
 export const BY_EXAMPLES = "your examples";
 
+export const BY_PERSON = "you";
+
+export const BY_REWARD = "the world's reward";
+
 export const STRATEGIES = {
   "reflexion": {
     "reflects": true,

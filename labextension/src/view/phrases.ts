@@ -5,6 +5,7 @@ import type { CheckResult, Plan, Reflection, Remedy, Usage, Verdict } from "./ge
 import type { RunState } from "./state";
 import type { Trial } from "./trial";
 
+const LONGEST_TITLE = 70;
 const ACTIVITY = { actor: "acting", evaluator: "checking", reflector: "reflecting" };
 
 export const joinFacts = (...parts: (string | false | undefined)[]) =>
@@ -27,8 +28,15 @@ export function usageText(calls: Usage[]): string {
 }
 
 export function title({ task }: Plan): string {
-  const line = task.targets.join(", ") || (task.text.trim().split("\n")[0] ?? "");
-  return line.length > 70 ? `${line.slice(0, 69)}…` : line;
+  const line = (task.text.split("\n")[0] ?? "").trim().replace(/\s+/g, " ");
+  const characters = Array.from(line); // By code point, so that no emoji is cut in half.
+  if (task.targets.length || characters.length <= LONGEST_TITLE) {
+    return task.targets.join(", ") || line;
+  }
+  const lastSpace = characters.lastIndexOf(" ", LONGEST_TITLE - 1);
+  // Some scripts, such as Japanese, have no spaces to cut at.
+  const end = lastSpace >= LONGEST_TITLE / 2 ? lastSpace : LONGEST_TITLE - 1;
+  return `${characters.slice(0, end).join("")}…`;
 }
 
 export function taskFacts({ task, hidden_checks: hidden, strategy }: Plan): string {
@@ -85,8 +93,21 @@ export function remedyText(remedy: Remedy): string {
   );
 }
 
+/** The colour of the headline. A solution that only a model accepted is amber, not green. */
+export const outcomeTone = (run: RunState) =>
+  run.endStatus === "solved" && !run.checked ? "unchecked" : run.endStatus;
+
+/** The headline. It never says a plain "Solved" on a model's word alone. */
 export function outcome(run: RunState): string {
-  if (run.endStatus === "solved" && run.best) return `Solved in trial ${run.best.number}`;
+  if (run.endStatus === "solved" && run.best?.verdict) {
+    const disputed = run.best.verdict.checks.filter((check) => check.disputed).length;
+    const doubts = [
+      !run.checked && "only a model accepted it",
+      disputed > 0 && `it fails ${count(disputed, "disputed test")}`,
+    ].filter(Boolean);
+    const solved = `Solved in trial ${run.best.number}`;
+    return doubts.length ? `${solved}, but ${doubts.join(" and ")}` : solved;
+  }
   if (run.endStatus === "unsolved" && run.best && run.plan?.judge === BY_EXAMPLES) {
     return `Best in trial ${run.best.number}`;
   }

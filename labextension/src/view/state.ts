@@ -1,9 +1,11 @@
 /** A run's state, built by applying its events in order. It mirrors reflexnb/core/state.py. */
 
 import { readEvent, type RunEvent } from "./events";
-import { STRATEGIES } from "./generated";
+import { BY_PERSON, BY_REWARD, STRATEGIES } from "./generated";
 import type {
   Ablated,
+  Message,
+  ModelAsked,
   Paused,
   Plan,
   Reflection,
@@ -46,6 +48,8 @@ export class RunState {
   liveModel?: string;
   end?: RunEnded;
   damagedEvents = 0;
+  /** All the messages of each role's latest request, in any trial. */
+  private readonly lastMessages = new Map<Role, Message[]>();
 
   get endStatus(): Status | undefined {
     return this.end?.status;
@@ -61,15 +65,28 @@ export class RunState {
     return this.strategy.reflects && !this.strategy.converses;
   }
 
-  /** The trial that gives the run's answer: one that passed, or else the highest score. */
+  /** The trial that passed, or else the nearest miss: the earliest, on a tie. */
   get best(): Trial | undefined {
     const judged = this.trials.filter((trial) => trial.verdict);
     const passed = judged.filter((trial) => trial.verdict?.passed);
     if (!passed.length && this.strategy.as_published) return judged.at(-1);
     const score = (trial: Trial) => trial.verdict?.score ?? 0;
+    const closeness = (trial: Trial) => trial.verdict?.closeness ?? 0;
     const faults = (trial: Trial) => (trial.trajectory?.fault ? 1 : 0);
-    const ranked = passed.length ? passed : judged;
-    return ranked.sort((a, b) => score(b) - score(a) || faults(a) - faults(b))[0];
+    return (passed.length ? passed : judged).sort(
+      (a, b) => score(b) - score(a) || closeness(b) - closeness(a) || faults(a) - faults(b),
+    )[0];
+  }
+
+  /** Whether the run is solved by a check of the person's, and not by a model's word alone. */
+  get checked(): boolean {
+    const verdict = this.best?.verdict;
+    if (this.endStatus !== "solved" || !verdict) return false;
+    const isJudgedByPerson = this.plan?.judge
+      .split(" and ")
+      .some((name) => name.startsWith("your ") || [BY_PERSON, BY_REWARD].includes(name));
+    const passedOwnTest = verdict.checks.some((each) => each.passed && each.author === "person");
+    return Boolean(isJudgedByPerson) || passedOwnTest || this.hidden !== undefined;
   }
 
   /** Paused, and neither waiting for a verdict nor busy with an ablation. */
@@ -90,6 +107,7 @@ export class RunState {
     const event = readEvent(data);
     if (event === "damaged") this.damagedEvents += 1;
     if (typeof event === "string") return undefined;
+    if (event.type === "model_asked") this.restoreRepeatedMessages(event);
     if (!["typed", "held", "memory_edited"].includes(event.type)) this.waiting = undefined;
     const newest = this.trials.at(-1);
     if (newest) applyToTrial(newest, event);
@@ -99,6 +117,13 @@ export class RunState {
     this.applyToEdits(event);
     this.applyToSteering(event);
     return event;
+  }
+
+  /** To save space, a request leaves out the messages that begin the role's previous one too. */
+  private restoreRepeatedMessages(request: ModelAsked): void {
+    const repeated = this.lastMessages.get(request.role)?.slice(0, request.repeats) ?? [];
+    request.messages = [...repeated, ...request.messages];
+    this.lastMessages.set(request.role, request.messages);
   }
 
   private applyToRun(event: RunEvent): void {

@@ -70,11 +70,9 @@ export function trialOfOtherRun(otherRun: string, trial: TrialRecord): Trial {
 
 export function applyToTrial(trial: Trial, event: RunEvent): void {
   switch (event.type) {
-    case "model_asked": {
-      const repeated = trial.requests[event.role]?.messages.slice(0, event.repeats) ?? [];
-      trial.requests[event.role] = { ...event, messages: [...repeated, ...event.messages] };
+    case "model_asked":
+      trial.requests[event.role] = event;
       break;
-    }
     case "model_replied":
       trial.usage.push(event.reply.usage);
       if (event.role !== "reflector") trial.rerunUsage.push(event.reply.usage);

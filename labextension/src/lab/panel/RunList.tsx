@@ -1,4 +1,4 @@
-import { count, joinFacts, outcome, usageText, title } from "../../view/phrases";
+import { count, joinFacts, outcome, outcomeTone, usageText, title } from "../../view/phrases";
 import type { Usage } from "../../view/generated";
 import { type RunNode, runTree, type ShownRun } from "./runTree";
 
@@ -37,7 +37,7 @@ function Branches(props: { entries: RunNode[]; goTo: Props["goTo"]; nested?: boo
           <button type="button" title="Go to its cell" onClick={() => goTo(cell)}>
             <span class="rx-row">
               <b>{run.plan && title(run.plan)}</b>
-              <span class="rx-badge" data-tone={isLive ? undefined : run.endStatus}>
+              <span class="rx-badge" data-tone={isLive ? undefined : outcomeTone(run)}>
                 {isLive ? "Active" : outcome(run)}
               </span>
             </span>
