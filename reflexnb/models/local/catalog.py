@@ -29,8 +29,15 @@ class Source:
     repo: str = ""
     file: str = ""
     """The GGUF file to use. If empty, we pick one from the repository, or convert its weights."""
+    gguf_repo: str = ""
+    """Another repository that has `file`. If the hub refuses it, `repo`'s weights are converted."""
     quantisation: str = "Q4_0"
+    """The format that weights are converted to."""
+    chat_template: str = ""
+    """A Jinja template to use in place of the one in the GGUF file."""
     download_bytes: float = 0
+    weights_bytes: float = 0
+    """The size of the download if the hub refuses `gguf_repo`."""
     memory_bytes: float = 0
     """The memory needed with one slot. If 0, it is estimated from the size of the file."""
     context_tokens: int = 4096
@@ -47,7 +54,8 @@ class Source:
 
     @property
     def download_size(self) -> str:
-        return f"{self.download_bytes / GB:.1f} GB"
+        size = f"{self.download_bytes / GB:.1f} GB"
+        return f"{size} or {self.weights_bytes / GB:.1f} GB" if self.weights_bytes else size
 
     @property
     def path(self) -> Path:
@@ -87,7 +95,43 @@ TINY = Source(
     slot_bytes=0.17 * GB,
     prompt_cache_mib=48,
 )
-BUILT_IN = (QWEN, SMOL, TINY)
+# SmolLM3's own template turns thinking on. It also puts today's date in every prompt, so the same
+# request would differ from day to day. An empty <think> block tells the model to answer at once.
+_SMOL3_WITHOUT_THINKING = """\
+<|im_start|>system
+## Metadata
+
+Reasoning Mode: /no_think
+
+## Custom Instructions
+
+{% for message in messages if message.role == "system" %}{{ message.content }}{% endfor %}<|im_end|>
+{% for message in messages if message.role != "system" %}
+<|im_start|>{{ message.role }}
+{% if message.role == "assistant" %}
+{{ "<think>\\n\\n</think>" }}
+{% endif %}
+{{ message.content }}<|im_end|>
+{% endfor %}
+{% if add_generation_prompt %}
+{{ "<|im_start|>assistant\\n<think>\\n\\n</think>\\n" }}
+{%- endif %}"""
+SMOL3 = Source(
+    label="SmolLM3-3B",
+    repo="HuggingFaceTB/SmolLM3-3B",
+    gguf_repo="ggml-org/SmolLM3-3B-GGUF",
+    file="SmolLM3-Q4_K_M.gguf",
+    chat_template=_SMOL3_WITHOUT_THINKING,
+    download_bytes=1.9 * GB,
+    weights_bytes=6.2 * GB,
+    memory_bytes=3.0 * GB,
+    context_tokens=8192,
+    slot_bytes=0.6 * GB,
+    prompt_cache_mib=128,
+)
+BUILT_IN = (QWEN, SMOL, TINY, SMOL3)
+"""Plain `local` uses the first of these that is on disk. Add new models at the end, so that
+fetching one does not change what `local` means, which would stop stored runs from replaying."""
 
 
 def cache_folder() -> Path:

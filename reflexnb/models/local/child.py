@@ -1,6 +1,6 @@
-"""The child process: fetches a model and serves it on loopback until its parent is gone.
+"""The child process. It fetches a model, and serves it on loopback until its parent exits.
 
-It reads one line of JSON, and reports in lines of JSON.
+It reads its settings as one line of JSON on stdin, and reports in lines of JSON on stdout.
 """
 
 import json
@@ -17,16 +17,16 @@ from reflexnb.models.local.catalog import Source
 
 def main() -> None:
     reports = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)  # llama.cpp prints.
-    order = json.loads(sys.stdin.readline())
-    threading.Thread(target=_end_with_parent, args=(order["parent"],), daemon=True).start()
+    os.dup2(2, 1)  # Keep llama.cpp's own output out of our reports.
+    config = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, args=(config["parent"],), daemon=True).start()
     try:
-        wanted, slots = [Source(**each) for each in order["sources"]], order["slots"]
+        wanted, slots = [Source(**each) for each in config["sources"]], config["slots"]
         source = _first_available(wanted, slots, reports)
         machine.require_memory(source, slots)
         _report(reports, status=f"Loading {source.label}", fraction=None)
-        server = _serve(source, slots, order["key"])
-    except Exception as error:  # Unreported, it would be taken for a lack of memory.
+        server = _serve(source, slots, config["key"])
+    except Exception as error:  # Without a report, the parent would blame a lack of memory.
         _report(reports, error=_explained(error))
         return
     _report(reports, url=server.listening_address, label=source.label)
@@ -49,8 +49,9 @@ def _serve(source: Source, slots: int, key: str) -> Any:
     settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
     settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = machine.threads()
     settings.n_parallel, settings.n_ctx = slots, slots * source.context_tokens
-    settings.n_batch = settings.n_ubatch  # A call that was given up ends only between batches.
+    settings.n_batch = settings.n_ubatch  # A cancelled call stops only between batches.
     settings.cache_ram_mib = source.prompt_cache_mib  # The default takes 8 GB.
+    settings.chat_template = source.chat_template
     settings.ui = False
     try:
         return xllamacpp.Server(settings)
@@ -71,7 +72,11 @@ def _first_available(sources: list[Source], slots: int, reports: TextIO) -> Sour
 
     machine.require_memory(source, slots)
     try:
-        fetch(source, lambda status, fraction: _report(reports, status=status, fraction=fraction))
+        fetch(
+            source,
+            lambda status, fraction: _report(reports, status=status, fraction=fraction),
+            lambda note: _report(reports, note=note),
+        )
     except NotServed:
         if not others:
             raise
@@ -87,7 +92,7 @@ def _report(reports: TextIO, **message: object) -> None:
 
 
 def _end_with_parent(parent: int) -> None:
-    """The pipe closes when the parent dies, unless one of its forks still holds it open."""
+    """Exit when stdin closes. Also watch the parent's pid, as a fork may hold the pipe open."""
     if sys.platform == "win32":
         sys.stdin.read()
     else:

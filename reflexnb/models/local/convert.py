@@ -1,43 +1,72 @@
-"""Llama-architecture safetensors, such as SmolLM2's, to GGUF, with NumPy alone."""
+"""Converts SmolLM2 and SmolLM3 weights from safetensors to GGUF, without PyTorch."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Kind
+from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
 from reflexnb.core.errors import ModelError
 
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
-WEIGHTS_FILE = "model.safetensors"
 
 _ROWS_AT_ONCE = 2048
 
 
+@dataclass(frozen=True)
+class _Family:
+    architecture: gguf.MODEL_ARCH
+    pre_tokenizer: str
+    """llama.cpp's name for the way that text is split before it is tokenized."""
+    splitters: tuple[str, ...]
+    """The same in tokenizer.json's terms. We check it, since other models share a model_type."""
+
+
+_FAMILIES = {  # By the model_type in config.json.
+    "llama": _Family(gguf.MODEL_ARCH.LLAMA, "smollm", ("Digits", "ByteLevel")),
+    "smollm3": _Family(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", ("Split", "ByteLevel")),
+}
+
+
 def require_convertible(repo: str, folder: Path) -> None:
+    """Check the settings files in `folder`, so that we download no weights that we cannot use."""
     config, tokenizer, _ = _settings(folder)
-    splitters = [
-        step["type"] for step in (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", [])
-    ]
-    if config.get("model_type") != "llama" or splitters != ["Digits", "ByteLevel"]:
+    steps = (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", [])
+    family = _FAMILIES.get(config.get("model_type"))
+    if not family or family.splitters != tuple(step["type"] for step in steps):
         raise ModelError(
-            f"{repo} has no GGUF file, and only SmolLM2-style models can be converted. Name a "
-            "repository that has one; their names often end in -GGUF."
+            f"{repo} has no GGUF file, and only SmolLM2 and SmolLM3 models can be converted. Name "
+            "a repository that has one; their names often end in -GGUF."
         )
 
 
-def convert(folder: Path, out: Path, quantisation: str, report: Callable[[float], None]) -> None:
-    config, tokenizer, chat = _settings(folder)
-    writer = gguf.GGUFWriter(out, "llama")
+def convert(
+    folder: Path,
+    shards: list[Path],
+    out: Path,
+    *,
+    chat_template: str,
+    quantisation: str,
+    report: Callable[[float], None],
+) -> None:
+    """Write `out` from the settings in `folder` and the weights in `shards`."""
+    config, tokenizer, _ = _settings(folder)
+    family = _FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(out, gguf.MODEL_ARCH_NAMES[family.architecture])
     _describe_network(writer, config, quantisation)
-    _describe_tokenizer(writer, config, tokenizer, chat["chat_template"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    _describe_tokenizer(writer, config, tokenizer, family)
+    writer.add_chat_template(chat_template)
+    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, stored, done in _tensors(folder / WEIGHTS_FILE):
+    tensors = [item for shard in shards for item in SafetensorsLocal(shard).tensors.items()]
+    for done, (name, tensor) in enumerate(tensors, 1):
+        stored = _bits(tensor)
         rotary_heads = heads.get(name.split(".")[-2])
         ordered = _interleave_rotary(stored, rotary_heads) if rotary_heads else stored
         kind = (
@@ -46,7 +75,7 @@ def convert(folder: Path, out: Path, quantisation: str, report: Callable[[float]
         gguf_name = names.get_name(name, try_suffixes=(".weight",))
         assert gguf_name, name
         writer.add_tensor(gguf_name, _quantised(ordered, kind), raw_dtype=kind)
-        report(done)
+        report(done / len(tensors))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -73,49 +102,39 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any], quantisat
 
 
 def _describe_tokenizer(
-    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], template: str
+    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], family: _Family
 ) -> None:
-    ids, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
-    control = {added["id"] for added in tokenizer["added_tokens"] if added["special"]}
-    kinds = gguf.TokenType
+    kinds, merges = gguf.TokenType, tokenizer["model"]["merges"]
+    tokens = {n: (text, kinds.NORMAL) for text, n in tokenizer["model"]["vocab"].items()}
+    for added in tokenizer["added_tokens"]:  # SmolLM3's vocabulary does not list these.
+        kind = kinds.CONTROL if added["special"] else kinds.USER_DEFINED
+        tokens[added["id"]] = added["content"], kind
+    texts, types = zip(*(tokens[n] for n in sorted(tokens)), strict=True)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(sorted(ids, key=ids.get))
-    writer.add_token_types(
-        [kinds.CONTROL if n in control else kinds.NORMAL for n in range(len(ids))]
-    )
+    writer.add_tokenizer_pre(family.pre_tokenizer)
+    writer.add_token_list(texts)
+    writer.add_token_types(types)
     writer.add_token_merges([" ".join(pair) if isinstance(pair, list) else pair for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(template)
 
 
-def _tensors(path: Path) -> Iterator[tuple[str, NDArray[np.uint16], float]]:
-    """Each tensor's name and bfloat16 bits, and how much of the file is then done."""
-    with path.open("rb") as file:
-        header_size = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(header_size))
-        header.pop("__metadata__", None)
-        total, done = path.stat().st_size, 0
-        for name, entry in header.items():
-            if entry["dtype"] != "BF16":
-                raise ModelError(f"Only bfloat16 weights can be converted, not {entry['dtype']}.")
-            start, end = entry["data_offsets"]
-            file.seek(8 + header_size + start)
-            done += end - start
-            bits = np.fromfile(file, dtype="<u2", count=(end - start) // 2)
-            yield name, bits.reshape(entry["shape"]), done / total
+def _bits(tensor: LocalTensor) -> NDArray[np.uint16]:
+    """A bfloat16 tensor as 16-bit integers, because NumPy has no bfloat16 type."""
+    if tensor.dtype != "BF16":
+        raise ModelError(f"Only bfloat16 weights can be converted, not {tensor.dtype}.")
+    return tensor.mmap_bytes().view("<u2").reshape(tensor.shape)
 
 
 def _interleave_rotary(weights: NDArray[np.uint16], heads: int) -> NDArray[np.uint16]:
-    """The hub keeps each head's two rotary halves apart; llama.cpp wants them row by row."""
+    """Interleave the rows of each head's two rotary halves, which is llama.cpp's layout."""
     halves = weights.reshape(heads, 2, -1, weights.shape[1])
     return halves.transpose(0, 2, 1, 3).reshape(weights.shape)
 
 
 def _quantised(bits: NDArray[np.uint16], kind: Kind) -> NDArray[Any]:
-    # A bfloat16 is the top half of a float32. Rows go in batches to keep the peak low.
+    # A bfloat16 is the top half of a float32. Batches of rows keep peak memory low.
     batches = (bits[row : row + _ROWS_AT_ONCE] for row in range(0, len(bits), _ROWS_AT_ONCE))
     floats = ((batch.astype(np.uint32) << 16).view(np.float32) for batch in batches)
     return np.concatenate([gguf.quantize(batch, kind) for batch in floats])

@@ -1,8 +1,10 @@
-"""Gets a model's GGUF file onto the disk: downloaded, or downloaded and converted."""
+"""Puts a model's GGUF file in the cache, by downloading it or by converting its weights."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,35 +17,75 @@ from reflexnb.models.local import convert
 from reflexnb.models.local.catalog import BUILT_IN, GB, Source
 
 Report = Callable[[str, float | None], None]
+"""Takes a status message, and the fraction done if that is known."""
 
 
 class NotServed(ModelError):
-    """The hub did not give the model."""
+    """The hub refused the request, lacks the file, or did not answer."""
 
 
-def fetch(source: Source, report: Report) -> None:
+def fetch(source: Source, report: Report, note: Callable[[str], None] = print) -> None:
     source.path.parent.mkdir(parents=True, exist_ok=True)
     report(f"Looking for {source.label}", None)
-    with FileLock(source.path.with_suffix(".lock")):  # Another kernel may be at it already.
+    with FileLock(source.path.with_suffix(".lock")):  # Another kernel may be fetching it.
         if source.path.exists():
             return
         partial = source.path.with_suffix(".partial")
         partial.unlink(missing_ok=True)
-        if file := source.file or _gguf_file(source):
-            _link(_download(source, file, report).resolve(), partial)
+        if ready := _ready_gguf(source, report, note):
+            _link(ready.resolve(), partial)
         else:
-            settings = [_download(source, name, report) for name in convert.SETTINGS_FILES]
-            folder = settings[0].parent
-            convert.require_convertible(source.repo, folder)
-            _download(source, convert.WEIGHTS_FILE, report)
-            message = f"Converting {source.label} (once only)"
-            convert.convert(
-                folder, partial, source.quantisation, lambda done: report(message, done)
-            )
+            _convert(source, partial, report)
         partial.replace(source.path)
 
 
+def _ready_gguf(source: Source, report: Report, note: Callable[[str], None]) -> Path | None:
+    """Download a ready-made GGUF file. Return None if the weights must be converted instead."""
+    if not source.gguf_repo:
+        file = source.file or _gguf_file(source)
+        return _download(source, file, report) if file else None
+    try:
+        return _download(replace(source, repo=source.gguf_repo), source.file, report)
+    except NotServed:
+        note(
+            f"The hub did not serve {source.gguf_repo}, so {source.label} is converted from its "
+            f"original weights ({source.weights_bytes / GB:.1f} GB)."
+        )
+        return None
+
+
+def _convert(source: Source, out: Path, report: Report) -> None:
+    # These files are too small to deserve a progress bar.
+    settings = [_download(source, name, lambda *_: None) for name in convert.SETTINGS_FILES]
+    folder = settings[0].parent
+    convert.require_convertible(source.repo, folder)
+    # Newer repositories keep the chat template in a file of its own.
+    template = json.loads((folder / "tokenizer_config.json").read_bytes()).get("chat_template")
+    template = template or _download(source, "chat_template.jinja", report).read_text("utf-8")
+    convert.convert(
+        folder,
+        _download_weights(source, report),
+        out,
+        chat_template=template,
+        quantisation=source.quantisation,
+        report=lambda done: report(f"Converting {source.label} (once only)", done),
+    )
+
+
+def _download_weights(source: Source, report: Report) -> list[Path]:
+    try:
+        index = _download(source, "model.safetensors.index.json", report)
+    except NotServed:  # Only a model whose weights are in several files has an index.
+        return [_download(source, "model.safetensors", report)]
+    shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+    return [
+        _download(source, shard, report, part=f" part {n} of {len(shards)},")
+        for n, shard in enumerate(shards, 1)
+    ]
+
+
 def _gguf_file(source: Source) -> str | None:
+    """The best GGUF file in a repository that the user named, if it has any."""
     if source in BUILT_IN:
         return None
     try:
@@ -51,12 +93,14 @@ def _gguf_file(source: Source) -> str | None:
     except Exception as error:
         raise _not_served(source, error) from None
     whole = [name for name in files if "-of-" not in name and "mmproj" not in name]
-    liked = [name for kind in ("q4_k_m", "q4_0", "q8_0") for name in whole if kind in name.lower()]
-    return next(iter(liked + whole), None)
+    preferred = [
+        name for kind in ("q4_k_m", "q4_0", "q8_0") for name in whole if kind in name.lower()
+    ]
+    return next(iter(preferred + whole), None)
 
 
-def _download(source: Source, file: str, report: Report) -> Path:
-    percent = -1  # The hub may run two bars for one file, so the furthest counts.
+def _download(source: Source, file: str, report: Report, part: str = "") -> Path:
+    percent = -1  # The hub's client may run two bars for one file. We show the furthest.
 
     class Bar(tqdm):
         def __init__(self, *args: Any, **settings: Any) -> None:
@@ -69,13 +113,13 @@ def _download(source: Source, file: str, report: Report) -> Path:
             if self._size > 10**7 and percent < min(100, 100 * self._done // self._size):
                 percent = min(100, int(100 * self._done // self._size))
                 size = f"{self._size / GB:.1f} GB"
-                report(f"Downloading {source.label}, {size} (once only)", percent / 100)
+                report(f"Downloading {source.label},{part} {size} (once only)", percent / 100)
 
     try:
         return Path(hub.hf_hub_download(source.repo, file, tqdm_class=Bar))
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
-            raise  # The disk's fault, not the hub's.
+            raise  # A local problem, such as a full disk.
         raise _not_served(source, error) from None
 
 
