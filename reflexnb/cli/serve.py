@@ -13,8 +13,9 @@ import sys
 from reflexnb.core.errors import ModelError, OptionError
 from reflexnb.models.local import catalog
 from reflexnb.models.local.process import ServerProcess, require_extra
+from reflexnb.models.providers import LOCAL, find_provider
 from reflexnb.models.shared.key import class_key, key_file
-from reflexnb.models.shared.turns import Turns
+from reflexnb.models.shared.slots import SlotQueue
 from reflexnb.views.progress import PrintedProgress
 
 _MOST_SLOTS = 64
@@ -38,32 +39,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-key", action="store_true", help="serve anyone who can reach the port")
 
 
-def serve(asked: argparse.Namespace) -> int:
-    """What students must set goes to stdout, and all else to stderr."""
-    sources = _sources(asked.model)
-    if not 1 <= asked.slots <= _MOST_SLOTS:
+def serve(arguments: argparse.Namespace) -> int:
+    """Serve until interrupted. The students' settings go to stdout, and the rest to stderr."""
+    sources = _sources(arguments.model)
+    if not 1 <= arguments.slots <= _MOST_SLOTS:
         raise OptionError(f"--slots takes a number from 1 to {_MOST_SLOTS}.")
     require_extra()
-    listening = _listen(asked.host, asked.port)  # Before a download, since this may fail.
+    # Bind first, so that a bad port or host is reported before a long download.
+    listening = _listen(arguments.host, arguments.port)
     with listening, contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-        asyncio.run(_serve(sources, asked.slots, listening, "" if asked.no_key else class_key()))
+        asyncio.run(
+            _serve(sources, arguments.slots, listening, "" if arguments.no_key else class_key())
+        )
     return 0
 
 
 def _sources(name: str) -> tuple[catalog.Source, ...]:
-    provider, _, model_id = name.partition(":")
-    if provider != "local":
+    if find_provider(name) is not LOCAL:
         examples = ", ".join(f"local:{source.label}" for source in catalog.BUILT_IN)
         raise OptionError(
             f"`{name}` is not a local model. Name {examples}, local:HUB_REPO or local:FILE.gguf."
         )
-    return catalog.sources(model_id)
+    return catalog.sources(name.partition(":")[2])
 
 
 def _listen(host: str, port: int) -> socket.socket:
     if not 0 <= port <= 65535:
         raise OptionError("--port takes a number from 0 to 65535.")
-    if not host:  # To a socket that means every address, which an unset $HOST should not.
+    if not host:  # It would bind every address, and may only be an unset shell variable.
         raise OptionError("--host is empty. Give an address of this machine, or 0.0.0.0 for all.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -91,15 +94,15 @@ async def _serve(
     progress, child = PrintedProgress(sys.stderr), ServerProcess(sources, slots)
     try:
         await child.until_ready(progress)
-        model_id, turns = catalog.SHARED + child.news["label"], Turns(slots)
+        model_id, queue = catalog.SHARED + child.news["label"], SlotQueue(slots)
         async with llama_client(child.news["url"], child.key) as llama:
-            server = Gateway(model_id=model_id, key=key, turns=turns, llama=llama).server()
+            server = Gateway(model_id=model_id, key=key, queue=queue, llama=llama).server()
             server.add_socket(listening)
             try:
                 host, port = listening.getsockname()[:2]
                 print(handout(host, port, model_id, key), flush=True)
                 progress.note(_for_the_teacher(host, slots, key))
-                await _watch(child, turns, progress)
+                await _watch(child, queue, progress)
             finally:
                 server.stop()
                 await server.close_all_connections()
@@ -107,17 +110,18 @@ async def _serve(
         child.stop()
 
 
-async def _watch(child: ServerProcess, turns: Turns, progress: PrintedProgress) -> None:
+async def _watch(child: ServerProcess, queue: SlotQueue, progress: PrintedProgress) -> None:
     longest = 0
     while "error" not in child.news:
-        if turns.waiting > longest:
-            longest = turns.waiting
+        if queue.waiting > longest:
+            longest = queue.waiting
             progress.note(f"The queue has grown to {longest}.")
         await asyncio.sleep(1)
     raise ModelError(child.news["error"])
 
 
 def handout(host: str, port: int, model_id: str, key: str) -> str:
+    """The settings that the teacher gives to students, as shell commands and as Python."""
     first, *others = _addresses(host)
     settings = {
         "REFLEXNB_BASE_URL": f"http://{first}:{port}/v1",
@@ -136,7 +140,7 @@ def handout(host: str, port: int, model_id: str, key: str) -> str:
 
 
 def _addresses(host: str) -> list[str]:
-    """Those that a student can type."""
+    """The addresses that students can use. For 0.0.0.0, they are this machine's own."""
     if not ipaddress.ip_address(host).is_unspecified:
         return [f"[{host}]" if ":" in host else host]
     import psutil
@@ -159,9 +163,9 @@ def _for_the_teacher(host: str, slots: int, key: str) -> str:
         if ipaddress.ip_address(host).is_loopback
         else "It speaks plain HTTP: others on the network may read prompts, replies and the key."
     )
-    guard = (
+    about_key = (
         f"The key is kept in {key_file()}. For a new one, delete that and start again."
         if key
         else "It asks for no key: whoever can reach it can use it."
     )
-    return f"{reach}\n{guard}\nServing, {slots} at a time. Ctrl-C stops it."
+    return f"{reach}\n{about_key}\nServing, {slots} at a time. Ctrl-C stops it."

@@ -20,33 +20,33 @@ from reflexnb.reading.options import OPTIONS, checked
 from reflexnb.reading.request import TaskRequest
 
 ONE_ATTEMPT = "one-attempt"
-USUAL = (ONE_ATTEMPT, "retry", "reflexion")
+DEFAULT_ARMS = (ONE_ATTEMPT, "retry", "reflexion")
 BUDGETS = ("max_cost", "max_calls", "max_time")
 
 Strategies = str | Iterable[str | Mapping[str, Any]] | Mapping[str, Any]
 
-_MODELS: dict[str, Role] = {"reflector_model": "reflector", "judge_model": "judge"}
+_ROLE_OF_OPTION: dict[str, Role] = {"reflector_model": "reflector", "judge_model": "judge"}
 _REFUSED = {
     "memory": "One memory for all tasks would make each result depend on their order. Use "
     "remember= to give every task the same lessons.",
     "expect": "It belongs to one task. Give the tasks an `expect` column.",
 }
-_WHOLE = ("repeats", "seed", "limit", "concurrency", "max_time")
+_EXPERIMENT_OPTIONS = ("repeats", "seed", "limit", "concurrency", "max_time")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Arm:
     name: str
     given: Mapping[str, Any]
-    """Its options, with the models built."""
+    """The arm's options, with each model name replaced by a model object."""
     settings: Mapping[str, Any]
-    """The same as JSON, with the defaults that matter filled in."""
+    """The options as JSON for reports, with the defaults that affect results filled in."""
     trials: int
     model_reason: str
-    """Why its model was chosen, if nobody named one."""
+    """Why the default model was chosen. Empty if the user named a model."""
     price: Price | None
     labels: Mapping[str, str]
-    """By option, what tells a model from the experiment's other models."""
+    """For each option that holds a model, a label that is unique to it in this experiment."""
 
     @property
     def models(self) -> list[Model]:
@@ -56,19 +56,23 @@ class Arm:
         return next(label for name, label in self.labels.items() if self.given[name] is model)
 
     def priced(self, usage: Usage) -> Usage:
-        """A price that is given later applies to stored runs too."""
-        is_mixed = "escalate" in self.given and usage.cost is not None  # Two models, two prices.
+        """`usage` at this arm's --price, so that a price given later applies to stored runs."""
+        # With --escalate the usage mixes two models, and one price cannot cover both.
+        is_mixed = "escalate" in self.given and usage.cost is not None
         price = None if is_mixed else self.price
         return replace(usage, cost=price.cost(usage)) if price else usage
 
 
 def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tuple[Arm, ...]:
-    """Budgets among `common` are the whole experiment's. In an arm they are for each run."""
+    """Build the arms from their own options and the `common` options of the experiment.
+
+    A budget in `common` limits the whole experiment. A budget in an arm limits each of its runs.
+    """
     built: dict[object, Model] = {}
     labels: dict[int, str] = {}
     arms = []
-    for name, own in _named(strategies, common).items():
-        for option in own.keys() & set(_WHOLE):
+    for name, own in _options_by_arm(strategies, common).items():
+        for option in own.keys() & set(_EXPERIMENT_OPTIONS):
             raise OptionError(
                 f"Arm `{name}`: `{option}` is for the whole experiment. Move it out of the arm."
             )
@@ -76,15 +80,15 @@ def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tupl
         given = {option: value for option, value in given.items() if value is not None}
         _refuse_unsuitable(given)
         if "escalate" not in own and not STRATEGIES[checked(given).strategy].gets_unstuck:
-            given.pop("escalate", None)  # It is for the arms that can use it.
+            given.pop("escalate", None)  # A common --escalate skips arms that cannot use it.
         models = _models({"max_cost": common.get("max_cost"), **given}, built)
         reason = "" if "model" in given else default_model()[1]
         given |= models
         for model in models.values():
             if id(model) not in labels:
                 label = _label(model)
-                twins = sum(other.partition("\n")[0] == label for other in labels.values())
-                labels[id(model)] = f"{label}\n{twins}"
+                duplicates = sum(other.partition("\n")[0] == label for other in labels.values())
+                labels[id(model)] = f"{label}\n{duplicates}"
         given.pop("base_url", None)
         options = checked(given)
         given |= {option: getattr(options, option) for option in given if option != "price"}
@@ -102,9 +106,11 @@ def build_arms(strategies: Strategies | None, common: Mapping[str, Any]) -> tupl
     return tuple(arms)
 
 
-def _named(strategies: Strategies | None, common: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def _options_by_arm(
+    strategies: Strategies | None, common: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
     if strategies is None:
-        strategies = [common["strategy"]] if common.get("strategy") else USUAL
+        strategies = [common["strategy"]] if common.get("strategy") else DEFAULT_ARMS
     if isinstance(strategies, str):
         strategies = [word.strip() for word in strategies.split(",") if word.strip()]
     if isinstance(strategies, Mapping) or not isinstance(strategies, Iterable):
@@ -126,7 +132,9 @@ def _named(strategies: Strategies | None, common: Mapping[str, Any]) -> dict[str
                 else {**(_strategy(name) if is_known else {}), **own}
             )
     if not named:
-        raise OptionError(f"There is no strategy to run. Name some, as in {','.join(USUAL)}.")
+        raise OptionError(
+            f"There is not a strategy to run. Name some, as in {','.join(DEFAULT_ARMS)}."
+        )
     return named
 
 
@@ -136,7 +144,8 @@ def _strategy(name: str) -> dict[str, Any]:
     if name not in STRATEGIES:
         known = [ONE_ATTEMPT, *STRATEGIES]
         raise OptionError(
-            f"`{name}` is no strategy.{did_you_mean(name, known)} Choose from {', '.join(known)}."
+            f"`{name}` is not a strategy.{did_you_mean(name, known)} "
+            f"Choose from {', '.join(known)}."
         )
     return {"strategy": name}
 
@@ -154,7 +163,7 @@ def _models(given: Mapping[str, Any], built: dict[object, Model]) -> dict[str, M
     """Arms that name the same model get the same object, and so share its connections."""
     role_models = choose_models(TaskRequest(text="", given=given, variables={}))
     chosen = {"model": role_models.usual["actor"]}
-    for option, role in _MODELS.items():
+    for option, role in _ROLE_OF_OPTION.items():
         chosen |= {option: role_models.usual[role]} if option in given else {}
     chosen |= {"escalate": role_models.stronger["actor"]} if role_models.stronger else {}
     models = {}
@@ -166,8 +175,9 @@ def _models(given: Mapping[str, Any], built: dict[object, Model]) -> dict[str, M
 
 
 def _label(model: Model) -> str:
+    """Identifies a model. Stored runs are keyed by a hash of this text, so it must not change."""
     url = getattr(model, "base_url", None)
-    # A URL from the environment says where a model is today, and not which model it is.
+    # Leave out a URL from the environment, so that stored runs survive a server's move.
     url = None if url == os.environ.get("REFLEXNB_BASE_URL") else url
     extra = getattr(model, "extra_body", None) or None
     return json.dumps([model_name(model), url, extra], sort_keys=True, default=str)

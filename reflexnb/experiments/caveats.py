@@ -1,4 +1,4 @@
-"""What a reader must know before believing an experiment's numbers."""
+"""The warnings that a report prints under an experiment's numbers."""
 
 import re
 import textwrap
@@ -39,16 +39,16 @@ def _on_scoring(experiment: ExperimentState) -> Iterator[str]:
     if answered and retrying:
         yield (
             f"Oracle: on {count(answered, 'task')} the expected answer decides whether to try "
-            f"again ({', '.join(retrying)}). Those scores mean solved within so many trials, and "
-            "cannot be had where the answer is unknown."
+            f"again ({', '.join(retrying)}). Those scores mean that some trial was right. You "
+            "cannot get them on tasks whose answer is unknown."
         )
-    open_book = [t for t in design.facts if t.is_code and not t.has_hidden]
-    if (checked_openly := sum(facts.has_visible for facts in open_book)) and retrying:
+    without_hidden = [t for t in design.facts if t.is_code and not t.has_hidden]
+    if (visible_only := sum(facts.has_visible for facts in without_hidden)) and retrying:
         yield (
-            f"On {count(checked_openly, 'task')} the checks that steer the retries also give the "
+            f"On {count(visible_only, 'task')} the checks that steer the retries also give the "
             "score. Add hidden checks to see whether a solution holds beyond them."
         )
-    by_model = sum(not facts.has_visible for facts in open_book) + sum(
+    by_model = sum(not facts.has_visible for facts in without_hidden) + sum(
         not (facts.is_code or facts.kind.has_own_evaluator or case.answers)
         for case, facts in zip(design.cases, design.facts, strict=True)
     )
@@ -60,7 +60,7 @@ def _on_scoring(experiment: ExperimentState) -> Iterator[str]:
 
 
 def _on_wording(experiment: ExperimentState) -> Iterator[str]:
-    """A model that knows every answer can score nothing, by giving each in a sentence."""
+    """Warn if an answer was marked wrong although it contains the expected answer."""
     design = experiment.design
     wrong = [
         index
@@ -76,7 +76,7 @@ def _on_wording(experiment: ExperimentState) -> Iterator[str]:
         if any(re.search(rf"(?<!\S){re.escape(x)}\W*(\s|$)", answer, re.I) for x in case.answers):
             yield (
                 f'An answer must match as a whole, so "{textwrap.shorten(answer, 80)}" (task '
-                f"{case.id}, {design.arms[index.arm].name}) counts as wrong though it holds the "
+                f"{case.id}, {design.arms[index.arm].name}) counts as wrong though it contains the "
                 "expected one. Have the tasks ask for the answer alone."
             )
             return

@@ -1,7 +1,7 @@
-"""Model calls and checks on a Dask cluster.
+"""Runs an experiment's model calls and checks on a Dask cluster.
 
-The loops, the journals and the budget stay in this process. So workers need no shared disk, and
-the death of one costs only the calls that it was making, which Dask gives to another.
+The loops, the journals and the budget stay in this process, so workers need no shared disk. If a
+worker dies, only its current jobs are lost, and Dask gives those to another worker.
 """
 
 import asyncio
@@ -29,6 +29,7 @@ from reflexnb.sandbox.jobs import Job, Report, SandboxError
 
 
 def size_of(client: Any) -> int:
+    """The number of Dask workers. Raises OptionError if `client` is not a usable Dask client."""
     if not hasattr(client, "get_executor") or getattr(client, "asynchronous", False):
         raise OptionError(
             f"`client` takes a Dask client that is not asynchronous, not {type(client).__name__}. "
@@ -49,7 +50,7 @@ class ClusterWorkers(Workers):
         self._pickled = {id(model): _pickled(model) for model in models}
 
     async def prepare(self, model: Model, progress: Progress) -> None:
-        """Each worker prepares its own copy."""
+        """Do nothing here, because each Dask worker prepares its own copy of the model."""
 
     async def complete(self, model: Model, request: Request) -> Reply:
         if id(model) not in self._pickled:
@@ -68,12 +69,12 @@ class ClusterWorkers(Workers):
     def close(self) -> None:
         super().close()
         with contextlib.suppress(Exception):  # The cluster may be gone already.
-            self._client.run(_leave, self._id, on_error="ignore")
+            self._client.run(_close_state, self._id, on_error="ignore")
 
     async def _remotely(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        # Dask would search plain arguments for its own keys, and write them into its logs.
-        parcel = cloudpickle.dumps((function, arguments))
-        result = await asyncio.wrap_future(self._executor.submit(reflexnb_work, self._id, parcel))
+        # Pickle the arguments, or Dask would search them for task keys and write them to its logs.
+        payload = cloudpickle.dumps((function, arguments))
+        result = await asyncio.wrap_future(self._executor.submit(reflexnb_work, self._id, payload))
         if isinstance(result := cloudpickle.loads(result), Exception):
             raise result
         return result
@@ -89,8 +90,8 @@ def _pickled(model: Model) -> bytes:
         ) from None
 
 
-class _Post(Workers):
-    """What a worker keeps between an experiment's jobs: models, connections and sandboxes."""
+class _WorkerState(Workers):
+    """What a Dask worker keeps between an experiment's jobs: models, connections and sandboxes."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -122,43 +123,47 @@ class _Notes(Progress):
     retry = note
 
 
-_posts: dict[str, _Post] = {}
-_opening = threading.Lock()
+_states: dict[str, _WorkerState] = {}
+_states_lock = threading.Lock()
 
 
-def reflexnb_work(experiment: str, parcel: bytes) -> bytes:
-    """Dask's dashboard shows this name."""
-    with _opening:
-        post = _posts[experiment] = _posts.get(experiment) or _Post()
-    function, arguments = cloudpickle.loads(parcel)
+def reflexnb_work(experiment: str, payload: bytes) -> bytes:
+    """Run one job on a Dask worker. Dask's dashboard shows this function's name."""
+    with _states_lock:
+        state = _states[experiment] = _states.get(experiment) or _WorkerState()
+    function, arguments = cloudpickle.loads(payload)
     try:
-        result = function(post, *arguments)
+        result = function(state, *arguments)
     except (ReflexionError, retries.RateLimited, SandboxError) as error:
         result = error
     return bytes(cloudpickle.dumps(result))
 
 
-def _leave(experiment: str) -> None:
-    if post := _posts.pop(experiment, None):
-        post.close()
+def _close_state(experiment: str) -> None:
+    if state := _states.pop(experiment, None):
+        state.close()
 
 
-def _complete(post: _Post, key: int, pickled: bytes, request: Request) -> tuple[Reply, list[str]]:
-    model = post.models.get(key) or post.models.setdefault(key, cloudpickle.loads(pickled))
+def _complete(
+    state: _WorkerState, key: int, pickled: bytes, request: Request
+) -> tuple[Reply, list[str]]:
+    model = state.models.get(key) or state.models.setdefault(key, cloudpickle.loads(pickled))
     if profile_of(model).backend == "server":
         # Waiting for a provider should not take up one of the worker's threads.
         import_module("distributed").secede()
 
     async def call() -> Reply:
         retries.caller_handles_rate_limits.set(True)
-        await post.prepare(model, heard)
-        return await post.complete(model, replace(request, progress=heard))
+        await state.prepare(model, progress)
+        return await state.complete(model, replace(request, progress=progress))
 
-    heard = _Notes()
-    return post.wait_for(call()), heard.notes
+    progress = _Notes()
+    return state.wait_for(call()), progress.notes
 
 
-def _run(post: _Post, job: Job, modules: frozenset[str], hidden: bool, level: levels.Level) -> Any:
+def _run(
+    state: _WorkerState, job: Job, modules: frozenset[str], hidden: bool, level: levels.Level
+) -> Any:
     strengths = get_args(levels.Level)
     if strengths.index(levels.strongest()) > strengths.index(level):
         raise TaskError(
@@ -168,4 +173,4 @@ def _run(post: _Post, job: Job, modules: frozenset[str], hidden: bool, level: le
     if job.compiler:
         root = toolchain()
         job = replace(job, compiler=os.path.join(root, "bin", "rustc"), files={root: root})
-    return post.wait_for(post.run(job, modules, hidden=hidden))
+    return state.wait_for(state.run(job, modules, hidden=hidden))

@@ -1,4 +1,4 @@
-"""Where model calls and checks are carried out. These are this process's own."""
+"""Runs an experiment's model calls and checks in this process. cluster.py runs them on Dask."""
 
 import sys
 
@@ -17,7 +17,8 @@ class Workers:
 
     async def prepare(self, model: Model, progress: Progress) -> None:
         if pending_download(model):
-            progress = PrintedProgress(sys.stderr)  # Nobody is watching any one run.
+            # An experiment's runs have no view in which to show the download.
+            progress = PrintedProgress(sys.stderr)
         await Dispatcher().prepare(model, progress)
 
     async def complete(self, model: Model, request: Request) -> Reply:

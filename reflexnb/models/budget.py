@@ -1,4 +1,4 @@
-"""Limits on a whole run's money, calls and time."""
+"""Limits on a whole run's cost, number of calls and time."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Budget:
             raise self.out_of_time()
 
     def seconds_left(self, log: Log) -> float | None:
-        # Stored times are rounded, and a replay must find the budget as spent as the run did.
+        # Stored times are rounded. The margin makes a replay run out of time where the run did.
         left = None if self.max_time is None else self.max_time - log.seconds
         return 0 if left is not None and left < 0.002 else left
 

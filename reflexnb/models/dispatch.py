@@ -1,4 +1,4 @@
-"""The way from a meter to its model. An experiment puts its own in, to pace and share calls."""
+"""Sends a call to its model. Experiments subclass Dispatcher to pace calls and share replies."""
 
 import inspect
 from collections.abc import Callable
@@ -16,15 +16,15 @@ class Call:
     model: Model
     request: Request
     trial: int
-    """0 before the first."""
+    """The number of the current trial, or 0 for a call made before trial 1."""
     settle: Callable[[Reply], Reply]
-    """Prices a model's reply and takes secrets out of it."""
+    """Adds the cost to a reply, and masks any secrets in it."""
     cost_with: Callable[[int], float]
-    """The call's likely cost with a reply of so many tokens."""
+    """Estimates the call's cost, given the number of tokens in the reply."""
 
 
 class Dispatcher:
-    """This one goes straight to the model."""
+    """The default dispatcher, which calls the model directly."""
 
     async def prepare(self, model: Model, progress: Progress) -> None:
         if prepare := getattr(model, "prepare", None):
@@ -34,11 +34,11 @@ class Dispatcher:
         return call.settle(await complete(call.model, call.request))
 
     async def yield_to_other_runs(self) -> None:
-        """Once a reply is stored, and before it is worked on."""
+        """Let other runs send their requests before this one starts CPU work on its reply."""
 
 
 async def complete(model: Model, request: Request) -> Reply:
-    """Whatever goes wrong in a model of the person's own becomes an error that names it."""
+    """Call any model and check its reply. A fault in a user's own model becomes a ModelError."""
     name = model_name(model)
     limited = replace(request, progress=LimitedProgress(name, request.progress))
     try:

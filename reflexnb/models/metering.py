@@ -1,4 +1,4 @@
-"""Stands between a role and its model: fits the prompt, keeps the budget, records the call."""
+"""Makes a role's model calls: fits the prompt to the context, checks the budget, logs the call."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from reflexnb.models.dispatch import Call, Dispatcher
 from reflexnb.models.prices import cost_of
 from reflexnb.models.profile import profile_of
 
-_SHRINKS = 4
+_TRIES_TO_FIT = 4
 
 
 class LoggedProgress(Progress):
@@ -43,7 +43,7 @@ class LoggedProgress(Progress):
 class Meter:
     model: Model
     stronger: Model | None = None
-    """Takes over from `model` when a trial's remedy says so."""
+    """The --escalate model, which replaces `model` once the run is stuck."""
     role: Role
     log: Log
     budget: Budget = field(default_factory=Budget)
@@ -51,7 +51,8 @@ class Meter:
     settings: dict[str, Any] = field(default_factory=dict)
     before_call: Callable[[Model], Awaitable[None]] | None = None
     dispatcher: Dispatcher = field(default_factory=Dispatcher)
-    _room: int | None = None
+    _prompt_limit: int | None = None
+    """A reduced limit on the prompt's tokens, set after a server says that one was too long."""
 
     @property
     def _remedy(self) -> Remedy:
@@ -67,23 +68,23 @@ class Meter:
         if paid_for := self.log.state.unused_replies.get(self.role):
             return paid_for
         if self.stronger and self._remedy.model:
-            self.model, self.stronger, self._room = self.stronger, None, None
+            self.model, self.stronger, self._prompt_limit = self.stronger, None, None
             if cost_of(model_name(self.model), Usage()) is not None:
-                self.price = None  # It was given for the weaker model.
+                self.price = None  # --price was given for the weaker model.
         self.budget.allow_call(self.log, self._likely_cost(prompt))
         if self.before_call:
             await self.before_call(self.model)
         progress = LoggedProgress(self.log)
         await self.dispatcher.prepare(self.model, progress)
-        for shrinks_left in reversed(range(_SHRINKS)):
+        for tries_left in reversed(range(_TRIES_TO_FIT)):
             request = self._request(prompt, progress)
             try:
                 reply = await self._call(request)
                 break
             except PromptTooLong:
-                if not shrinks_left:
+                if not tries_left:
                     raise
-                self._room = _tokens_in(request) * 2 // 3
+                self._prompt_limit = _tokens_in(request) * 2 // 3
         self.log.emit(e.ModelReplied(role=self.role, reply=reply))
         await self.dispatcher.yield_to_other_runs()
         return reply
@@ -91,7 +92,7 @@ class Meter:
     def _request(self, prompt: Prompt, progress: Progress) -> Request:
         context = profile_of(self.model).context_tokens
         for_reply = min(self.settings.get("max_tokens") or context // 5, context // 2)
-        request, clipped = fit(prompt, self._room or context - for_reply)
+        request, clipped = fit(prompt, self._prompt_limit or context - for_reply)
         if clipped:
             progress.note(
                 f"Trial {len(self.log.state.trials)}: the {self.role}'s prompt was clipped to fit "
@@ -138,7 +139,7 @@ class Meter:
         return replace(usage, cost=cost_of(model_name(self.model), usage, self.price))
 
     def _likely_cost(self, prompt: Prompt) -> float:
-        """Of this prompt, and of a reply as long as the average so far."""
+        """The cost of this prompt plus a reply of the run's average length."""
         if self.budget.max_cost is None:
             return 0.0
         spent = self.log.state.usage

@@ -26,7 +26,7 @@ class ReplySize:
 
 
 class LimitedProgress(Progress):
-    """Stops any model that streams too much, by raising where it reports the excess."""
+    """Wraps a Progress, and raises from `text` once a model has streamed too much."""
 
     def __init__(self, name: str, progress: Progress) -> None:
         self._name, self._progress, self._size = name, progress, ReplySize(name)

@@ -1,4 +1,4 @@
-"""Settings for the HTTP client beneath an SDK."""
+"""Settings for the HTTP client that an SDK uses."""
 
 from collections.abc import AsyncIterator
 from typing import Any
@@ -23,7 +23,7 @@ def client_settings(name: str, base_url: str | None) -> dict[str, Any]:
 
 
 class _Limited(httpx2.AsyncByteStream):
-    """An SDK holds a whole event, or a whole error's body, before we see any of it."""
+    """Limits the size of one event or error body, which an SDK reads whole before we see it."""
 
     def __init__(self, name: str, response: httpx2.Response) -> None:
         assert isinstance(response.stream, httpx2.AsyncByteStream)

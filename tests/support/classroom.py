@@ -6,7 +6,7 @@ import threading
 from tornado.netutil import bind_sockets
 
 from reflexnb.models.shared.gateway import Gateway, llama_client
-from reflexnb.models.shared.turns import Turns
+from reflexnb.models.shared.slots import SlotQueue
 
 KEY = "class-key-0123456789"
 MODEL_ID = "reflexnb/SmolLM2-1.7B"
@@ -14,7 +14,7 @@ MODEL_ID = "reflexnb/SmolLM2-1.7B"
 
 class Classroom:
     def __init__(self, provider, slots=1, key=KEY):
-        self._provider, self._key, self.turns = provider, key, Turns(slots)
+        self._provider, self._key, self.queue = provider, key, SlotQueue(slots)
         [self._socket] = bind_sockets(0, "127.0.0.1")
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/v1"
         self.environment = {
@@ -27,7 +27,7 @@ class Classroom:
 
     async def _serve(self):
         async with llama_client(self._provider.url, "inner") as llama:
-            gateway = Gateway(model_id=MODEL_ID, key=self._key, turns=self.turns, llama=llama)
+            gateway = Gateway(model_id=MODEL_ID, key=self._key, queue=self.queue, llama=llama)
             server = gateway.server()
             server.add_socket(self._socket)
             await asyncio.to_thread(self._closing.wait)

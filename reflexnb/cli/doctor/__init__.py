@@ -1,1 +1,1 @@
-"""`reflexnb doctor`. Its modules import only what a half-made installation is sure to have."""
+"""`reflexnb doctor`. It must run with packages missing, so each check imports what it needs."""

@@ -1,4 +1,4 @@
-"""Whether the packages are there, and how well this machine can isolate a model's code."""
+"""Checks that the packages are installed, and how well the sandbox can isolate code here."""
 
 import platform
 import re
@@ -13,7 +13,7 @@ from reflexnb.sandbox.jobs import SandboxError
 
 
 def version_of(package: str) -> str:
-    """Empty if it is not installed."""
+    """A package's version, or an empty string if it is not installed."""
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
@@ -25,8 +25,8 @@ def packages() -> Iterator[Finding]:
     if not (version := version_of("reflexnb")):
         yield Finding("problem", f"reflexnb is not installed in {python}.", install())
         return
-    always = (each for each in metadata.requires("reflexnb") or () if ";" not in each)
-    names = (re.split(r"[^\w.-]", each)[0] for each in always)
+    required = (each for each in metadata.requires("reflexnb") or () if ";" not in each)
+    names = (re.split(r"[^\w.-]", each)[0] for each in required)
     if missing := [name for name in names if not version_of(name)]:
         yield Finding("problem", f"{python} lacks {', '.join(missing)}.", install())
     else:
@@ -39,12 +39,12 @@ def sandbox() -> Iterator[Finding]:
     except SandboxError as error:
         yield Finding("warning", str(error))
         return
-    said = f"A model's code is {levels.LABELS[level]}."
+    text = f"A model's code is {levels.LABELS[level]}."
     if level == "full":
-        yield Finding("ok", said)
+        yield Finding("ok", text)
     elif sys.platform != "linux":
-        yield Finding("warning", said, "For isolation, use Linux, in a container if need be.")
+        yield Finding("warning", text, "For isolation, use Linux, in a container if need be.")
     elif shutil.which("bwrap"):
-        yield Finding("warning", said, "For full isolation, allow bwrap to make user namespaces.")
+        yield Finding("warning", text, "For full isolation, allow bwrap to make user namespaces.")
     else:
-        yield Finding("warning", said, "For full isolation, install bubblewrap.")
+        yield Finding("warning", text, "For full isolation, install bubblewrap.")

@@ -1,4 +1,4 @@
-"""Whether Jupyter has the extension, and whether its kernels can run and steer a cell."""
+"""Checks that Jupyter has the extension, and that its kernels can run and steer a cell."""
 
 import ast
 import json
@@ -47,12 +47,12 @@ def extension() -> Iterator[Finding]:
             yield Finding("warning", f"{name} is disabled in JupyterLab.", fix)
         elif name == "reflexnb":
             version = _json_in(found).get("version")
-            said = f"JupyterLab {lab} has reflexnb {version}"
+            text = f"JupyterLab {lab} has reflexnb {version}"
             if version == version_of("reflexnb"):
-                yield Finding("ok", f"{said}.")
+                yield Finding("ok", f"{text}.")
             else:
                 fix = f"Delete {found.parent}. {install()}"
-                yield Finding("warning", f"{said}, which is not the package's version.", fix)
+                yield Finding("warning", f"{text}, which is not the package's version.", fix)
 
 
 def _json_in(path: Path) -> Any:
@@ -76,7 +76,7 @@ def kernels() -> Iterator[Finding]:
 
 def _kernel(name: str, spec: dict[str, Any]) -> Finding:
     command: list[str] = spec["argv"]
-    # A launcher might download packages, or log in to another machine.
+    # Do not run a custom launcher: it might download packages or log in to another machine.
     if "-m" not in command or not Path(command[0]).name.lower().startswith("python"):
         return Finding("warning", f"`{name}` has a launcher of its own, and was not checked.")
     python = command[: command.index("-m")]
@@ -86,7 +86,7 @@ def _kernel(name: str, spec: dict[str, Any]) -> Finding:
     # Only the kernel that a new notebook gets has to work.
     grade: Any = "problem" if name == "python3" else "warning"
     try:
-        with tempfile.TemporaryDirectory() as empty:  # In a clone, any Python finds reflexnb.
+        with tempfile.TemporaryDirectory() as empty:  # In a clone, the import always works.
             lacks_it = subprocess.run(
                 [*python, "-c", _HAS_REFLEXNB],
                 cwd=empty,
@@ -105,7 +105,10 @@ def _kernel(name: str, spec: dict[str, Any]) -> Finding:
 
 
 def clicks() -> Iterator[Finding]:
-    """The shell tap leans on a private name, so only a real kernel can tell."""
+    """Check that clicks in the view reach a running cell.
+
+    That relies on a private attribute (see notebook/tap.py), so we test it in a real kernel.
+    """
     if not (version := version_of("ipykernel")):
         yield Finding("problem", "ipykernel is not installed.", install())
         return
@@ -129,12 +132,12 @@ def _in_a_kernel(expression: str) -> Any:
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_client.manager import KernelManager
 
-    # With no folders to search, the kernel is that of this Python's own ipykernel.
+    # With no kernelspec folders to search, Jupyter starts this Python's own ipykernel.
     manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         manager.start_kernel(
             cwd=empty,
-            env={**os.environ, "IPYTHONDIR": empty},  # The person's start-up files stay unrun.
+            env={**os.environ, "IPYTHONDIR": empty},  # Skips the user's start-up files.
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

@@ -1,4 +1,4 @@
-"""Makes every check, side by side, and prints what each found."""
+"""Runs all the checks in parallel, and prints what each found."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -28,7 +28,7 @@ _CHECKS: dict[str, Check] = {
 def doctor() -> int:
     secrets, grades = Secrets(os.environ), []
     with ThreadPoolExecutor(len(_CHECKS)) as pool:
-        for topic, findings in zip(_CHECKS, pool.map(_made, _CHECKS.values()), strict=True):
+        for topic, findings in zip(_CHECKS, pool.map(_run_check, _CHECKS.values()), strict=True):
             for finding in findings:
                 grades.append(finding.grade)
                 fix = f"\n{'':20}Fix: {finding.fix}" if finding.fix else ""
@@ -38,7 +38,7 @@ def doctor() -> int:
     return int("problem" in grades)
 
 
-def _made(check: Check) -> list[Finding]:
+def _run_check(check: Check) -> list[Finding]:
     findings: list[Finding] = []
     try:
         findings.extend(check())

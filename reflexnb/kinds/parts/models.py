@@ -95,8 +95,8 @@ def _check(options: Options, models: list[Model]) -> None:
     for name in map(model_name, models if options.max_cost else ()):
         if cost_of(name, Usage(), options.price) is None:
             raise OptionError(
-                f"--max-cost cannot be kept, because the price of {name} is unknown. Give it, in "
-                "dollars per million tokens, with --price IN,OUT."
+                f"--max-cost cannot be enforced, because the price of {name} is unknown. Give it, "
+                "in dollars per million tokens, with --price IN,OUT."
             )
 
 

@@ -1,4 +1,4 @@
-"""The memory and cores that a model may use. A container's are far fewer than the machine's."""
+"""The memory and cores that a local model may use, within a container's limits if any."""
 
 import contextlib
 import math
@@ -42,7 +42,7 @@ def free_memory(cgroup: Path = _CGROUP) -> int:
 
 
 def threads(cgroup: Path = _CGROUP) -> int:
-    """llama.cpp's threads wait for one another, so more than can run at once slow it down."""
+    """How many threads llama.cpp gets. They wait for one another, so too many slow it down."""
     import psutil
 
     allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,4 +1,4 @@
-"""The parent's handle on a local model's server. One serves all the runs of a kernel."""
+"""Starts and watches the child process that serves a local model to all of a kernel's runs."""
 
 import asyncio
 import atexit
@@ -26,7 +26,8 @@ class ServerProcess:
         require_extra()
         self.key = secrets.token_urlsafe(24)
         self.news: dict[str, Any] = {"status": f"Starting {sources[0].label}", "fraction": None}
-        """The latest of everything that the child has reported."""
+        """The latest value of each field that the child has reported: status, fraction, note,
+        error, and, once it is ready, url and label."""
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "reflexnb.models.local.child"],
             stdin=subprocess.PIPE,
@@ -34,11 +35,11 @@ class ServerProcess:
             stderr=subprocess.DEVNULL,
             text=True,
             env={"OMP_WAIT_POLICY": "passive", **os.environ},
-            start_new_session=True,  # Interrupt is for the kernel alone.
+            start_new_session=True,  # So that interrupting the kernel does not kill it.
         )
         wanted = [asdict(source) for source in sources]
-        order = {"sources": wanted, "slots": slots, "key": self.key, "parent": os.getpid()}
-        print(json.dumps(order), file=self.process.stdin, flush=True)
+        config = {"sources": wanted, "slots": slots, "key": self.key, "parent": os.getpid()}
+        print(json.dumps(config), file=self.process.stdin, flush=True)
         self._reader = threading.Thread(target=self._listen, name="reflexnb-local", daemon=True)
         self._reader.start()
 
@@ -47,18 +48,18 @@ class ServerProcess:
         return "error" not in self.news and self.process.poll() is None
 
     async def until_ready(self, progress: Progress) -> None:
-        told: dict[str, Any] = {}
+        shown: dict[str, Any] = {}
         while True:
             news = self.news
-            if news.get("note") != told.get("note"):
+            if news.get("note") != shown.get("note"):
                 progress.note(news["note"])
             if "error" in news:
                 raise ModelUnavailable(news["error"])
             if "url" in news:
                 return
-            if news is not told:
+            if news is not shown:
                 progress.status(news["status"], news["fraction"])
-            told = news
+            shown = news
             await asyncio.sleep(0.1)
 
     def stop(self) -> None:
@@ -77,6 +78,7 @@ class ServerProcess:
 
 
 def require_extra() -> None:
+    """Raise an error if the packages of the `local` extra are not installed."""
     if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
         raise ModelUnavailable(
             f"The local model needs {', '.join(missing)}. In reflexnb's folder, run "
@@ -85,6 +87,7 @@ def require_extra() -> None:
 
 
 def server_for(sources: tuple[Source, ...]) -> ServerProcess:
+    """The running server for these sources, which is started if there is none."""
     with _starting:
         for wanted, server in _running.items():
             fell_back_to_it = sources[0] in wanted and server.news.get("label") == sources[0].label

@@ -1,6 +1,7 @@
-"""Stands in front of llama.cpp: checks the key, keeps the queue, and tells each call its place.
+"""A proxy in front of llama.cpp. It checks the key, queues calls, and tells each its place.
 
-llama.cpp would queue calls itself, but in silence. Its other endpoints stay out of reach.
+llama.cpp can queue calls itself, but it tells the caller nothing while they wait. The proxy also
+keeps students away from llama.cpp's other endpoints.
 """
 
 import asyncio
@@ -15,7 +16,7 @@ from tornado import httpserver, iostream, web
 
 from reflexnb.models import queueing
 from reflexnb.models.local.catalog import SHARED, SMALL_MODEL
-from reflexnb.models.shared.turns import Turns
+from reflexnb.models.shared.slots import SlotQueue
 
 HEARTBEAT_SECONDS = 1.0
 _MAX_REQUEST_BYTES = 2**20  # Many times what fits in any built-in model's context.
@@ -25,20 +26,21 @@ _MAX_REQUEST_BYTES = 2**20  # Many times what fits in any built-in model's conte
 class Gateway:
     model_id: str
     key: str
-    """Empty if none is asked for."""
-    turns: Turns
+    """The key that callers must send. Empty if none is required."""
+    queue: SlotQueue
     llama: httpx2.AsyncClient
 
     def server(self) -> httpserver.HTTPServer:
         routes: list[Any] = [("/v1/models", _Models), ("/v1/chat/completions", _Chat)]
         application = web.Application(
-            routes, gateway=self, default_handler_class=_Elsewhere, log_function=lambda _: None
+            routes, gateway=self, default_handler_class=_NotFound, log_function=lambda _: None
         )
         return httpserver.HTTPServer(application, max_body_size=_MAX_REQUEST_BYTES)
 
 
 def llama_client(url: str, key: str) -> httpx2.AsyncClient:
-    # It drops idle connections as they are reused, and a long prompt can keep it silent for long.
+    # llama.cpp may close an idle connection just as we reuse it, so we keep none open. There is no
+    # timeout, because it sends nothing while it reads a long prompt.
     headers = {"Authorization": f"Bearer {key}", "Connection": "close"}
     limits = httpx2.Limits(max_connections=None)
     return httpx2.AsyncClient(
@@ -55,16 +57,16 @@ class _Handler(web.RequestHandler):
     def prepare(self) -> None:
         sent, key = self.request.headers.get("Authorization", ""), self.gateway.key
         if key and not hmac.compare_digest(sent.encode(), f"Bearer {key}".encode()):
-            raise self.refusal(401, "Send the key that `reflexnb serve` printed")
+            raise self.reject(401, "Send the key that `reflexnb serve` printed")
 
-    def refusal(self, status: int, message: str) -> web.Finish:
+    def reject(self, status: int, message: str) -> web.Finish:
         self.set_status(status)
         return web.Finish({"error": {"message": message}})
 
 
-class _Elsewhere(_Handler):
+class _NotFound(_Handler):
     def prepare(self) -> None:
-        raise self.refusal(404, "There is nothing here. This server's base URL ends in /v1")
+        raise self.reject(404, "There is nothing here. This server's base URL ends in /v1")
 
 
 class _Models(_Handler):
@@ -80,12 +82,12 @@ class _Chat(_Handler):
     async def post(self) -> None:
         body = self._body()
         self._work = asyncio.create_task(self._answer(body))
-        # It is cancelled when the student leaves, and when the server ends.
+        # The task is cancelled when the student disconnects, or when the server stops.
         with contextlib.suppress(asyncio.CancelledError):
             await self._work
 
     def on_connection_close(self) -> None:
-        """Leaving gives up the place, or hangs up on llama.cpp, which then frees the slot."""
+        """Leave the queue, or hang up on llama.cpp, which then frees the slot."""
         if self._work:
             self._work.cancel()
 
@@ -95,45 +97,47 @@ class _Chat(_Handler):
         except (ValueError, RecursionError):
             body = None
         if not isinstance(body, dict):
-            raise self.refusal(400, "The request is not a JSON object")
+            raise self.reject(400, "The request is not a JSON object")
         asked, served = str(body.get("model")), self.gateway.model_id
         if asked.startswith(SHARED) and asked != served:  # Runs would record the wrong model.
-            raise self.refusal(404, f"This server now has compatible:{served}")
+            raise self.reject(404, f"This server now has compatible:{served}")
         temperature, max_tokens = SMALL_MODEL.temperature, SMALL_MODEL.max_tokens["actor"]
         return {"temperature": temperature, "max_tokens": max_tokens, **body}
 
     async def _answer(self, body: dict[str, Any]) -> None:
-        turns, streamed = self.gateway.turns, body.get("stream") is True
+        queue, streamed = self.gateway.queue, body.get("stream") is True
         self.set_header("Content-Type", "text/event-stream" if streamed else "application/json")
-        self.set_header("X-Accel-Buffering", "no")  # Or nginx, in front, would hold notices back.
+        self.set_header("X-Accel-Buffering", "no")  # Stops an nginx proxy from buffering notices.
         try:
-            with turns.ticket() as ticket:
+            with queue.ticket() as ticket:
                 async with asyncio.TaskGroup() as together:
-                    beating = together.create_task(self._beat(ticket)) if streamed else None
-                    await turns.until_called(ticket)
+                    heartbeat = (
+                        together.create_task(self._send_heartbeats(ticket)) if streamed else None
+                    )
+                    await queue.wait_for_slot(ticket)
                     await (self._stream(body) if streamed else self._reply(body))
-                    if beating:
-                        beating.cancel()
+                    if heartbeat:
+                        heartbeat.cancel()
         except* iostream.StreamClosedError:
             pass
         except* httpx2.TransportError:
             self.request.connection.close()  # type: ignore[union-attr]
 
-    async def _beat(self, ticket: object) -> None:
-        """While the call waits, and while its prompt is read, it must not look stalled."""
+    async def _send_heartbeats(self, ticket: object) -> None:
+        """Send the call its place until the reply starts, so the client does not time out."""
         while not self._answering:
-            await self._send(queueing.notice(self.gateway.turns.place(ticket)))
+            await self._send(queueing.notice(self.gateway.queue.place(ticket)))
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _stream(self, body: dict[str, Any]) -> None:
         await self._send(queueing.notice(0))
         async with self.gateway.llama.stream("POST", "/v1/chat/completions", json=body) as reply:
-            if not reply.is_success:  # Our own status has gone out already.
+            if not reply.is_success:  # We have sent status 200, so the error goes in the stream.
                 await reply.aread()
                 await self._send(_error_in(reply))
                 return
             async for chunk in reply.aiter_bytes():
-                self._answering = True  # From here, a notice could land inside an event.
+                self._answering = True  # Stop the notices: one could now split an event.
                 self.write(chunk)
                 await self.flush()
 

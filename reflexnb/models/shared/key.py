@@ -1,4 +1,4 @@
-"""The class's key. It is kept, so that students' settings outlive a restart of the server."""
+"""The key that students send. It is saved, so their settings still work after a restart."""
 
 import os
 import secrets
@@ -13,7 +13,10 @@ def key_file() -> Path:
 
 
 def class_key() -> str:
-    """Never REFLEXNB_API_KEY, which may hold a paid key of the teacher's: this one is printed."""
+    """Read the saved key, or make one.
+
+    This key is printed, so it never comes from REFLEXNB_API_KEY, which may hold a paid key.
+    """
     path = key_file()
     try:
         if not path.exists():

@@ -1,11 +1,11 @@
-"""First come, first served, for a fixed number of slots."""
+"""A first-come, first-served queue for a fixed number of slots. Each call can see its place."""
 
 import asyncio
 import contextlib
 from collections.abc import Iterator
 
 
-class Turns:
+class SlotQueue:
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self._calls: list[object] = []
@@ -17,7 +17,7 @@ class Turns:
 
     @contextlib.contextmanager
     def ticket(self) -> Iterator[object]:
-        """Holds a place in the queue, and later a slot, until the block is left."""
+        """Join the queue. The call keeps its place, and later its slot, until the block ends."""
         self._calls.append(ticket := object())
         try:
             yield ticket
@@ -27,9 +27,9 @@ class Turns:
             self._moved = asyncio.Event()
 
     def place(self, ticket: object) -> int:
-        """1 is next, and 0 has a slot."""
+        """The call's place in the queue: 1 if it is next, and 0 if it has a slot."""
         return max(0, self._calls.index(ticket) + 1 - self.slots)
 
-    async def until_called(self, ticket: object) -> None:
+    async def wait_for_slot(self, ticket: object) -> None:
         while self.place(ticket):
             await self._moved.wait()
