@@ -70,10 +70,6 @@ class ChatCompletionsModel(HostedModel):
         return Reply(text="".join(pieces), stop=_STOPS.get(reason, "end"), usage=_usage(usage))
 
 
-class OllamaModel(ChatCompletionsModel):
-    """Kept only until experiments/planning.py reads `Profile.concurrency`."""
-
-
 def _text_and_thinking(delta: Json) -> tuple[str, str]:
     thought = delta.get("reasoning") or delta.get("reasoning_content")
     return delta.get("content") or "", str(thought or "")

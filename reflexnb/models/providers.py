@@ -13,11 +13,10 @@ from reflexnb.core.price import Price
 from reflexnb.core.protocols import Model
 from reflexnb.core.records import Role
 from reflexnb.models.anthropic_messages import AnthropicModel
-from reflexnb.models.chat_completions import ChatCompletionsModel, OllamaModel
+from reflexnb.models.chat_completions import ChatCompletionsModel
 from reflexnb.models.hosted import ModelSpec
 from reflexnb.models.local import catalog
 from reflexnb.models.local.model import LocalModel
-from reflexnb.models.local.small import SharedModel
 from reflexnb.models.openai_responses import OpenAIModel
 from reflexnb.models.profile import FREE, ListedPrice, Profile
 
@@ -133,7 +132,7 @@ PROVIDERS = (
     ),
     Provider(
         name="ollama",
-        adapter=OllamaModel,
+        adapter=ChatCompletionsModel,
         profile=_ollama,
         description="a model that your Ollama serves",
         url="http://localhost:11434/v1",
@@ -159,7 +158,6 @@ PROVIDERS = (
 
 _CLASS_SERVER = replace(
     COMPATIBLE,
-    adapter=SharedModel,
     profile=_class_server,
     key_advice="Set {variable} to the key that `reflexnb serve` printed.",
     refuses_unlisted_ids=True,
