@@ -1,4 +1,4 @@
-"""Texts to search: ranked Search, and Lookup within the document that was found."""
+"""The documents of `--docs`, and the two tools that read them: Search and Lookup."""
 
 import os
 import re
@@ -9,14 +9,14 @@ from typing import Any
 
 from reflexnb.core.errors import OptionError
 from reflexnb.core.prompts import clip
-from reflexnb.core.text_files import decoded
+from reflexnb.core.text_files import decoded, without_colours
 
 Documents = list[tuple[str, str]]
 
 _SUFFIXES = (".txt", ".md", ".markdown", ".rst", ".text")
 _TITLES = ("title", "name", "id")
-_PASSAGE = 700
-_OTHERS = 4
+_PASSAGE_LENGTH = 700
+_OTHER_MATCHES = 4
 
 
 def load_documents(source: Any) -> Documents:
@@ -38,7 +38,7 @@ def load_documents(source: Any) -> Documents:
 
 
 class Shelf:
-    """The docstrings of `search` and `lookup` are what the model is told."""
+    """Searches documents. The docstrings of `search` and `lookup` go to the model as tool help."""
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
@@ -62,10 +62,10 @@ class Shelf:
         for number, passage in self._ranked(query):
             best.setdefault(number, passage)
         if not best:
-            some = "; ".join(title for title, _ in self._documents[: 2 * _OTHERS])
+            some = "; ".join(title for title, _ in self._documents[: 2 * _OTHER_MATCHES])
             return f"Nothing matches. Try other words. Some titles: {some}."
         self.reset()
-        self._open, *others = list(best)[: _OTHERS + 1]
+        self._open, *others = list(best)[: _OTHER_MATCHES + 1]
         similar = "; ".join(self._documents[number][0] for number in others)
         found = f"{self._documents[self._open][0]}: {best[self._open]}"
         return f"{found}\nOther matches: {similar}." if others else found
@@ -74,12 +74,12 @@ class Shelf:
         """Show the next sentence that holds a keyword, in the document that Search last opened."""
         if self._open is None:
             return "No document is open. Use Search first."
-        word = keyword.strip().casefold()
-        hits = [s for s in _sentences(self._documents[self._open][1]) if word in s.casefold()]
+        word = _folded(keyword.strip())
+        hits = [s for s in _sentences(self._documents[self._open][1]) if word in _folded(s)]
         self._looked_up[word] = place = self._looked_up.get(word, 0) + 1
         if place > len(hits):
             return f"No {'more ' if hits else ''}sentences here hold that. Try Search."
-        return f"(Result {place} of {len(hits)}) {clip(hits[place - 1], 2 * _PASSAGE)}"
+        return f"(Result {place} of {len(hits)}) {clip(hits[place - 1], 2 * _PASSAGE_LENGTH)}"
 
     def _ranked(self, query: str) -> list[tuple[int, str]]:
         if not self._index:
@@ -100,14 +100,14 @@ class Shelf:
         found = self._index.execute(ranking, [words]).fetchall()
         if found or not query.strip():
             return found
-        # Scripts that are written without spaces have no words to index.
+        # Languages written without spaces, such as Japanese, need a substring search.
         anywhere = "select number, body from passages where instr(body, ?) limit 50"
         return self._index.execute(anywhere, [query.strip()]).fetchall()
 
 
 def _files(root: Path) -> Iterator[tuple[str, str]]:
     if not root.exists():
-        raise OptionError(f"--docs: {root} is no variable, folder or file. Check the name.")
+        raise OptionError(f"--docs: {root} is not a variable, folder or file. Check the name.")
     for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
         relative = path.relative_to(root) if root.is_dir() else Path(path.name)
         is_hidden = any(part.startswith((".", "~$")) for part in relative.parts)
@@ -116,11 +116,10 @@ def _files(root: Path) -> Iterator[tuple[str, str]]:
         ):
             continue
         try:
-            text = decoded(path.read_bytes())
+            data = path.read_bytes()
         except OSError as error:
             raise OptionError(f"--docs: {path} cannot be read: {error.strerror}.") from None
-        if text is None:
-            raise OptionError(f"--docs: {path} is not text. Save it as UTF-8, or move it away.")
+        text = without_colours(decoded(data, f"--docs: {path}", OptionError))
         yield relative.with_suffix("").as_posix(), text
 
 
@@ -146,6 +145,11 @@ def _text(value: object) -> str:
     return str(value)
 
 
+def _folded(text: str) -> str:
+    """Models type a straight apostrophe where a word processor writes a curly one."""
+    return text.casefold().replace("\u2019", "'")
+
+
 def _sentences(text: str) -> list[str]:
     pieces = re.split(r"(?<=[.!?])\s+|(?<=。)|\n\s*\n|\n(?=\s*[-*#|]|\w+: )", text)
     return [" ".join(piece.split()) for piece in pieces if piece.strip()]
@@ -154,7 +158,7 @@ def _sentences(text: str) -> list[str]:
 def _passages(text: str) -> Iterator[str]:
     passage = ""
     for sentence in _sentences(text):
-        if passage and len(passage) + len(sentence) > _PASSAGE:
+        if passage and len(passage) + len(sentence) > _PASSAGE_LENGTH:
             yield passage
             passage = ""
         passage = f"{passage} {sentence}".lstrip()

@@ -67,3 +67,10 @@ def test_what_is_not_text_is_named():
         load_documents("docs")
     with pytest.raises(ReflexionError, match="holds no text"):
         load_documents([])
+
+
+def test_colour_codes_and_curly_apostrophes_do_not_hide_a_word():
+    Path("log.txt").write_text("\x1b[32mBridge\x1b[0m news. It\u2019s teal.", "utf-8")
+    index = Shelf(load_documents("log.txt"))
+    assert index.search("bridge").startswith("log: Bridge news.")
+    assert "teal" in index.lookup("it's")
