@@ -4,19 +4,20 @@ import shutil
 from pathlib import Path
 
 from reflexnb.core.errors import ReflexionError
+from reflexnb.core.write_errors import cause_and_fix
 
 TOUR = "01-tour.ipynb"
 _PACKAGE = Path(__file__).parent.parent
 
 
 def copy_course(folder: Path) -> None:
-    """Whatever is there already is theirs, and stays as it is."""
+    """Copy the lessons and recordings that `folder` lacks. Nothing in it is overwritten."""
     # A checkout has the notebooks beside the package, and a wheel has them inside it.
     course = next(p for p in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if p.is_dir())
     lessons = [path.relative_to(course) for path in course.glob("*.ipynb")]
     recordings = [path.relative_to(course) for path in course.glob("recordings/**/*.jsonl")]
     try:
-        # A cell replays its newest run, so none may be added to a folder of the person's runs.
+        # A cell replays its newest run, so a recording must not join the person's own runs.
         missing = [
             *(path for path in recordings if not (folder / path).parent.exists()),
             *(path for path in lessons if not (folder / path).exists()),
@@ -24,14 +25,16 @@ def copy_course(folder: Path) -> None:
         for path in missing:
             _copy_whole(course / path, folder / path)
     except OSError as error:
-        raise ReflexionError(
-            f"{folder} cannot be written: {error.strerror}. Name another: reflexnb lab FOLDER"
-        ) from None
+        fix = cause_and_fix(error, "Name another: reflexnb lab FOLDER")
+        raise ReflexionError(f"{folder} cannot be written: {fix}") from None
 
 
 def _copy_whole(source: Path, target: Path) -> None:
-    """Half a file would be taken for the person's own the next time."""
+    """Copy under another name first: a half-copied lesson would never be copied again."""
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.partial")
-    shutil.copyfile(source, partial)
-    partial.replace(target)
+    try:
+        shutil.copyfile(source, partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from reflexnb.core.errors import StorageError
+from reflexnb.core.write_errors import cause_and_fix
 from reflexnb.journal import lines
 from reflexnb.journal.store import Store
 from reflexnb.views import bundle, text
@@ -15,12 +16,17 @@ def show(run: str | None, notebook: Path | None) -> int:
         return 0
     import nbformat
 
+    content = nbformat.writes(bundle.as_notebook(stored.events, stored.state))
     try:
-        with notebook.open("x", encoding="utf-8") as file:
-            nbformat.write(bundle.as_notebook(stored.events, stored.state), file)
+        notebook.touch(exist_ok=False)
+        try:
+            notebook.write_text(f"{content}\n", encoding="utf-8")
+        except OSError:
+            notebook.unlink()  # Half a notebook would block the next try.
+            raise
     except OSError as error:
         raise StorageError(
-            f"{notebook} was not written: {error.strerror}. Choose another name."
+            f"{notebook} was not written: {cause_and_fix(error, 'Choose another name.')}"
         ) from None
     print(f"Wrote {notebook}")
     return 0

@@ -1,16 +1,19 @@
-"""Reflections worth keeping beyond their run, in SQLite, ranked with FTS5."""
+"""The library: reflections kept from earlier runs, stored in SQLite and searched with FTS5."""
 
 import math
+import shutil
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Literal
 
 from reflexnb.core.errors import StorageError
 from reflexnb.core.likeness import alike
 from reflexnb.core.memory import MOST_CHARACTERS, new_id
 from reflexnb.core.records import Author
+from reflexnb.core.write_errors import FREE_SPACE, cause_and_fix
 from reflexnb.journal.keywords import keywords
 from reflexnb.journal.lines import shown
 from reflexnb.journal.store import Store
@@ -31,23 +34,32 @@ CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON lessons
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_LOCK_SECONDS = 10
 _MOST_TERMS, _MOST_TOPIC_WORDS, _CANDIDATES = 24, 120, 40
 _MOST_MATCHES = 6000
-"""Ranking takes time for each match, so a search leaves out its commonest words beyond this."""
+"""Ranking takes time for each match, so a search drops its commonest words to stay under this."""
+_NO_ROOM = 2**16  # Free bytes. SQLite reports some writes to a full disk as a plain I/O error.
+_ELSEWHERE = "Check its permissions, or set REFLEXNB_HOME to a folder that you can write to."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson:
+    """A reflection in the library, with where it came from and how often it helped."""
+
     id: str = ""
+    """Empty until the library has stored it."""
     text: str
     author: Author
     task: str
     """The title of the task that it came from."""
     run: str
+    """The id of the run that wrote it."""
     cell: str
+    """The key of that run's cell, which never recalls its own lessons."""
     topic: str
     """The keywords of the tasks that it was written for."""
     read: int = 0
+    """How many trials had it in memory."""
     helped: int = 0
     """Of the trials that read it, how many scored better than the one before."""
 
@@ -60,16 +72,17 @@ class Library:
         self.path = Store().folder.with_name("library.sqlite")
 
     def add(self, *lessons: Lesson, carried: Collection[str] = ()) -> None:
-        """One with a known id, or nearly the words of another, adds to that one's record.
+        """Store lessons. One that is already there, by id or by wording, has its counts added.
 
-        Texts that were only `carried` through this task do not become about it.
+        A repeated lesson also gains this task's keywords, unless its text is in `carried`: those
+        were in memory before the run began, so they need not be about this task.
         """
         with self._open(write=True) as db:
             for lesson in lessons:
                 if same := _with(db, "id", lesson.id):
                     _count(db, same.id, lesson)
                 elif not lesson.id:  # Otherwise it was recalled, and has since been deleted.
-                    _merge_or_insert(db, lesson, widens=lesson.text not in carried)
+                    _merge_or_insert(db, lesson, adds_topic=lesson.text not in carried)
             [count] = db.execute("SELECT count(*) FROM lessons").fetchone()
             if count > MOST_LESSONS:
                 db.execute(
@@ -79,7 +92,7 @@ class Library:
                 )
 
     def recall(self, task: str, most: int, cell: str = "", names: str = "") -> list[Lesson]:
-        """Those that came from tasks like this one, best first. `names` is what it is to make."""
+        """Lessons from similar tasks, best first. `names` holds the names that `task` defines."""
         terms = keywords(f"{names} {task}")[:_MOST_TERMS]
         with self._open() as db:
             found = [pair for pair in _matches(db, terms) if pair[0].cell != cell]
@@ -89,7 +102,7 @@ class Library:
         wanted, named, *theirs = _stems([" ".join(terms), " ".join(keywords(names)), *texts])
         enough = min(len(wanted), max(2, math.ceil(min(len(wanted), 16) / 4)))
 
-        # Reflections all speak of errors and fixes, so it is their tasks that must be alike.
+        # Any two reflections share words about errors and fixes, so compare their tasks instead.
         def is_related(topic: set[str], text: set[str]) -> bool:
             shared = wanted & topic
             in_all = shared | (wanted & text)
@@ -103,7 +116,7 @@ class Library:
         return [lesson for _, lesson in sorted(ranked, key=lambda pair: pair[0])[:most]]
 
     def search(self, words: str = "", most: int = 50) -> list[Lesson]:
-        """Those that have every word, or a word that begins so. With no words, the newest."""
+        """Lessons that match every word, whole or as a prefix, newest first."""
         terms = " ".join(f'"{word}"*' for word in keywords(words, keep_common=True))
         matching = "JOIN words ON words.rowid = number WHERE words MATCH :terms" if terms else ""
         query = f"SELECT {_COLUMNS} FROM lessons {matching} ORDER BY number DESC LIMIT :most"
@@ -126,12 +139,14 @@ class Library:
 
     @contextmanager
     def _open(self, write: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction. Reading a library that does not exist makes no file."""
+        """Open the library for one transaction. Reading never creates the file."""
         try:
             if write:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            place = self.path if write or self.path.exists() else ":memory:"
-            with closing(sqlite3.connect(place, timeout=10)) as db, db:
+            # A first write that failed leaves an empty file.
+            has_content = self.path.exists() and self.path.stat().st_size
+            place = self.path if write or has_content else ":memory:"
+            with closing(sqlite3.connect(place, timeout=_LOCK_SECONDS)) as db, db:
                 db.row_factory = sqlite3.Row
                 [version] = db.execute("PRAGMA user_version").fetchone()
                 if version > FORMAT:
@@ -144,9 +159,26 @@ class Library:
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield db
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(
-                f"{shown(self.path)} cannot be used ({error}). Restore or delete it."
-            ) from None
+            problem = _problem(error, self.path)
+            raise StorageError(f"{shown(self.path)} cannot be used: {problem}") from None
+
+
+def _problem(error: sqlite3.Error | OSError, path: Path) -> str:
+    """The cause and the fix. Only a damaged library is worth deleting."""
+    if isinstance(error, OSError):
+        return cause_and_fix(error, _ELSEWHERE)
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The higher bits only add detail.
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "another program has locked it. Close that program, or wait, and try again."
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+        return f"it is read-only, or its folder is. {_ELSEWHERE}"
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such table" in str(error):
+        return f"it is damaged ({error}). Restore or delete it."
+    if code == sqlite3.SQLITE_FULL or shutil.disk_usage(path.parent).free < _NO_ROOM:
+        return f"the disk is full. {FREE_SPACE}"
+    if code == sqlite3.SQLITE_IOERR:
+        return f"{error}. Check the disk, and your quota on it."
+    return f"{error}. {_ELSEWHERE}" if code == sqlite3.SQLITE_CANTOPEN else f"{error}."
 
 
 def _lesson(row: sqlite3.Row) -> Lesson:
@@ -165,7 +197,7 @@ def _find(db: sqlite3.Connection, id_: str) -> Lesson:
 
 
 def _matches(db: sqlite3.Connection, terms: list[str]) -> list[tuple[Lesson, float]]:
-    """The best for any of the terms, each with its rank: the lower, the better."""
+    """The lessons that best match any of the terms, each with its rank. Lower is better."""
     counting = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
     counts = {t: db.execute(counting, [f'"{t}"', _MOST_MATCHES]).fetchone()[0] for t in terms}
     present = [f'"{term}"' for term in sorted(terms, key=counts.__getitem__) if counts[term]]
@@ -184,7 +216,7 @@ def _matches(db: sqlite3.Connection, terms: list[str]) -> list[tuple[Lesson, flo
 
 
 def _stems(texts: list[str]) -> list[set[str]]:
-    """As the index has them. SQLite lends its stemmer only by way of a table."""
+    """The word stems of each text. SQLite's stemmer can only be reached through a table."""
     with closing(sqlite3.connect(":memory:")) as scratch:
         scratch.executescript(
             "CREATE VIRTUAL TABLE t USING fts5(x, tokenize = 'porter unicode61');"
@@ -197,15 +229,15 @@ def _stems(texts: list[str]) -> list[set[str]]:
         return stems
 
 
-def _merge_or_insert(db: sqlite3.Connection, new: Lesson, widens: bool) -> None:
+def _merge_or_insert(db: sqlite3.Connection, new: Lesson, adds_topic: bool) -> None:
     words = keywords(new.text)
-    twins = (
+    duplicates = (
         old
         for old, _ in _matches(db, words[:_MOST_TERMS])
         if set(keywords(old.text)) == set(words) and alike(old.text, new.text)
     )
-    if old := _with(db, "text", new.text) or next(twins, None):
-        topic = " ".join(keywords(f"{new.topic * widens} {old.topic}")[:_MOST_TOPIC_WORDS])
+    if old := _with(db, "text", new.text) or next(duplicates, None):
+        topic = " ".join(keywords(f"{new.topic * adds_topic} {old.topic}")[:_MOST_TOPIC_WORDS])
         kept = new if new.author == "person" else old  # A person's wording wins.
         _reword(db, old.id, kept.text, kept.author, topic)
         _count(db, old.id, new)

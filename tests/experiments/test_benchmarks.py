@@ -92,6 +92,12 @@ def test_a_bad_download_is_refused_and_not_kept(fault, message, publisher, data)
     assert len(cases("gsm8k")) == 1319
 
 
+def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_network(publisher):
+    Path("cache").touch()
+    with pytest.raises(ReflexionError, match=r"cannot be saved in .*XDG_CACHE_HOME"):
+        cases("gsm8k")
+
+
 def test_alfworld_comes_from_its_archive_or_a_folder(publisher, data):
     games = sorted((data / "alfworld").rglob("game.tw-pddl"))
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:

@@ -1,5 +1,6 @@
-"""Benchmarks by name. Each is fetched once, and kept only if it is whole and reads correctly."""
+"""Downloads a benchmark once, and keeps it only if it holds the right number of tasks."""
 
+import errno
 import http.client
 import shutil
 import sys
@@ -11,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from reflexnb.core.errors import TaskError
+from reflexnb.core.write_errors import DISK_FULL, cause_and_fix
 from reflexnb.models.local.catalog import cache_folder
 
 _GITHUB = "https://raw.githubusercontent.com"
 # MultiPL-E's translations, in the files that the Reflexion paper used.
 _REFLEXION = f"{_GITHUB}/noahshinn/reflexion/218cf0e/programming_runs/benchmarks"
 _SILENCE_SECONDS = 60
+_DISK_ERRORS = (*DISK_FULL, errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EFBIG)
 _ALFWORLD_SPLIT = "valid_unseen"
 
 
@@ -47,7 +50,7 @@ DOWNLOADS = {
 
 
 def fetched(name: str, count_tasks: Callable[[Path], int]) -> Path:
-    """The file or, for an archive, the folder of its games."""
+    """The path of the benchmark's file, or for ALFWorld, of the folder of its games."""
     wanted = DOWNLOADS[name]
     file = PurePosixPath(wanted.url).name
     path = cache_folder().with_name("tasks") / name / file.removesuffix(".zip")
@@ -64,8 +67,11 @@ def fetched(name: str, count_tasks: Callable[[Path], int]) -> Path:
             if not path.exists():  # Another process may have been quicker.
                 arrived.replace(path)
     except TaskError:
-        raise TaskError(f"What came for {name} is not that benchmark. {advice}") from None
+        raise TaskError(f"The download for {name} is not that benchmark. {advice}") from None
     except (OSError, ValueError, http.client.HTTPException, zipfile.BadZipFile) as error:
+        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+            fix = cause_and_fix(error, "Set XDG_CACHE_HOME to a folder that you can write to.")
+            raise TaskError(f"{name} cannot be saved in {path.parent}: {fix}") from None
         cause = getattr(error, "reason", None) or error
         raise TaskError(f"{name} could not be downloaded: {cause}. {advice}") from None
     return path
