@@ -3,6 +3,7 @@
 import argparse
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,7 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if others and parsed.command not in ("lab", "experiment"):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     try:
-        return _run(parsed, others)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return _run(parsed, others)
     except ReflexionError as error:
         print(f"reflexnb: {error}", file=sys.stderr)
         return 2
@@ -31,8 +34,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Python's own format adds a file name and a line of our source."""
+    print(f"reflexnb: warning: {message}", file=sys.stderr)
+
+
 def _run(parsed: argparse.Namespace, others: list[str]) -> int:
-    """Each command is imported for itself, so that `doctor` runs where the others cannot."""
+    """Commands are imported only when run, so `doctor` works even if a dependency is missing."""
     match parsed.command:
         case "lab":
             from reflexnb.cli.lab import open_lab

@@ -1,89 +1,39 @@
-"""A person's own tasks: from records with the columns task, checks, expect and so on."""
+"""Makes tasks of a person's own rows, which have the columns task, checks, expect and so on."""
 
-import json
-import math
 import re
-import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reflexnb.core.errors import OptionError, TaskError, did_you_mean
+from reflexnb.core.errors import TaskError
 from reflexnb.experiments.tasks.case import Case
-from reflexnb.experiments.tasks.rows import Cells, Row
-from reflexnb.sandbox.names import parse
+from reflexnb.experiments.tasks.cell_values import cell_texts, is_blank, written_list
+from reflexnb.experiments.tasks.choices import with_choices
+from reflexnb.experiments.tasks.columns import Columns
+from reflexnb.experiments.tasks.rows import BadCell, Row, TableRow
 
-COLUMNS = ("task", "checks", "hidden_checks", "expect", "env", "id")
-
-_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|DIV/0!|N/A|NUM!|NULL!|ERROR!)")
-
-
-class Columns:
-    """Knows a column by its name, whatever its case and spacing, or by the person's mapping."""
-
-    def __init__(self, mapped: Mapping[str, str] | None) -> None:
-        if not isinstance(mapped or {}, Mapping):
-            raise OptionError('`columns` maps ours to yours, as in columns={"task": "question"}.')
-        self.mapped = dict(mapped or {})
-        for ours, theirs in self.mapped.items():
-            if ours not in COLUMNS:
-                flipped = f" Did you mean {theirs}={ours}?" if theirs in COLUMNS else ""
-                raise OptionError(
-                    f"--columns: `{ours}` is not one of {', '.join(COLUMNS)}."
-                    f"{flipped or did_you_mean(str(ours), COLUMNS)}"
-                )
-        self._ours = {name: name for name in COLUMNS if name not in self.mapped}
-        self._ours |= {_plain(theirs): ours for ours, theirs in self.mapped.items()}
-
-    def rank(self, names: Iterable[object]) -> int:
-        known = self._known(names)
-        return len(known) if "task" in known else 0
-
-    def read(self, row: Row) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for name, value in _pairs(row):
-            if (ours := self._ours.get(_plain(name))) in found:
-                raise TaskError(f"{row.where}: two columns are called `{name}`. Rename one.")
-            found |= {ours: value} if ours else {}
-        return found
-
-    def missing(
-        self, where: str, ours: str, present: Sequence[object], also: str = ""
-    ) -> TaskError:
-        names, wanted = [str(name)[:30] for name in present], self.mapped.get(ours, ours)
-        hint = did_you_mean(str(wanted), names, 0.7)
-        needed = [ours]
-        if ours == "task" and len(names) > 1 and not self._known(present) - {"id"}:
-            needed.append("expect")  # Or that would be the next error.
-        fix = self.mapped | dict.fromkeys(needed, "NAME")
-        return TaskError(
-            f"{where} has no column `{wanted}`{also}.{hint} It has: "
-            f"{', '.join(names[:12]) or 'nothing'}. Name yours with "
-            f"columns={json.dumps(fix, ensure_ascii=False, default=str)}, or --columns "
-            f"{','.join(f'{name}={theirs}' for name, theirs in fix.items())}."
-        )
-
-    def _known(self, names: Iterable[object]) -> set[str]:
-        return {self._ours[name] for name in map(_plain, names) if name in self._ours}
+_PANDAS_INDEX = ("index", "Unnamed: 0")
 
 
 def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) -> list[Case]:
-    """`judged` says that an option gives every task an evaluator."""
+    """`judged` is True if an option, such as `evaluator`, gives every task an evaluator."""
     tabled = [row for row in rows if not isinstance(row.values, str)]
-    records = {row.number: columns.read(row) for row in tabled}
+    records = {row.number: _record(row, columns) for row in tabled}
     present = {ours for record in records.values() for ours in record}
     theirs = list(dict.fromkeys(name for row in tabled[:100] for name, _ in _pairs(row)))
     for ours in ["task", *columns.mapped] if tabled else ():
         if ours not in present:
             raise columns.missing(name, ours, theirs)
-    judging = present - {"task", "id"}
-    if tabled and not judging and not judged and len(theirs) > len(present):
-        # Left unread, a column of answers would quietly give way to a model's opinion.
+    judging = present - {"task", "id", "choices"}
+    unread = _unread(tabled, columns)
+    if unread and not judging and not judged:
+        # One of them may hold the answers. Without it, only a model would judge each task.
         raise columns.missing(name, "expect", theirs, also=" or `checks`")
     cases: list[Case] = []
     for row in rows:
         record = records.get(row.number, {"task": row.values})
-        record = {ours: value for ours, value in record.items() if not _is_blank(value)}
-        if record.keys() <= {"id"} and all(_is_blank(value) for _, value in _pairs(row)):
+        record = {ours: value for ours, value in record.items() if not is_blank(value)}
+        if record.keys() <= {"id"} and not _filled(row):
             continue
         case = _case(record, row, len(cases) + 1)
         has_own = record.keys() & judging or re.search(r"\bassert|>>> ", case.text)
@@ -93,55 +43,102 @@ def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) ->
                 "nothing could judge it. Fill that in, or remove the row."
             )
         cases.append(case)
+    if unread:
+        warnings.warn(columns.unread(name, unread, present), stacklevel=1)
+    _warn_of_lists([(row, records[row.number].get("expect")) for row in tabled])
     return cases
 
 
 def _case(record: Mapping[str, Any], row: Row, number: int) -> Case:
+    def texts(column: str) -> list[str]:
+        value = record.get(column, [])
+        if column in ("checks", "hidden_checks", "choices"):
+            value = [] if isinstance(value, str) and value.strip() == "[]" else value
+            value = written_list(value) or value
+        return cell_texts(value, column, row.where)
+
     if "task" not in record:
         raise TaskError(f"{row.where}: there is no task. Fill it in, or remove the row.")
-    if "expect" in record and record.keys() & {"checks", "hidden_checks", "env"}:
+    if "expect" in record and (texts("checks") or texts("hidden_checks") or "env" in record):
         raise TaskError(
             f"{row.where}: it has an expected answer as well as checks or a world. Keep one: "
             "`expect` is for a question, and `checks` for code."
         )
-    options: dict[str, Any] = {"env": record["env"]} if "env" in record else {}
-    if "expect" in record:
-        options["expect"] = tuple(_texts(record, "expect", row))
-    if not isinstance(record["task"], str):
+    if not isinstance(record["task"], str | BadCell):
         raise TaskError(f"{row.where}: the task is {type(record['task']).__name__}, and not text.")
+    text, answers = texts("task")[0], texts("expect")
+    listed = cell_texts(_listed_answers(record.get("expect"), row), "expect", row.where)
+    if choices := texts("choices"):
+        text, answers = with_choices(text, choices, listed or answers, row.where)
+    else:
+        answers = [*listed, *answers]  # The list itself may be the answer, as for str.split.
+    options: dict[str, Any] = {"expect": tuple(answers)} if "expect" in record else {}
+    if "env" in record:
+        is_cell = isinstance(record["env"], str | BadCell)
+        options["env"] = texts("env")[0] if is_cell else record["env"]
     return Case(
-        id=" ".join(_texts(record, "id", row)) or str(number),
-        text=_texts(record, "task", row)[0],
-        checks="\n".join(_texts(record, "checks", row)),
-        hidden_checks="\n".join(_texts(record, "hidden_checks", row)),
+        id=" ".join(texts("id")) or str(number),
+        text=text,
+        checks="\n".join(texts("checks")),
+        hidden_checks="\n".join(texts("hidden_checks")),
         options=options,
         where=row.where,
     )
 
 
-def _texts(record: Mapping[str, Any], column: str, row: Row) -> list[str]:
-    """A cell's text, or that of each item of a list."""
-    value = record.get(column, [])
-    value = value.tolist() if getattr(value, "ndim", 0) else value
-    texts = []
-    for each in value if isinstance(value, list | tuple) else [value]:
-        if isinstance(each, Mapping | list | tuple | set | bytes) or callable(each):
-            raise TaskError(
-                f"{row.where}: `{column}` holds a {type(each).__name__}. Give text or a list."
+def _listed_answers(expect: object, row: Row) -> Sequence[object]:
+    """The answers in a table's cell such as `['a', 'b']`. `[1, 2]` is more likely one answer."""
+    items = written_list(expect) if isinstance(row.values, TableRow) else []
+    return items if all(isinstance(item, str) for item in items) else []
+
+
+def _warn_of_lists(expected: Sequence[tuple[Row, object]]) -> None:
+    """A list in a table's cell has two readings, so say which was taken."""
+    first_of_each: dict[str, str] = {}
+    for row, expect in expected:
+        if isinstance(row.values, TableRow) and written_list(expect):
+            taken = (
+                "each of its items passes, as does the whole list"
+                if _listed_answers(expect, row)
+                else "only the whole list passes"
             )
-        # pandas makes 7.0 of 7 wherever a column has a gap.
-        text = str(int(each) if isinstance(each, float) and each.is_integer() else each)
-        if _SPREADSHEET_ERROR.fullmatch(text.strip()):
-            raise TaskError(
-                f"{row.where}: `{column}` holds the spreadsheet error {text.strip()}. Format the "
-                "cell as text, and type it again."
-            )
-        lines = textwrap.dedent(re.sub(r"\r\n?", "\n", text))
-        # In a check's string, a no-break space may be meant.
-        if "\xa0" in lines and not (column.endswith("checks") and parse(lines)):
-            lines = lines.replace("\xa0", " ")
-        texts += [] if _is_blank(each) else [lines.strip()]
-    return texts
+            first_of_each.setdefault(taken, f"{row.where}: `expect` is {str(expect)[:40]}")
+    for taken, found in first_of_each.items():
+        warnings.warn(
+            f"{found}. In that row and rows like it, {taken}. To choose, use JSON Lines, where a "
+            "list is several answers and a string is one.",
+            stacklevel=1,
+        )
+
+
+def _record(row: Row, columns: Columns) -> dict[str, Any]:
+    """The row's values, under our names for their columns."""
+    found: dict[str, Any] = {}
+    for name, value in _pairs(row):
+        if (ours := columns.ours(name)) in found:
+            raise TaskError(f"{row.where}: two columns are called `{name}`. Rename one.")
+        found |= {ours: value} if ours else {}
+    return found
+
+
+def _unread(rows: Sequence[Row], columns: Columns) -> list[object]:
+    names = dict.fromkeys(name for row in rows for name in _filled(row))
+    return [name for name in names if not columns.ours(name)]
+
+
+def _filled(row: Row) -> list[object]:
+    """The columns in which the row has a value, apart from an index that pandas wrote."""
+    return [
+        name
+        for place, (name, value) in enumerate(_pairs(row))
+        if not (
+            is_blank(value) or (place == 0 and name in ("", *_PANDAS_INDEX) and _is_count(value))
+        )
+    ]
+
+
+def _is_count(value: object) -> bool:
+    return str(value).strip().isdecimal()
 
 
 def _pairs(row: Row) -> list[tuple[Any, Any]]:
@@ -152,20 +149,10 @@ def _pairs(row: Row) -> list[tuple[Any, Any]]:
             return [("task", row.values)]
         case None:
             return []
-        case Cells():
+        case TableRow():
             return row.values
     raise TaskError(
         f"{row.where}: a task is text, or a record such as "
-        f'{{"task": "…", "expect": "…"}}, and not {type(row.values).__name__}.'
+        f'{{"task": "…", "expect": "…"}}, and not {type(row.values).__name__}. From pandas, use '
+        'to_json(orient="records").'
     )
-
-
-def _is_blank(value: object) -> bool:
-    if isinstance(value, str | list | tuple):
-        return not (value.strip() if isinstance(value, str) else value)
-    is_missing = type(value).__name__ in ("NoneType", "NAType", "NaTType")
-    return is_missing or (isinstance(value, float) and math.isnan(value))
-
-
-def _plain(name: object) -> str:
-    return re.sub(r"[\s_-]+", "_", str(name).strip("\ufeff\u200b \t\xa0").casefold())

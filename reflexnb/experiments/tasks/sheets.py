@@ -1,63 +1,54 @@
-"""Rows from CSV, however a spreadsheet or an editor saved it."""
+"""Reads rows from CSV and TSV, however a spreadsheet or an editor saved them."""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from reflexnb.core.errors import TaskError
-from reflexnb.experiments.tasks.rows import Cells, Row
+from reflexnb.experiments.tasks.markdown_tables import TABLE_RULE, markdown_rows
+from reflexnb.experiments.tasks.rows import (
+    LINES_ABOVE_HEADER,
+    HeaderRank,
+    NoHeader,
+    Row,
+    table_rows,
+    width_of,
+)
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "|"}
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_LINES_ABOVE_HEADER = 50
 _LONGEST_CELL = 2**24
-
-HeaderRank = Callable[[list[str]], int]
 
 
 def sheet_rows(text: str, name: str, rank: HeaderRank) -> list[Row]:
-    """`rank` says how many of a row's cells are known column names: 0 without the task's."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    header_at, separator = _find_header(text, rank)
-    records = _records(text.split("\n")[header_at:], separator, name, header_at)
-    header = [cell.strip() for cell in next(records)[1]]
-    while not header[-1]:
-        header.pop()
-    rows: list[Row] = []
-    for line, cells in records:
-        where = f"{name}, line {line}"
-        bare = [cell.strip() for cell in cells]
-        if not any(bare) or bare[: len(header)] == header:  # Joined files repeat their header.
-            continue
-        if any(bare[len(header) :]):
+    lines = text.split("\n")
+    header_at, separator = _find_header(lines, _DECLARED.match(text), rank)
+    if separator == "|" and TABLE_RULE.fullmatch("".join(lines[header_at + 1 : header_at + 2])):
+        return markdown_rows(text, name, rank)
+    (_, header), *body = _records(lines, header_at, separator, name)
+    for where, cells in body:
+        if width_of(cells) > width_of(header):
             raise TaskError(
-                f"{where}: there are more cells than the header's {len(header)}. Put double "
+                f"{where}: there are more cells than the header's {width_of(header)}. Put double "
                 f"quotes around any cell that holds a {_SEPARATORS.get(separator, separator)}."
             )
-        pairs = Cells(zip(header, [*cells, *[""] * len(header)], strict=False))
-        rows.append(Row(values=pairs, number=len(rows) + 1, where=where))
-    return rows
+    return table_rows(header, body)
 
 
-def _find_header(text: str, rank: HeaderRank) -> tuple[int, str]:
-    """The line and the separator that show the most column names. A title above shows fewer."""
-    declared = _DECLARED.match(text)
-    lines = text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER]
+def _find_header(
+    lines: list[str], declared: re.Match[str] | None, rank: HeaderRank
+) -> tuple[int, str]:
+    """The line and the separator that give the most known column names."""
     ranked = [
         (rank(_cells(line, separator)), -at, separator)
-        for at, line in enumerate(lines)
+        for at, line in enumerate(lines[:LINES_ABOVE_HEADER])
         for separator in ([declared[1]] if declared else _SEPARATORS)
     ]
     known, at, separator = max(ranked, key=lambda each: each[:2])
     if not known:
-        widest = max((_cells(line, s) for line in lines[:5] for s in _SEPARATORS), key=len)
-        raise NoHeader([cell.strip() for cell in widest if cell.strip()])
+        raise NoHeader(_cells(line, each) for line in lines[:5] for each in _SEPARATORS)
     return -at, separator
-
-
-class NoHeader(Exception):
-    """Carries the cells that look most like one."""
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -65,18 +56,22 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _records(
-    lines: list[str], separator: str, name: str, lines_above: int
-) -> Iterator[tuple[int, list[str]]]:
-    text = io.StringIO("\n".join(lines))
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        line = lines_above + reader.line_num + 1
+    lines: list[str], at: int, separator: str, name: str
+) -> Iterator[tuple[str, list[str]]]:
+    """The location and cells of each record, from the header at index `at` onwards."""
+    columns = len(_cells(lines[at], separator))
+    while at < len(lines):
+        where = f"{name}, line {at + 1}"
+        rest = (f"{lines[n]}\n" for n in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            yield line, next(reader)
-        except StopIteration:
-            return
+            cells, at = next(reader), at + reader.line_num
         except csv.Error:
-            raise TaskError(
-                f"{name}, line {line}: a cell's double quotes do not pair up. A cell that begins "
-                'with " must end with it, and each " inside is written "".'
-            ) from None
+            # Many programs write TSV with no quoting, so there a quote can be plain text.
+            cells, at = lines[at].split("\t"), at + 1
+            if separator != "\t" or len(cells) != columns:
+                raise TaskError(
+                    f"{where}: a cell's double quotes do not pair up. A cell that begins "
+                    'with " must end with it, and each " inside is written "".'
+                ) from None
+        yield where, cells

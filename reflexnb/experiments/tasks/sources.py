@@ -1,33 +1,24 @@
-"""From whatever was given as `tasks` to the tasks themselves."""
+"""Loads what was given as `tasks`: a built-in name, a file, a folder, a list or a DataFrame."""
 
-import gzip
 import os
-import re
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
-from reflexnb.core.text_files import decoded
 from reflexnb.environments.builtin import builtin_world
 from reflexnb.experiments.tasks import published
 from reflexnb.experiments.tasks.case import Case, TaskSet
+from reflexnb.experiments.tasks.columns import Columns
 from reflexnb.experiments.tasks.downloads import DOWNLOADS, fetched
-from reflexnb.experiments.tasks.own import Columns, own_cases
-from reflexnb.experiments.tasks.rows import Cells, Row, json_rows
-from reflexnb.experiments.tasks.sheets import NoHeader, sheet_rows
+from reflexnb.experiments.tasks.own import own_cases
+from reflexnb.experiments.tasks.rows import NoHeader, Row, TableRow
 from reflexnb.experiments.tasks.starter import starter_rows
+from reflexnb.experiments.tasks.task_files import file_rows
 
 _WORLDS = {"household": "Complete the task in this household.", "shop": "Buy what is asked for."}
 _WORLDS_BY_DEFAULT = 30
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
-_FENCED = re.compile(r"(\s*)```\w*\n(.*)\n```\s*", re.DOTALL)
-_ADVICE = {
-    b"PK": "It is a workbook or an archive. Save the sheet as CSV, or pass a DataFrame.",
-    b"PA": "It is Parquet. Read it with pandas, and pass the DataFrame.",
-}
 
 NAMES = ("starter", *DOWNLOADS, *_WORLDS)
 
@@ -35,7 +26,7 @@ NAMES = ("starter", *DOWNLOADS, *_WORLDS)
 def load_tasks(
     tasks: Any, limit: int | None, columns: Mapping[str, str] | None, judged: bool
 ) -> TaskSet:
-    """`judged` says that an option gives every task an evaluator."""
+    """`judged` is True if an option, such as `evaluator`, gives every task an evaluator."""
     reader = _Reader(Columns(columns), judged, limit)
     if isinstance(tasks, str | os.PathLike):
         name, cases = Path(tasks).name, reader.named(os.fspath(tasks))
@@ -59,7 +50,7 @@ class _Reader:
     limit: int | None
 
     def named(self, text: str) -> list[Case]:
-        """A file wins over a built-in name. A folder wins only if it holds ALFWorld's games."""
+        """`text` is tried as a file, a folder of ALFWorld games and a built-in name, in turn."""
         head, _, mode = text.rpartition(":")
         for path, after in ((text, ""), (head, mode)):
             if path and os.path.isfile(path := os.path.expanduser(path)):
@@ -85,24 +76,19 @@ class _Reader:
     def file(self, path: Path, mode: str) -> list[Case]:
         if path.name == published.GAME:
             return published.alfworld_cases([path], path.parent)
-        text, suffixes = _text_of(path), [suffix.lower() for suffix in path.suffixes]
-        is_json = any("json" in suffix for suffix in suffixes) or _JSON.match(text)
-        if not text.strip():
-            return []
         try:
-            name, rank = path.name, self.columns.rank
-            rows = json_rows(text, name) if is_json else sheet_rows(text, name, rank)
+            rows = file_rows(path, self.columns.rank)
         except NoHeader as found:
-            raise self.columns.missing(path.name, "task", found.args[0]) from None
+            raise self.columns.missing(path.name, "task", found.cells) from None
         return self.records(rows, path.name, mode)
 
     def records(self, rows: Sequence[Row], name: str, mode: str = "") -> list[Case]:
         first = rows[0].values if rows else None
-        first = dict(first) if isinstance(first, Cells) else first
+        first = dict(first) if isinstance(first, TableRow) else first
         is_own = self.columns.mapped or (isinstance(first, Mapping) and self.columns.rank(first))
         if not is_own and (form := published.format_of(first)):
             whole = [
-                replace(r, values=dict(r.values)) if isinstance(r.values, Cells) else r
+                replace(r, values=dict(r.values)) if isinstance(r.values, TableRow) else r
                 for r in rows
             ]
             return published.published_cases(form, whole, mode)
@@ -111,23 +97,10 @@ class _Reader:
         return own_cases(rows, name, self.columns, self.judged)
 
 
-def _text_of(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or "its compression is damaged or cut short"
-        raise TaskError(f"{path} cannot be read: {cause}.") from None
-    if data.startswith((b"PK\x03\x04", b"PAR1")) or (text := decoded(data)) is None:
-        raise TaskError(f"{path} is not text. {_ADVICE.get(data[:2], 'Save it as UTF-8.')}")
-    # Pasted from a chat, it may be in a code fence. Blank lines keep the line numbers right.
-    return f"{fenced[1]}\n{fenced[2]}" if (fenced := _FENCED.fullmatch(text)) else text
-
-
 def _rows_in_memory(tasks: Any) -> list[Row]:
     if hasattr(tasks, "columns") and not isinstance(tasks, Mapping):
         lines = tasks.rows() if hasattr(tasks, "to_dicts") else tasks.itertuples(index=False)
-        values, word = [Cells(zip(tasks.columns, line, strict=True)) for line in lines], "Row"
+        values, word = [TableRow(zip(tasks.columns, line, strict=True)) for line in lines], "Row"
     elif isinstance(tasks, Iterable) and not isinstance(tasks, Mapping | bytes | set):
         values, word = list(tasks), "Task"
     else:
@@ -148,5 +121,5 @@ def _games(folder: Path) -> list[Case]:
 
 def _worlds(name: str, words: str, count: int) -> list[Case]:
     specs = [f"{name}:{words},{seed}" if words else f"{name}:{seed}" for seed in range(count)]
-    builtin_world(specs[0])  # Refuses a word that it does not know.
+    builtin_world(specs[0])  # Raises if `words` holds an unknown setting.
     return [Case(id=spec, text=_WORLDS[name], options={"env": spec}, where=spec) for spec in specs]
