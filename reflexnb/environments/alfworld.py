@@ -95,7 +95,7 @@ class AlfWorld:
     @_keeping_argv()
     def winning_plan(self) -> list[str]:
         """The commands with which ALFWorld's planner wins from the start."""
-        # A game that knows the plan plans again at every step, so it is not the one we play.
+        # A game loaded with a planner replans at every step, so a separate copy is used here.
         game = self._start(policy_commands=True)
         try:
             return list(game.reset()["policy_commands"])
@@ -103,7 +103,7 @@ class AlfWorld:
             game.close()
 
     def close(self) -> None:
-        """Let go of the game. It is loaded again if it is used again."""
+        """Unload the game. Using it again reloads it."""
         if self._game is not None:
             self._game.close()
             self._game = None
@@ -121,7 +121,7 @@ class AlfWorld:
         return command
 
     def _why_not(self, command: str) -> str:
-        """The game gives no reason, so we state the rule, which tells nothing about the room."""
+        """The game does not say why it refused. State the command's rule, with no hint."""
         verb = command.partition(" ")[0]
         form = self._forms.get(verb)
         if form and verb in _TIPS and re.fullmatch(re.sub("THING|PLACE", ".+", form), command):
@@ -159,7 +159,7 @@ def _command_forms(path: Path) -> dict[str, str]:
 
 
 def _starter(path: Path) -> Callable[..., Any]:
-    """A function that loads the game, asking it for the infos given as keywords."""
+    """A function that loads the game. Its keywords choose TextWorld's `EnvInfos`."""
     try:
         import textworld  # type: ignore[import-not-found, import-untyped, unused-ignore]
         from alfworld.agents.environment import (  # type: ignore[import-not-found, import-untyped, unused-ignore]

@@ -29,7 +29,7 @@ def builtin_world(spec: str) -> object | None:
 
 
 def _settings(world: str, text: str, known: dict[str, str]) -> dict[str, str]:
-    """Each word of `text`, under the name of what it sets."""
+    """For `easy,3`, this gives {"level": "easy", "seed": "3"}."""
     given: dict[str, str] = {}
     for word in filter(None, (word.strip().lower() for word in text.split(","))):
         setting = "seed" if word.isdecimal() else known.get(word)

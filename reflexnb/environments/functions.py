@@ -23,7 +23,7 @@ def function_tools(functions: Iterable[Callable[..., Any]], on_caller: OnCaller)
     for function in functions:
         name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise OptionError(f"--tools: `{name}` is no name for a tool. Define it with `def`.")
+            raise OptionError(f"--tools: `{name}` cannot be a tool's name. Define it with `def`.")
         if name in tools or name.lower() == "finish":
             raise OptionError(f"--tools: the name `{name}` is taken. Rename that function.")
         tools[name] = as_tool(name, function, on_caller)
@@ -41,18 +41,18 @@ def as_tool(
         raise OptionError(f"--tools: `{name}` has no signature. Wrap it in a `def`.") from None
     variadic = (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
     parameters = [each for each in signature.parameters.values() if each.kind not in variadic]
-    kinds = {each.name: _kind(function, each) for each in parameters}
-    checkers = {key: pydantic.TypeAdapter(kind) for key, kind in kinds.items()}
-    usage = f"{name}[{', '.join(_shown(each, kinds[each.name]) for each in parameters)}]"
+    types = {each.name: _type_of(function, each) for each in parameters}
+    checkers = {key: pydantic.TypeAdapter(kind) for key, kind in types.items()}
+    usage = f"{name}[{', '.join(_shown(each, types[each.name]) for each in parameters)}]"
 
     async def call(typed: str) -> Observation:
         try:
-            positional, named = _arguments(typed, parameters, kinds)
+            positional, named = _arguments(typed, parameters, types)
             bound = signature.bind(*positional, **named)
             for key in checkers.keys() & bound.arguments.keys():
                 value = bound.arguments[key]
                 value = (
-                    str(value) if kinds[key] is str and isinstance(value, int | float) else value
+                    str(value) if types[key] is str and isinstance(value, int | float) else value
                 )
                 bound.arguments[key] = checkers[key].validate_python(value)
         except pydantic.ValidationError as error:
@@ -67,7 +67,7 @@ def as_tool(
 
     fields: Any = {
         f"p{n}": (
-            kinds[each.name],
+            types[each.name],
             pydantic.Field(... if each.default is each.empty else None, alias=each.name),
         )
         for n, each in enumerate(parameters)
@@ -80,8 +80,8 @@ def as_tool(
     return Tool(spec=spec, usage=usage, call=call, repeatable=repeatable)
 
 
-def _kind(function: Callable[..., Any], parameter: _Parameter) -> Any:
-    """Its annotation, where JSON can carry that."""
+def _type_of(function: Callable[..., Any], parameter: _Parameter) -> Any:
+    """The parameter's annotation, or Any if JSON Schema cannot express it."""
     import pydantic
 
     kind = parameter.annotation
@@ -103,18 +103,18 @@ def _shown(parameter: _Parameter, kind: Any) -> str:
 
 
 def _arguments(
-    typed: str, parameters: list[_Parameter], kinds: dict[str, Any]
+    typed: str, parameters: list[_Parameter], types: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]]:
-    """From JSON, from Python's own syntax, or from bare words."""
+    """Read the arguments that a model typed: as JSON, as Python syntax or as bare words."""
     if not typed.strip():
         return [], {}
     with contextlib.suppress(ValueError, RecursionError):
         named = json.loads(typed)
-        is_sole_value = len(parameters) == 1 and kinds[parameters[0].name] is not str
-        if isinstance(named, dict) and (named.keys() <= kinds.keys() or not is_sole_value):
+        is_sole_value = len(parameters) == 1 and types[parameters[0].name] is not str
+        if isinstance(named, dict) and (named.keys() <= types.keys() or not is_sole_value):
             only = [p.name for p in parameters if p.kind is p.POSITIONAL_ONLY and p.name in named]
             return [named.pop(name) for name in only], named
-    wants_text = bool(parameters) and kinds[parameters[0].name] is str
+    wants_text = bool(parameters) and types[parameters[0].name] is str
     match (parse(f"f({typed})") or ast.Module([], [])).body:
         case [ast.Expr(value=ast.Call(func=ast.Name(), args=values, keywords=keywords))]:
             with contextlib.suppress(ValueError, TypeError):

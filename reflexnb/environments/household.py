@@ -109,7 +109,7 @@ class Household:
         return (f"{seen}\n{self._choices()}" if self.level == "easy" else seen), 0.0, False
 
     def winning_plan(self) -> list[str]:
-        """Commands that win from the start, by one who knows where everything is."""
+        """Commands that win from the start, with no searching."""
         layout, plan = self._layout, list[str]()
         closed = set(layout.closed)
 

@@ -18,7 +18,7 @@ HOLLOW = (*CLOSABLE, "sink", "bathtub", "bin")
 class Room:
     name: str
     places: tuple[str, ...]
-    """A kind that is named twice gives two places."""
+    """The kinds of place in the room. One listed twice gives two, such as shelf 1 and shelf 2."""
     homes: dict[str, tuple[str, ...]]
     """Where each kind of thing may lie, so that common sense shortens a search."""
     targets: dict[str, tuple[str, ...]]

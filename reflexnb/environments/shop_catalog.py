@@ -14,7 +14,7 @@ _COLORS = ("black", "blue", "green", "grey", "red", "white")
 
 @dataclass(frozen=True)
 class _Range:
-    """A type of product, and all that one of that type may be."""
+    """A type of product, with the attributes and options that one can have."""
 
     type: str
     prices: tuple[int, int]
@@ -81,7 +81,7 @@ class Product:
     type: str
     cents: int
     attributes: tuple[str, ...]
-    """Three: one for the title, one for the description and one for the features."""
+    """Three attributes: one for the title, one for the description and one for the features."""
     options: Mapping[str, tuple[str, ...]]
 
     @property

@@ -1,4 +1,4 @@
-"""An environment as a toolbox: ours with three-part steps, or Gymnasium's with five."""
+"""Turns an environment into the actor's tools. Its `step` may return 3, 4 or 5 values."""
 
 import inspect
 import math
@@ -33,7 +33,7 @@ def world_toolbox(world: Any, on_caller: OnCaller) -> Toolbox:
 
     async def reset() -> str:
         seed = inspect.signature(world.reset).parameters.get("seed")
-        # Gymnasium's reset gives a new episode unless it is seeded, and a lesson needs the same.
+        # Unseeded, Gymnasium starts a different episode each time. Trials must share one.
         same = {"seed": 0} if seed and seed.default is None else {}
         opening, _ = await use("reset", lambda: world.reset(**same))
         return str(opening[0] if isinstance(opening, tuple) else opening or "")
@@ -44,7 +44,7 @@ def world_toolbox(world: Any, on_caller: OnCaller) -> Toolbox:
             case (seen, reward, done) | (seen, reward, done, _) if _is_number(reward):
                 return Observation(str(seen), float(reward), bool(done), output)
             case (seen, reward, ended, cut_short, _) if _is_number(reward):
-                earned = 0.0 if cut_short and not ended else float(reward)  # A limit is no win.
+                earned = 0.0 if cut_short and not ended else float(reward)  # A timeout is no win.
                 return Observation(str(seen), earned, bool(ended or cut_short), output)
         raise BrokenCheck(
             f"{name}.step must return (observation, reward, done), not {result!r:.80}."

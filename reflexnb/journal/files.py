@@ -13,11 +13,11 @@ from reflexnb.journal.lines import Stored
 
 
 class Unreadable(OSError):
-    """With this in it, the journal could not be opened again. The message names the fix."""
+    """An event was refused, because a journal that held it could not be read back."""
 
 
 def create(path: Path, events: Iterable[Event]) -> IO[bytes]:
-    """The file appears with all of `events` in it, or not at all."""
+    """Write a new journal, whole or not at all, and return it locked and ready to append to."""
     data = b"".join(map(_line, events))
     _require_room(len(data))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -35,7 +35,7 @@ def create(path: Path, events: Iterable[Event]) -> IO[bytes]:
 
 
 def reopen(stored: Stored) -> IO[bytes] | None:
-    """The file, ready to append to; None if another writer has it or has added to it."""
+    """Lock a stored journal to append to it. None if it is locked, or grew since it was read."""
     if not stored.path or sys.platform == "win32":
         return None
     try:
@@ -73,8 +73,8 @@ def _require_room(size: int) -> None:
         raise Unreadable(errno.EFBIG, f"it would be {lines.over_the_limit()}. {advice}")
 
 
-def try_lock(file: IO[bytes]) -> bool:
-    """The lock goes when the file is closed or its process dies."""
+def try_lock(file: IO[bytes] | int) -> bool:
+    """Lock an open file, unless another has. Closing it, or the process's death, unlocks it."""
     if sys.platform != "win32":
         import fcntl
 
@@ -83,5 +83,5 @@ def try_lock(file: IO[bytes]) -> bool:
         except BlockingIOError:
             return False
         except OSError:
-            pass  # Some network file systems have no locks. Sizes are compared as well.
+            pass  # Some network file systems have no locks, so `reopen` also compares sizes.
     return True

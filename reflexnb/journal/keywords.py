@@ -1,8 +1,8 @@
-"""The words of a text that tell what it is about."""
+"""Picks out the words that tell what a text is about."""
 
 import re
 
-# Words of any English sentence, and of any request for code or an answer.
+# Too common, in English or in requests for code, to tell one task from another.
 _COMMON_TEXT = """
 about add after again all also always an and answer any are argument as assert at attempt be because
 been before bool both but by calculate can check class clean code compute convert correct could
@@ -19,6 +19,6 @@ _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+")
 
 
 def keywords(text: str, keep_common: bool = False) -> list[str]:
-    """In order, once each. Names such as clean_price and cleanPrice count as their words."""
+    """Each keyword once, in order. Both unit_price and unitPrice give unit and price."""
     words = dict.fromkeys(word.lower() for word in _WORD.findall(text))
     return [word for word in words if keep_common or (len(word) > 1 and word not in _COMMON)]

@@ -10,7 +10,7 @@ from reflexnb.journal.library import Lesson, Library
 
 
 def recalled(library: Library, task: Task, most: int, cell: str) -> list[Reflection]:
-    """Pinned, so that the run's own reflections do not push them out."""
+    """The library's best lessons for a task, pinned so that new reflections do not evict them."""
     return [
         Reflection(id=x.id, text=x.text, author=x.author, pinned=True, source=provenance(x))
         for x in library.recall(task.text, most, cell, " ".join(task.targets))
@@ -29,9 +29,9 @@ def keep_lessons(library: Library, state: RunState, title: str, known_trials: in
 
 
 def _lessons_of(state: RunState, title: str, known_trials: int) -> Iterator[Lesson]:
-    """All of the person's, and those that came before a success.
+    """The reflections worth keeping: the person's, recalled ones, and those a passing trial read.
 
-    The first `known_trials` were replayed, and have been counted before.
+    The first `known_trials` trials were replayed, so the library has counted them already.
     """
     new = [trial for trial in state.trials[known_trials:] if trial.verdict]
     won = state.best.memory if state.best and state.status == "solved" else ()
@@ -53,7 +53,7 @@ def _lessons_of(state: RunState, title: str, known_trials: int) -> Iterator[Less
 
 
 def _did_better(trial: Trial, state: RunState) -> bool:
-    """Than its parent. With none to compare it with, only a pass counts."""
+    """Whether the trial passed, or scored higher than the trial that it built on."""
     now = trial.verdict
     before = state.trials[trial.parent - 1].verdict if trial.parent else None
     return bool(now and (now.passed or (before and now.score > before.score)))

@@ -1,6 +1,6 @@
 """Where runs are kept: runs/CELL/TIME-ID.jsonl.
 
-A folder for each cell makes finding its runs one look-up, with no index to go stale or to merge.
+Each cell has its own folder, so its runs are found by one listing and no index is needed.
 """
 
 import contextlib
@@ -44,7 +44,7 @@ class Store:
         return _newest_first(self.folder, "*/*.jsonl")
 
     def find(self, run: str | os.PathLike[str] | None = None) -> Path:
-        """By path, id or the beginning of an id. With none, the newest."""
+        """The journal of a run given by path, id or the start of an id. By default, the newest."""
         if run and Path(run).is_file():
             return Path(run).absolute()
         paths = self.paths()
@@ -56,7 +56,7 @@ class Store:
             hint = did_you_mean(str(run), map(id_of, paths))
             raise StorageError(
                 f"There is no run {f'{run} ' if run else ''}in {lines.shown(self.folder)}.{hint} "
-                "`%reflexion runs` lists those that there are."
+                "`%reflexion runs` lists the stored runs."
             )
         return matches[0]
 
