@@ -92,6 +92,10 @@ class Trajectory:
     steps: tuple[Step, ...] = ()
     figures: tuple[str, ...] = field(default=(), metadata=OPAQUE, repr=False)
     """What the answer drew, as PNG in base64."""
+    is_code: bool = False
+    """True for code that answers a task which prose could have answered too."""
+    result: str = ""
+    """What that code gave when it ran, as text."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +133,14 @@ class Verdict:
     """What was taken as the answer, and how it was compared. No model is shown this."""
     closeness: float = 0.0
     """From 0 to 1, how near the failed checks came. It ranks trials that have the same score."""
+    result: str = ""
+    """What the code gave, as text. For a figure, it is a description taken from the figure."""
+    changes: str = ""
+    """What the attempt changes in the person's data or files. As in a diff, + adds, - removes."""
+    fingerprint: str = ""
+    """A digest of the changed data, by which a rerun knows that the change is already made."""
+    measure: float | None = None
+    """The number that --maximize or --minimize gave for an attempt that passed."""
 
     def __post_init__(self) -> None:
         if self.score == -1.0:
@@ -281,6 +293,8 @@ class Plan:
     notes: tuple[str, ...] = ()
     judge_digest: str = ""
     """Tells apart runs of one cell that had different evaluators, worlds or expected answers."""
+    goal: Literal["", "maximize", "minimize"] = ""
+    """With a goal, a pass does not end the run, and the best trial has the best `measure`."""
 
     @property
     def is_judged_by_person(self) -> bool:

@@ -87,6 +87,11 @@ class RunState:
         return any(trial.verdict and trial.verdict.passed for trial in self.trials)
 
     @property
+    def is_done(self) -> bool:
+        """Whether no further trial could do better. A run with a goal always could."""
+        return self.passed and not self.plan.goal
+
+    @property
     def between_trials(self) -> bool:
         last = self.trials[-1] if self.trials else None
         return not last or bool(last.reflection or (last.verdict and not self.strategy.reflects))
@@ -94,7 +99,7 @@ class RunState:
     @property
     def awaits_reflection(self) -> bool:
         judged = bool(self.trials and self.trials[-1].verdict)
-        return judged and not self.passed and not self.between_trials
+        return judged and not self.is_done and not self.between_trials
 
     @property
     def next_parent(self) -> int:
@@ -109,7 +114,7 @@ class RunState:
         judged = [trial for trial in self.trials if trial.verdict and trial.trajectory]
         if judged and self.strategy.as_published and not self.passed:
             return judged[-1]
-        return max(judged, key=_rank, default=None)
+        return max(judged, key=self._rank, default=None)
 
     @property
     def checked(self) -> bool:
@@ -191,7 +196,9 @@ class RunState:
                 acted = self.trials[-1].trajectory
                 assert acted
                 output = "\n".join(filter(None, (acted.output, verdict.output)))
-                shown = replace(acted, output=output, figures=verdict.figures)
+                shown = replace(
+                    acted, output=output, figures=verdict.figures, result=verdict.result
+                )
                 self._update_trial(verdict=verdict, trajectory=shown)
             case e.Rejudged(number=number, verdict=verdict):
                 self.trials[number - 1] = replace(self.trials[number - 1], verdict=verdict)
@@ -254,6 +261,13 @@ class RunState:
             case e.RunEnded():
                 self.end = event
 
+    def _rank(self, trial: Trial) -> tuple[bool, float, float, float, bool]:
+        verdict, trajectory = trial.verdict, trial.trajectory
+        assert verdict
+        assert trajectory
+        measure = (verdict.measure or 0.0) * (-1 if self.plan.goal == "minimize" else 1)
+        return verdict.passed, measure, verdict.score, verdict.closeness, not trajectory.fault
+
     def _update_trial(self, **changes: Any) -> None:
         self.trials[-1] = replace(self.trials[-1], **changes)
 
@@ -261,13 +275,6 @@ class RunState:
         self.memory = memory
         for entry in memory:
             self.history.setdefault((entry.id, entry.text), entry)
-
-
-def _rank(trial: Trial) -> tuple[bool, float, float, bool]:
-    verdict, trajectory = trial.verdict, trial.trajectory
-    assert verdict
-    assert trajectory
-    return verdict.passed, verdict.score, verdict.closeness, not trajectory.fault
 
 
 def fold(events: Iterable[e.Event]) -> RunState:

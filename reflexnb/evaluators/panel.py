@@ -1,6 +1,6 @@
 """Several evaluators as one: all must pass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reflexnb.core.protocols import Evaluator, Submission
 from reflexnb.core.records import Verdict
@@ -15,17 +15,28 @@ class Panel:
             return Verdict(passed=False, feedback=fault, source="reflexnb")
         verdicts: list[Verdict] = []
         for member in self.members:
-            verdicts.append(await member.evaluate(submission))
-            if not verdicts[-1].passed:
+            verdicts.append(verdict := await member.evaluate(submission))
+            if not verdict.passed:
                 break  # Later members are not sandboxed, and may cost money.
+            if verdict.result:  # Later members judge what the code gave.
+                ran = replace(submission.trajectory, result=verdict.result, figures=verdict.figures)
+                submission = replace(submission, trajectory=ran)
+
+        def joined(name: str, separator: str = "\n") -> str:
+            return separator.join(filter(None, (getattr(each, name) for each in verdicts)))
+
         return Verdict(
             passed=bool(verdicts) and all(verdict.passed for verdict in verdicts),
             score=sum(verdict.score for verdict in verdicts) / len(self.members),
-            feedback="\n".join(verdict.feedback for verdict in verdicts if verdict.feedback),
-            source=" and ".join(verdict.source for verdict in verdicts),
+            feedback=joined("feedback"),
+            source=joined("source", " and "),
             checks=tuple(check for verdict in verdicts for check in verdict.checks),
+            output=joined("output"),
             figures=tuple(figure for verdict in verdicts for figure in verdict.figures),
-            comparison=" ".join(verdict.comparison for verdict in verdicts if verdict.comparison),
+            comparison=joined("comparison", " "),
             closeness=verdicts[-1].closeness if verdicts else 0.0,
-            output="\n".join(verdict.output for verdict in verdicts if verdict.output),
+            result=joined("result"),
+            changes=joined("changes"),
+            fingerprint=joined("fingerprint"),
+            measure=next((x.measure for x in verdicts if x.measure is not None), None),
         )

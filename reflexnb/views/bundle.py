@@ -60,7 +60,7 @@ def _lean(value: Any) -> Any:
         return {
             k: v if k == "parameters" else _lean(v)
             for k, v in value.items()
-            if v or k in _TELLING_WHEN_EMPTY
+            if v or k in _TELLING_WHEN_EMPTY or (k == "measure" and v == 0)
         }
     return value
 
