@@ -1,11 +1,12 @@
 """The library: reflections kept from earlier runs, stored in SQLite and searched with FTS5."""
 
 import math
+import os
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from reflexnb.core.errors import StorageError
 from reflexnb.core.likeness import alike
 from reflexnb.core.memory import MOST_CHARACTERS, new_id
 from reflexnb.core.records import Author
+from reflexnb.core.secrets import Secrets
 from reflexnb.core.write_errors import FREE_SPACE, cause_and_fix
 from reflexnb.journal.keywords import keywords
 from reflexnb.journal.lines import shown
@@ -82,7 +84,8 @@ class Library:
                 if same := _with(db, "id", lesson.id):
                     _count(db, same.id, lesson)
                 elif not lesson.id:  # Otherwise it was recalled, and has since been deleted.
-                    _merge_or_insert(db, lesson, adds_topic=lesson.text not in carried)
+                    masked = replace(lesson, text=_masked(lesson.text, lesson.author))
+                    _merge_or_insert(db, masked, adds_topic=lesson.text not in carried)
             [count] = db.execute("SELECT count(*) FROM lessons").fetchone()
             if count > MOST_LESSONS:
                 db.execute(
@@ -131,7 +134,7 @@ class Library:
                 f"A reflection is limited to {MOST_CHARACTERS:,} characters. Shorten this one."
             )
         with self._open(write=True) as db:
-            _reword(db, id_, text, "person", _find(db, id_).topic)
+            _reword(db, id_, _masked(text, "person"), "person", _find(db, id_).topic)
 
     def delete(self, id_: str) -> None:
         with self._open(write=True) as db:
@@ -179,6 +182,13 @@ def _problem(error: sqlite3.Error | OSError, path: Path) -> str:
     if code == sqlite3.SQLITE_IOERR:
         return f"{error}. Check the disk, and your quota on it."
     return f"{error}. {_ELSEWHERE}" if code == sqlite3.SQLITE_CANTOPEN else f"{error}."
+
+
+def _masked(text: str, author: Author) -> str:
+    secrets = Secrets(os.environ)
+    if author == "person":
+        secrets.learn_from(text)
+    return secrets.scrub(text)
 
 
 def _lesson(row: sqlite3.Row) -> Lesson:

@@ -38,7 +38,7 @@ def save_memory(memory: Iterable[str | Reflection], path: str | os.PathLike[str]
     memory = memory if isinstance(memory, Memory) else Memory(memory)
     whole = Contents(entries=list(memory), size=memory.size, history=memory.history)
     # Compare it with the file as it would be read back, with its secrets masked.
-    mine = parsed(_masked(replace(whole, history=())), str(path))
+    mine = parsed(_secrets_in(whole).scrub(rendered(replace(whole, history=()))), str(path))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _folder_locked(path):
@@ -110,14 +110,16 @@ def _with_their_changes(mine: Contents, theirs: Contents, base: Contents) -> Con
     return None if both == mine else both
 
 
-def _masked(contents: Contents) -> str:
-    return Secrets(os.environ).scrub(rendered(contents))
+def _secrets_in(contents: Contents) -> Secrets:
+    secrets, everything = Secrets(os.environ), [*contents.entries, *contents.history]
+    secrets.learn_from("\n".join(each.text for each in everything if each.author == "person"))
+    return secrets
 
 
 def _write(contents: Contents, path: Path) -> None:
     if why := excess(contents.entries):
         raise StorageError(f"{path} was not written. {why} Shorten or delete some.")
-    if len(data := _masked(contents).encode()) > MOST_BYTES:
+    if len(data := _secrets_in(contents).scrub(rendered(contents)).encode()) > MOST_BYTES:
         raise StorageError(
             f"{path} would be {_TOO_LARGE}. To leave out the history, save list(memory)."
         )

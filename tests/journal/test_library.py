@@ -148,3 +148,15 @@ def test_a_resumed_run_can_recall():
     ask(PRICES, "wrong", LESSON, "right")
     run, _ = ask(RELATED, "wrong", "Another.", "right", trials=1)
     assert LESSON in map(str, run.resume(recall=1).trials[1].memory)
+
+
+def test_secrets_reach_neither_the_library_nor_a_memory_file():
+    library, text = Library(), "Log in first. The password is hunter2hunter2."
+    for each in (text, "To be edited."):
+        library.add(Lesson(text=each, author="person", task="", run="", cell="", topic=""))
+    library.edit(library.search("edited")[0].id, 'Set api_key = "x9y8z7w6v5".')
+    masked = ['Set api_key = "[secret]".', "Log in first. The password is [secret]."]
+    assert [each.text for each in library.search()] == masked
+    assert b"hunter" not in library.path.read_bytes()
+    reflexnb.save_memory([text], "memory.md")
+    assert reflexnb.load_memory("memory.md") == masked[1:]
