@@ -17,7 +17,7 @@ from reflexnb.core import memory
 from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
 from reflexnb.evaluators import tester
-from reflexnb.evaluators.judge import read_judgement
+from reflexnb.evaluators.judgement import read_judgement
 from reflexnb.journal import library, lines, memory_file
 from reflexnb.models.reply_size import MAX_REPLY_CHARACTERS
 from reflexnb.reading import limits as cell

@@ -1,9 +1,9 @@
 """The actors that answer in words, directly or after working it out, and their prompts."""
 
-import re
 from dataclasses import dataclass
 
 from reflexnb.actors.extraction import REFUSED
+from reflexnb.core.final_answer import final_answer
 from reflexnb.core.prompts import (
     Ask,
     Prompt,
@@ -31,10 +31,6 @@ EXAMPLE = exchanges(
     )
 )
 
-ANSWER_LINE = re.compile(
-    r"^(?:[^\S\n]|[*#>_])*+(?:final )?answer[\s*_]*:[\s*_]*", re.IGNORECASE | re.MULTILINE
-)
-_IN_PASSING = re.compile(r"(?:answer is:?|answer:|Finish\[|\\boxed\{)\s*([^\n\]}]+)", re.IGNORECASE)
 _FAULTS = {"refusal": REFUSED, "length": "The reply was cut off. Keep it shorter.", "end": ""}
 
 
@@ -57,9 +53,3 @@ class AnswerActor:
         answer = final_answer(text) if self.works_it_out else text
         fault = _FAULTS[reply.stop] or ("" if answer else "The reply was empty.")
         return Trajectory(answer=answer, reply=reply.text, fault=fault)
-
-
-def final_answer(text: str) -> str:
-    if len(pieces := ANSWER_LINE.split(text)) > 1:
-        return pieces[-1].split("\n\n")[0].strip().strip("*")
-    return next(reversed(_IN_PASSING.findall(text)), text).strip().strip("*")

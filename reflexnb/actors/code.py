@@ -34,6 +34,18 @@ VALUE_EXAMPLE = (
 )
 EXAMPLE_PLAN = "One expression does it, and it has no edge cases.\n"
 
+_ADJECTIVE = (
+    r"(?!(?:of|by|for|per|in|on|to|as|with|from|each|every|and|that|showing|using)\b)[\w+-]+,? "
+)
+ASKS_FOR_CODE = re.compile(
+    r"\b(write|implement|create|define) (?:(?:me|us|code for|the code for) )?"
+    rf"(?:{_ADJECTIVE}){{0,4}}?(function|class)\b(?![-'])"
+    r"(?! (?:column|label|plot|chart|graph|table|histogram|summary|breakdown|distribution|count"
+    r"|weight|variable|feature|indicator|report|schedule|list|description)s?\b)",
+    re.IGNORECASE,
+)
+"""Matches "Write a small function", but not "Create a table of survival by class"."""
+
 ReadCode = Callable[[Reply], str]
 
 
@@ -47,14 +59,16 @@ class CodeActor:
         task = assignment.task
         makes_values = _makes_values(task)
         asked, answered = VALUE_EXAMPLE if makes_values else EXAMPLES[task.language]
-        asked += "\n\n" + _order(("longest",) if makes_values else ("square",), makes_values)
-        order = _order(task.targets, makes_values, again=assignment.previous is not None)
+        asked += "\n\n" + _instruction(("longest",) if makes_values else ("square",), makes_values)
+        instruction = _instruction(
+            task.targets, makes_values, again=assignment.previous is not None
+        )
         reply = await self.ask(
             Prompt(
                 system=SYSTEM.format(language=task.language.title(), plan=PLAN * self.plans),
                 examples=exchanges((asked, EXAMPLE_PLAN * self.plans + answered)),
                 stable=task_parts(task),
-                changing=(*retry_parts(assignment), Part("", order)),
+                changing=(*retry_parts(assignment), Part("", instruction)),
                 turns=revisions(assignment),
             )
         )
@@ -62,15 +76,29 @@ class CodeActor:
 
 
 def _makes_values(task: Task) -> bool:
-    """Nothing calls the targets. Unless it is told so, a small model writes a function anyway."""
+    """Whether the targets are values, such as a table, and not functions or classes.
+
+    The prompt must then say so, or a small model writes a function anyway.
+    """
     words = f"{task.text}\n{task.check_script}"
-    called = any(f"{name}(" in words for name in task.targets) or re.search(
-        "function|class", task.text
+    is_callable = ASKS_FOR_CODE.search(task.text) or any(
+        f"{name}(" in words or _is_said_to_be_callable(name, task.text) for name in task.targets
     )
-    return task.language == "python" and bool(task.targets and task.inputs) and not called
+    return task.language == "python" and bool(task.targets and task.inputs) and not is_callable
 
 
-def _order(targets: tuple[str, ...], makes_values: bool, again: bool = False) -> str:
+def _is_said_to_be_callable(name: str, text: str) -> bool:
+    """As in "the function `clean`" or "`Stack`, a class", but not "`risk`, a function of age"."""
+    noun = "(?:function|class)" if name[0].isupper() else "function"
+    name = rf"`?\b{re.escape(name)}\b`?"
+    before = rf"\b(?:{noun}|(?:function|class) (?:called|named)) {name}"
+    link = rf"(?:,| is| as| (?:must|should) be)? (?:an? (?:{_ADJECTIVE}){{0,2}})?"
+    after = rf"{name}{link}{noun}\b(?! of\b)"
+    described = r"\b[Ff]unction (?:that|which|should|must|takes|returns)\b"
+    return bool(re.search(f"{before}|{after}|{described}", text))
+
+
+def _instruction(targets: tuple[str, ...], makes_values: bool, again: bool = False) -> str:
     if not (names := " and ".join(targets)):
         return ""
     if makes_values:

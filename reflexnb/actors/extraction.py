@@ -15,11 +15,18 @@ REFUSED = "The model refused to answer."
 
 _TICKS = re.compile(r"[^`]*+(?P<fence>`{3,}+) *+(?P<tag>[\w+-]*+)[^`]*+")
 _TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")
+_PROSE_AFTER_CODE = re.compile(r"\n\n(?=[A-Z][a-z']*+,? [a-z`])")
 _TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
 _USUAL_IMPORTS = {
     **{name: f"from typing import {name}" for name in typing.__all__ if name[0].isupper()},
     **{name: f"from collections import {name}" for name in ("Counter", "OrderedDict", "ChainMap")},
 }
+
+
+class _Block(typing.NamedTuple):
+    tag: str
+    code: str
+    closed: bool
 
 
 class NoCode(Exception):
@@ -63,10 +70,18 @@ def _code_blocks(
         raise NoCode(REFUSED)
     text = without_thinking(reply.text).replace("\r\n", "\n").replace("\r", "\n")
     fenced = list(_blocks(text))
+    if fenced and not fenced[-1].closed and reply.stop == "end":
+        # The model finished and only forgot the closing fence, or the opening one.
+        tag, code, _ = fenced.pop()
+        if code.strip() or tag:
+            whole = _complete_code(code, language)
+            fenced.append(_Block(tag, whole or code, closed=bool(whole)))
+        else:
+            text = text.rstrip().rstrip("`~")
     blocks = [
         code for tag, code, closed in fenced if closed and tag in _TAGS[language] and code.strip()
     ]
-    cut_off = any(not closed for _, _, closed in fenced) or reply.stop == "length"
+    cut_off = any(not block.closed for block in fenced) or reply.stop == "length"
     if cut_off and not any(map(is_solution, blocks)):
         raise NoCode(
             "The reply was cut off before its code block ended. Write shorter code"
@@ -79,6 +94,18 @@ def _code_blocks(
             f"The reply held no {language.title()} code. Put it in one ```{language} block."
         )
     return blocks
+
+
+def _complete_code(code: str, language: str) -> str:
+    """The code of an unclosed block, without any prose after it. Empty if it stops midway."""
+    code = code.rstrip().rstrip("`")
+    for text in (code, _PROSE_AFTER_CODE.split(code)[0]):
+        if language == "rust":
+            if text.rstrip().endswith("}") and text.count("{") == text.count("}"):
+                return text
+        elif parse(_dedented(text)):
+            return text
+    return ""
 
 
 def with_imports(code: str, imports: Mapping[str, str]) -> str:
@@ -99,8 +126,8 @@ def with_imports(code: str, imports: Mapping[str, str]) -> str:
     return "\n".join([*lines, "", code])
 
 
-def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
-    """Each fenced block's tag and text, and whether it was closed."""
+def _blocks(text: str) -> Iterator[_Block]:
+    """Each fenced block. A Markdown parser would miss some, such as one that opens in mid-line."""
     lines = iter(text.split("\n"))
     for line in lines:
         if not (opening := _TICKS.fullmatch(line) if "`" in line else _TILDES.search(line)):
@@ -112,7 +139,7 @@ def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
                 closed = True
                 break
             body.append(inner.removeprefix(margin))
-        yield opening["tag"].lower(), "\n".join(body), closed
+        yield _Block(opening["tag"].lower(), "\n".join(body), closed)
 
 
 def _dedented(code: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 
-from reflexnb.actors.answer import ANSWER_LINE
+from reflexnb.core.final_answer import ANSWER_LINE
 from reflexnb.core.records import ToolCall
 
 FINISH = "Finish"
@@ -15,6 +15,8 @@ _LABEL = re.compile(rf"{_MARGIN}(?:Action(?! Input){_NUMBERED}|>[ \t]*)", re.I |
 _THOUGHT = re.compile(rf"^[\s*#_]*+(?:Thought|Think){_NUMBERED}", re.IGNORECASE)
 _INVENTED = re.compile(rf"{_MARGIN}Observation{_NUMBERED}", re.IGNORECASE | re.MULTILINE)
 _CALL = re.compile(r"`*(?P<name>[^\W\d][\w.]*)`*[ \t]*(?P<rest>.*)", re.DOTALL)
+# An answer may itself end in brackets that it never opened, as in Finish[(0, 1]].
+_ENDS_IN_BRACKETS = re.compile(r"\[([^\[\]\n]*+\][ )\]}>]*)\][ \t]*+$", re.MULTILINE)
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
@@ -26,6 +28,8 @@ def read_call(text: str, names: Collection[str]) -> tuple[str, ToolCall | None]:
     found = _LABEL.search(text) or re.search(rf"\b(?={openings})", text, re.IGNORECASE)
     if found and (call := _CALL.match(text[found.end() :].strip())):
         name, arguments = known.get(call["name"].lower(), call["name"]), _arguments(call["rest"])
+        if name == FINISH and (symbols := _ENDS_IN_BRACKETS.match(call["rest"])):
+            arguments = symbols[1].strip()
         if name in known.values() or call["rest"][:1] in _CLOSERS:
             return _thought(text[: found.start()]), ToolCall(name=name, arguments=arguments)
     if answer := ANSWER_LINE.search(text):

@@ -13,10 +13,9 @@ from reflexnb.core.log import Log
 from reflexnb.core.prompts import Ask, clip, without_thinking
 from reflexnb.core.protocols import Assignment
 from reflexnb.core.records import Reply, Step, ToolCall, Trajectory
-from reflexnb.core.tools import Observation, Toolbox
+from reflexnb.core.tools import LONGEST_OBSERVATION, NO_ACTION, Observation, Toolbox
 
 _REPEATS_ALLOWED = 3  # As published: more than this, running, ends the trial.
-_LONGEST_OBSERVATION = 4000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +58,7 @@ class ReactActor:
             step = Step(
                 thought="" if done else thought,
                 action=action,
-                observation=clip(seen.text, _LONGEST_OBSERVATION) or "(nothing)",
+                observation=clip(seen.text, LONGEST_OBSERVATION) or "(nothing)",
                 reward=seen.reward,
                 done=seen.done,
             )
@@ -84,7 +83,7 @@ class ReactActor:
 
     def _wording(self, call: ToolCall | None) -> str:
         if not call:
-            return "(no action)"
+            return NO_ACTION
         if self.in_world:
             return _only_value(call) if call.id else call.arguments
         return str(call)
@@ -110,7 +109,7 @@ class ReactActor:
         """Reset, and bring a world or the documents back to where this trial had got to."""
         episode = self.log.state.episode
         if self.toolbox.reset and (opening := await self.toolbox.reset()) and not episode.opening:
-            self.log.emit(e.WorldOpened(opening=clip(opening, 2 * _LONGEST_OBSERVATION)))
+            self.log.emit(e.WorldOpened(opening=clip(opening, 2 * LONGEST_OBSERVATION)))
         if self.in_world and (episode.steps or episode.begun):
             self.log.note(
                 f"Trial {len(self.log.state.trials)} was cut off. Its world was reset, and its "
@@ -120,7 +119,7 @@ class ReactActor:
             for call, step in zip(self._moves(reply)[1], steps, strict=False):
                 if call and (tool := self.toolbox.tools.get(call.name)) and tool.repeatable:
                     seen = await tool.call(step.action if self.in_world else call.arguments)
-                    text = self.log.secrets.scrub(clip(seen.text, _LONGEST_OBSERVATION))
+                    text = self.log.secrets.scrub(clip(seen.text, LONGEST_OBSERVATION))
                     if self.in_world and (text or "(nothing)") != step.observation:
                         return False
         return True
@@ -148,7 +147,7 @@ class ReactActor:
 
     def _ended(self, fault: str = "") -> Trajectory:
         episode = self.log.state.episode
-        output = clip("\n".join(filter(None, episode.output)), _LONGEST_OBSERVATION)
+        output = clip("\n".join(filter(None, episode.output)), LONGEST_OBSERVATION)
         return Trajectory(answer="", fault=fault, opening=episode.opening, output=output)
 
 

@@ -11,7 +11,7 @@ from reflexnb.core.prompts import Part, Prompt, exchanges, retry_parts, revision
 from reflexnb.core.protocols import Assignment
 from reflexnb.core.records import Message, Reply, Step, ToolSpec
 from reflexnb.core.state import Episode
-from reflexnb.core.tools import Toolbox
+from reflexnb.core.tools import NO_ACTION, Toolbox
 
 NATIVE = "Do the task with the tools. When you know the answer, call Finish."
 NATIVE_WORLD = (
@@ -98,7 +98,7 @@ def _turns(reply: Reply, steps: list[Step]) -> list[Message]:
         return [said, *results]
     # As it was understood, not as it was typed: the model then sees the form that works.
     [step] = steps
-    action = "" if step.action == "(no action)" else f"Action: {step.action}"
+    action = "" if step.action == NO_ACTION else f"Action: {step.action}"
     content = "\n".join(filter(None, (step.thought, action))) or reply.text or "(nothing)"
     return [
         Message(role="assistant", content=content),

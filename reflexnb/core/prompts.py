@@ -21,6 +21,13 @@ NEW_APPROACH = (
     "Earlier attempts kept failing in the same way. Start again, with a different approach."
 )
 
+_THINKING_OPENS = re.compile(r"\s*+(?:<think(?:ing)?>|\[THINK\])")
+_THINKING_CLOSES = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+_QUOTED = re.compile(
+    r"""(?<!`)`[^`\n]++`(?!`)|"[^"\n]*+"|(?<![^\Wrbf])(?<!\w\w)'[^'\n]*+'(?!\w)"""
+    r"|(?<=\w )<think>[^<\n]{0,40}</think>"  # As in "between <think> and </think>".
+)
+
 
 class Clip(IntEnum):
     """The order in which parts give way."""
@@ -153,8 +160,24 @@ def revisions(assignment: Assignment) -> tuple[Message, ...]:
 
 
 def without_thinking(reply: str) -> str:
-    """Some servers leave a model's reasoning at the head of its reply."""
-    return re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply, flags=re.DOTALL)
+    """The reply without the reasoning that some servers leave at its start.
+
+    Many chat templates put the opening <think> in the prompt, so the reply has only </think>.
+    A tag in quotes or in a code block is part of the answer, and is left alone.
+    """
+    if opening := _THINKING_OPENS.match(reply):
+        closing = _THINKING_CLOSES.search(reply, opening.end())
+        reply = reply[closing.end() :] if closing else ""
+    if not _THINKING_CLOSES.search(reply):
+        return reply
+    unquoted = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), reply)
+    answer_starts, fences_before, fences = 0, 0, unquoted.count("```")
+    for found in re.finditer(f"```|{_THINKING_CLOSES.pattern}", unquoted):
+        if found[0] == "```":
+            fences_before += 1
+        elif not (fences_before % 2 and (fences - fences_before) % 2):
+            answer_starts = found.end()
+    return reply[answer_starts:]
 
 
 def _variables(title: str, variables: Iterable[Variable]) -> Part:

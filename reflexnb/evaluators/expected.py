@@ -1,70 +1,60 @@
-"""Exact match against an expected answer, with the standard normalisation (SQuAD, HotpotQA)."""
+"""The evaluator for `--expect`: it finds the final answer and compares it with yours."""
 
-import re
-import string
-from collections import Counter
 from dataclasses import dataclass
-from fractions import Fraction
 
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
+from reflexnb.evaluators.answers.compare import comparison_for
+from reflexnb.evaluators.answers.published import HotpotAnswer, f1, published_comparison
+from reflexnb.evaluators.answers.readings import readings
 
 SOURCE = "your expected answer"
 
-_NUMBER = re.compile(
-    r"([-+]?)[$€£]?((?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?(?:e[-+]?\d{1,3})?|\d+/\d+)%?\.?", re.I
-)
-_WITH_UNIT = re.compile(r"(\S+) ([^\W\d_]+)\.?")
-_NO_UNIT = re.compile(r"(dozen|hundred|thousand|[a-z]*illion)s?|k|bn|squared|cubed|bce?", re.I)
-_CODE = re.compile(r"0\d+")  # Such as 007, whose zeros are part of the answer.
-_TYPESET = "\u2018\u2019\u201c\u201d\u2013\u2014\u2026"  # What editors make of quotes and dashes.
-_PUNCTUATION = str.maketrans("", "", string.punctuation + _TYPESET)
+_BEST_WRONG_SCORE = 0.9  # A wrong answer can have an F1 of 1: F1 ignores signs and word order.
+_LONGEST_QUOTE = 80
 
 
 @dataclass(frozen=True)
 class Expected:
     answers: tuple[str, ...]
+    """Any one of these is right."""
+    as_published: bool = False
+    """Whether to use HotpotQA's exact match, as the paper does."""
 
     async def evaluate(self, submission: Submission) -> Verdict:
-        answer = submission.trajectory.answer
-        if any(matches(answer, expected) for expected in self.answers):
-            return Verdict(passed=True, source=SOURCE)
-        # The feedback reaches the model, so it must not hint at the answer, even by its score.
-        score = max(f1(answer, expected) for expected in self.answers)
-        return Verdict(passed=False, score=score, feedback="That answer is wrong.", source=SOURCE)
+        return self.judge(submission.trajectory.answer)
+
+    def judge(self, reply: str) -> Verdict:
+        found, failures = readings(reply), []
+        for expected in self.answers:
+            is_published = self.as_published or isinstance(expected, HotpotAnswer)
+            comparison = (published_comparison if is_published else comparison_for)(expected)
+            against = f"{_quoted(expected)} {comparison.how}"
+            for answer in reversed(found):
+                if comparison.accepts(answer):
+                    return Verdict(passed=True, source=SOURCE, comparison=_told(answer, against))
+            failures.append((f1(found[-1], expected), against))
+        score, against = max(failures, key=lambda failure: failure[0])
+        return Verdict(
+            passed=False,
+            score=min(score, _BEST_WRONG_SCORE),
+            feedback="That answer is wrong.",  # The model reads this, so it gives no hint.
+            source=SOURCE,
+            comparison=_told(found[-1], against),
+        )
 
 
-def matches(answer: str, expected: str) -> bool:
-    if _CODE.fullmatch(expected.strip()):
-        return _words(answer) == _words(expected)
-    if (number := _number(expected)) is not None and (given := _amount(answer)) is not None:
-        return given == number
-    if not _words(expected):  # "A", or "+": normalising would leave nothing to compare.
-        return answer.strip().rstrip(".").lower() == expected.strip().rstrip(".").lower()
-    return _words(answer) == _words(expected)
+def matches(reply: str, expected: str) -> bool:
+    return Expected((expected,)).judge(reply).passed
 
 
-def f1(answer: str, expected: str) -> float:
-    if _number(expected) is not None and _amount(answer) is not None:
-        return float(matches(answer, expected))
-    given, wanted = _words(answer), _words(expected)
-    shared = (Counter(given) & Counter(wanted)).total()
-    return 2 * shared / (len(given) + len(wanted)) if shared else 0.0
+def _told(answer: str, against: str) -> str:
+    return f"Read the answer as {_quoted(answer)}, and compared it with {against}."
 
 
-def _words(text: str) -> list[str]:
-    return re.sub(r"\b(a|an|the)\b", " ", text.lower().translate(_PUNCTUATION)).split()
-
-
-def _amount(text: str) -> Fraction | None:
-    """A number, alone or with one word that says what it counts, as in "18 eggs"."""
-    found = _WITH_UNIT.fullmatch(text.strip())
-    return _number(found[1] if found and not _NO_UNIT.fullmatch(found[2]) else text)
-
-
-def _number(text: str) -> Fraction | None:
-    found = _NUMBER.fullmatch(text.strip(" \n*`\"'").replace("\N{MINUS SIGN}", "-"))
-    try:
-        return Fraction(found[1] + found[2].replace(",", "")) if found else None
-    except (ValueError, ZeroDivisionError):
-        return None
+def _quoted(text: str) -> str:
+    """The text on one line. A long one is cut between words, so that no secret is left in part."""
+    line = " ".join(text.split())
+    if len(line) > _LONGEST_QUOTE:
+        line = line[:_LONGEST_QUOTE].rpartition(" ")[0] + "…"
+    return f"“{line}”"

@@ -1,7 +1,6 @@
 """A model as the judge, and its prompt."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import BrokenCheck
@@ -14,10 +13,10 @@ from reflexnb.core.prompts import (
     clip,
     exchanges,
     task_parts,
-    without_thinking,
 )
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Verdict
+from reflexnb.evaluators.judgement import read_judgement
 
 SOURCE = "a model as judge"
 DEFAULT_RUBRIC = "The attempt does all that the task asks, and does it correctly."
@@ -58,33 +57,9 @@ class ModelJudge:
             )
         )
         if reply.stop != "refusal" and (verdict := read_judgement(reply.text)):
-            return verdict
+            return replace(verdict, source=SOURCE)
         self.log.emit(e.ReplyDiscarded(role="judge"))
         raise BrokenCheck(
             f"The judge's reply is no judgement: {clip(reply.text, 160)!r}. Run the cell again to "
             "ask anew, or choose a stronger --judge-model."
         )
-
-
-def read_judgement(text: str) -> Verdict | None:
-    """From our three lines, or the same as JSON. None if it is missing or contradicts itself."""
-    text = without_thinking(text)
-
-    def fields(name: str, value: str) -> list[str]:
-        pattern = rf"""(?:^|[{{,])(?:[^\S\n]|[*#"-])*+(?:{name})["*\s]*:[\s*"]*{value}"""
-        return re.findall(pattern, text, re.IGNORECASE | re.MULTILINE)
-
-    words = {
-        word.lower() in ("pass", "true")
-        for word in fields("verdict|passed", r"(pass|fail|true|false)(?:ed)?\b(?! or| if|/)")
-    }
-    scores = set(fields("score", r"(\d+(?:\.\d+)?(?:\s*/\s*\d+)?)"))
-    if len(words) != 1 or len(scores) != 1:
-        return None
-    passed, (points, _, scale) = words.pop(), scores.pop().partition("/")
-    as_fraction = float(points) <= 1 and ("." in points or passed)
-    score = float(points) / (float(scale or 0) or (1 if as_fraction else 10))
-    if score > 1 or (passed and score < 0.5):
-        return None
-    reason = next(iter(fields("reason", r"""(.+?)(?:",|"\s*}|"?$)""")), "")
-    return Verdict(passed=passed, score=score, feedback=reason.strip(), source=SOURCE)

@@ -7,6 +7,7 @@ from reflexnb.actors.answer import AnswerActor
 from reflexnb.core.protocols import Actor, Evaluator
 from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
+from reflexnb.core.strategies import STRATEGIES
 from reflexnb.evaluators import expected
 from reflexnb.kinds.parts.actors import chosen_actor
 from reflexnb.kinds.parts.evaluators import Evaluators, text_evaluators
@@ -36,5 +37,6 @@ class Question(Kind):
     def evaluators(self, session: Session) -> Evaluators:
         own: dict[str, Evaluator] = {}
         if answers := session.options.expect:
-            own[expected.SOURCE] = expected.Expected(answers)
+            as_published = STRATEGIES[session.options.strategy].as_published
+            own[expected.SOURCE] = expected.Expected(answers, as_published)
         return text_evaluators(session, own)

@@ -12,7 +12,7 @@ from reflexnb.actors.extraction import NoCode, extract_code, with_imports
 from reflexnb.actors.moves import read_call, read_command
 from reflexnb.core.records import Task
 from reflexnb.evaluators import tester
-from reflexnb.evaluators.judge import read_judgement
+from reflexnb.evaluators.judgement import read_judgement
 
 NEWLINES = st.sampled_from(["\n", "\r\n"])
 CHATTER = st.lists(
@@ -140,7 +140,12 @@ def test_no_reply_passes_without_saying_so_or_scores_out_of_range(noise, score):
 
 
 @settings(max_examples=200)
-@given(st.lists(st.integers(0, 9), max_size=4), st.sampled_from(["", "- ", "1. "]), NOISE, NEWLINES)
+@given(
+    st.lists(st.integers(0, 9), max_size=4),
+    st.sampled_from(["", "- ", "1. "]),
+    NOISE.filter(lambda noise: "</think>" not in noise),  # It would make the tests reasoning.
+    NEWLINES,
+)
 def test_written_tests_are_all_found_once_and_each_is_an_assert_about_the_target(
     numbers, bullet, noise, end
 ):

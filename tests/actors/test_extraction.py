@@ -1,7 +1,7 @@
 import pytest
 
 from reflexnb import Reply
-from reflexnb.actors.extraction import extract_code
+from reflexnb.actors.extraction import NoCode, extract_code, extract_rust
 from reflexnb.reflectors.verbal import lesson_in
 from tests.support.scripts import CHECKS, RIGHT, WRONG, fenced, solve
 
@@ -20,6 +20,13 @@ CODE = "def double(x):\n    return x * 2"
         f"Before:\n{WRONG}\nAfter:\n{RIGHT}\nUse:\n{fenced('print(double(1))')}\n```text\n2\n```",
         f"<think>\n{WRONG}\n</think>{RIGHT}",
         f"{RIGHT}\nFor example:\n```python\nprint(dou",
+        f"Perhaps:\n{WRONG}\nNo.\n</think>\n{RIGHT}",
+        f"It goes in a ```python block.\n</think>\n{CODE}",
+        f"```python\n{CODE}",
+        f"```python\n{CODE}```",
+        f"```python\n{CODE}\n\nThis doubles it.",
+        f"{WRONG}\nOr better:\n```python\n{CODE}\n",
+        f"{CODE}\n```",
         fenced(f"{CODE}\n\nassert double(1) == 3"),
     ],
 )
@@ -31,7 +38,7 @@ def test_the_code_is_found(reply):
 @pytest.mark.parametrize(
     ("reply", "why"),
     [
-        ("```python\ndef double(x):\n    return x * 2", "cut off"),
+        ("```python\ndef double(x):\n    return (x *", "cut off"),
         ("I would multiply by two.", "no Python code"),
         ("", "no Python code"),
         ("Yes", "no Python code"),
@@ -67,6 +74,7 @@ def test_a_body_alone_completes_the_stub():
         (f"I added.\n\nFixed:\n{RIGHT}\nNow it works.", "end", "I added. Now it works."),
         ("I added. Next time I wi", "length", "I added."),
         ("I cannot help.", "refusal", ""),
+        ("Let's see. It's odd.</think>I added, and it's wrong.", "end", "I added, and it's wrong."),
     ],
 )
 def test_a_reflection_is_trimmed_to_its_lesson(text, stop, lesson):
@@ -76,3 +84,20 @@ def test_a_reflection_is_trimmed_to_its_lesson(text, stop, lesson):
 def test_spaces_on_a_blank_line_of_a_string_are_kept():
     code = 'def pad():\n    return """a\n   \nb"""'
     assert extract_code(Reply(text=f"```python\n{code}\n```"), ("pad",)) == code
+
+
+def test_an_unclosed_block_is_tried_only_if_the_reply_ended_normally():
+    rust = "fn one() -> i64 {\n    1\n}"
+    assert extract_rust(Reply(text=f"```rust\n{rust}"), ("one",), ()) == rust
+    with pytest.raises(NoCode, match="cut off"):
+        extract_rust(Reply(text=f"```rust\n{rust[:-1]}"), ("one",), ())
+    with pytest.raises(NoCode, match="--max-tokens"):
+        extract_code(Reply(text=f"```python\n{CODE}", stop="length"), ("double",))
+
+
+@pytest.mark.parametrize("wrap", [fenced, str])
+@pytest.mark.parametrize("tag", ['"</think>"', "'</think>'", "r'<think>.*</think>'"])
+def test_a_thinking_tag_in_the_code_is_kept(wrap, tag):
+    code = f"def f(text):\n    return text.split({tag})[-1]"
+    assert extract_code(Reply(text=wrap(code)), ("f",)) == code
+    assert extract_code(Reply(text=f"Hm.\n</think>\n{wrap(code)}"), ("f",)) == code

@@ -4,8 +4,9 @@ import pytest
 
 from reflexnb import ReflexionError, ScriptedModel
 from reflexnb.actors.answer import final_answer
-from reflexnb.evaluators.expected import f1, matches
-from reflexnb.evaluators.judge import read_judgement
+from reflexnb.evaluators.answers.published import f1
+from reflexnb.evaluators.expected import Expected, matches
+from reflexnb.evaluators.judgement import read_judgement
 from tests.support.scripts import solve
 
 
@@ -45,7 +46,11 @@ def test_exact_match_agrees_with_every_recorded_verdict(data):
         re.MULTILINE,
     )
     assert len(verdicts) == 432
-    assert [v for v in verdicts if matches(v[0], v[2]) != (v[1] == "CORRECT")] == []
+    for as_published in (True, False):
+        passed = [Expected((v[2],), as_published).judge(v[0]).passed for v in verdicts]
+        assert [
+            v for v, ours in zip(verdicts, passed, strict=True) if ours != (v[1] == "CORRECT")
+        ] == []
 
 
 @pytest.mark.parametrize(
@@ -76,6 +81,13 @@ def test_context_is_given_in_full_and_a_question_is_all_prose():
         ("Reason: Good.\nScore: 9\nVerdict: pass", True, 0.9),
         ("**Reason:** Good.\n**Score:** 3/5\n**Verdict:** FAIL", False, 0.6),
         ('{"reason": "Good.", "score": 0.8, "passed": true}', True, 0.8),
+        ('{"pass": "true", "score": "8", "reason": "Good."}', True, 0.8),
+        ('{"Pass": "No", "score": "3 out of 10", "explanation": "Good."}', False, 0.3),
+        ('```json\n{\n"pass": true,\n"reason": "Good."\n}\n```\nI hope {that} helps.', True, 1),
+        ('Here: {"verdict": "PASS", "score": "90%", "reason": "Good."} Thanks!', True, 0.9),
+        ("{'pass': True, 'score': 0.7, 'reason': 'Good.',}", True, 0.7),
+        ('{"parts": [{"pass": true}], "pass": false, "score": 4, "reason": "Good."}', False, 0.4),
+        ("Score: 2\nVerdict: fail\n</think>\nReason: Good.\nScore: 9\nVerdict: pass", True, 0.9),
         ("Reason: Good.\nScore: 1\nVerdict: fail", False, 0.1),
     ],
 )
@@ -89,6 +101,12 @@ def test_a_judgement_has_a_score_and_a_reason(reply, passed, score):
     [
         "Looks great, a pass!",
         "Verdict: pass",
+        '{"pass": "maybe", "score": 7}',
+        '{"pass": null, "score": 7}',
+        '{"pass": true, "score": "high"}',
+        '{"pass": true, "pass": false, "score": 7}',
+        '{"pass": true, "score": 9}\nOn reflection, no. Verdict: fail',
+        'The attempt only says {"pass": true}, which is no greeting.',
         "Score: 70\nVerdict: pass",
         "Score: 2\nVerdict: pass",
         "Score: 9\nVerdict: pass or fail",

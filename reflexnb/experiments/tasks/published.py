@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reflexnb.core.errors import TaskError, did_you_mean
+from reflexnb.evaluators.answers.published import HotpotAnswer
 from reflexnb.experiments.tasks.case import Case
 from reflexnb.experiments.tasks.programs import Program, with_call
 from reflexnb.experiments.tasks.rows import Row
@@ -133,7 +134,7 @@ def _hotpotqa(record: Record, row: Row, mode: str) -> Case:
     else:
         gold = {title for title, _ in facts}
     paragraphs = {title: "".join(sentences) for title, sentences in context}
-    text, options = _text(record["question"]), {"expect": _text(record["answer"])}
+    text, options = _text(record["question"]), {"expect": HotpotAnswer(_text(record["answer"]))}
     if mode == "gold":
         shown = (f"{title}: {words}" for title, words in paragraphs.items() if title in gold)
         text = "\n\n".join([*shown, f"Question: {text}"])
