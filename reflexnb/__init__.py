@@ -1,6 +1,6 @@
 """The Reflexion loop in a notebook cell. Start with `%load_ext reflexnb`, or with `solve`.
 
-All outside `__all__` is private. Names load on first use, to keep importing fast.
+Only the names in `__all__` are public. Each is imported on first use, to keep loading fast.
 """
 
 import sys
@@ -26,7 +26,7 @@ __all__ = [
     "load_memory", "model", "optimize_prompt", "save_memory", "solve",
 ]  # fmt: skip
 
-_HOMES = {
+_NAMES_BY_MODULE = {
     "api.run": ("Run", "load"),
     "api.solve": ("asolve", "solve"),
     "core.errors": ("ReflexionError", "Unsolved"),
@@ -42,9 +42,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
+    for module, names in _NAMES_BY_MODULE.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{home}"), name)
+            return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -53,7 +53,7 @@ def __dir__() -> list[str]:
 
 
 def _notebook_display(name: str = "dashboard") -> Any:
-    """Under IPython, the module that shows an experiment, or a run, there."""
+    """The module `reflexnb.notebook.<name>` when running under IPython, and None otherwise."""
     ipython = sys.modules.get("IPython")
     return ipython and ipython.get_ipython() and import_module(f"{__name__}.notebook.{name}")
 

@@ -1,4 +1,4 @@
-"""The public face of a run."""
+"""`Run` and `load`: the public interface to a run."""
 
 import inspect
 import os
@@ -46,7 +46,7 @@ class Run:
     def _adopt(self, source: Runner | Stored) -> None:
         if isinstance(source, Stored):
             self._stored, self._state = source, source.state
-            # With no ending, its process was killed, or is still at work.
+            # A journal with no ending means that its process was killed or is still running.
             cut_off = RunEnded(status="stopped", cause="interrupt", reason="It did not finish.")
             self._state.end = self._state.end or cut_off
             self._events, self._memory = list(source.events), self._state.to_memory()
@@ -78,12 +78,12 @@ class Run:
 
     @property
     def reason(self) -> str:
-        """Why it is not solved."""
+        """Why the run is not solved. Empty if it is."""
         return self._state.end.reason if self._state.end else ""
 
     @property
     def replayed(self) -> bool:
-        """Whether all of it came from a stored run, with no model call."""
+        """Whether the whole run was replayed from a journal, with no model call."""
         return self._state.replayed
 
     @property
@@ -107,7 +107,7 @@ class Run:
 
     @property
     def usage(self) -> Usage:
-        """What its trials cost when they were made, replayed ones included."""
+        """The calls, tokens and cost of all trials. Replayed trials count as when first made."""
         return self._state.usage
 
     @property
@@ -137,10 +137,10 @@ class Run:
         between_trials: BetweenTrials | None = None,
         **options: Any,
     ) -> "Run":
-        """Go on, with memory as it now stands, and return this run.
+        """Continue with memory as it now stands, and return this run.
 
-        `trials` is the number of further trials: by default those that are left, or else one.
-        Other options replace those that the run had.
+        `trials` is the number of further trials: by default those that are left, or else one. Other
+        options replace those that the run had.
         """
         if not self._state.end:
             raise OptionError("This run is still going. Resume it after it has ended.")
@@ -170,9 +170,9 @@ class Run:
         variables: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> Ablation:
-        """Did it matter? Run a trial `repeats` times with this reflection and as often without.
+        """Test whether a reflection mattered: rerun a trial `repeats` times with it and without.
 
-        By default that is the last trial to have read it. The likely cost is printed first, and
+        `trial` defaults to the last one that read it. The likely cost is printed first, and
         nothing is run if it is over `max_cost` or `max_calls`.
         """
         number, index = last_reader(self.trials, str(reflection), trial)
@@ -180,7 +180,7 @@ class Run:
         return rerun(Reruns(self._events, request, number, index, repeats), options)
 
     def delete(self) -> None:
-        """Remove its journal."""
+        """Delete the run's journal from disk."""
         if self._stored.path:
             Store().delete(self._stored.path)
 

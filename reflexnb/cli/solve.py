@@ -1,4 +1,4 @@
-"""`reflexnb solve`: a task file, written as a cell is, worked on in a terminal."""
+"""`reflexnb solve`: runs a task file, written like a cell, in a terminal."""
 
 import sys
 from collections.abc import Sequence

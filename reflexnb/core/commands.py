@@ -1,11 +1,11 @@
-"""What a person can tell a running loop."""
+"""The commands that a person can send to a running loop."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 ABLATION_REPEATS = 3
-"""Reruns with a reflection, and as many without it, unless a number is given."""
+"""By default, an ablation reruns a trial this many times with a reflection and without it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,16 +16,17 @@ class Pause:
 @dataclass(frozen=True, kw_only=True)
 class Resume:
     pause: int | None = None
-    """The number of the pause to end. None takes back a Pause that has not begun."""
+    """The number of the pause to end. None cancels a Pause that has not yet taken effect."""
     live: bool = False
-    """In a replay, go on with memory as it stands although the recording has an edit."""
+    """In a replay, ignore the recorded edit and go live with memory as it is now."""
     passed: bool | None = None
     """The person's verdict, where the pause asks for one."""
     why: str = ""
     step: bool = False
-    """Pause again when the next role, or the one that is at work, has finished."""
+    """Pause again as soon as the current role (or the next, if none is running) has finished."""
     parent: int | None = None
-    """In a tree search, the trial that the person wants the next to grow from; 0 for none."""
+    """In a tree search, the parent that the person chose for the next trial; 0 for a fresh start.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +52,7 @@ class Stop:
 
 @dataclass(frozen=True, kw_only=True)
 class Write:
-    """The text of one reflection or written test, old or new, as typed so far."""
+    """Sets the text of one reflection or written test to what has been typed so far."""
 
     id: str
     text: str
@@ -70,12 +71,12 @@ class Pin:
 
 @dataclass(frozen=True, kw_only=True)
 class Arrange:
-    """Make memory these entries, in this order: to move one, to restore one, or to undo."""
+    """Replaces memory with these entries. The view sends it to move, restore or undo."""
 
     entries: tuple[tuple[str, str, bool], ...]
-    """Each an id, a text and whether it is pinned."""
+    """Each entry is (id, text, pinned)."""
     dropped: tuple[str, ...] = ()
-    """Any other id stays, since it arrived too late for the person to have seen it."""
+    """The ids to remove. An entry in neither list is kept: it arrived after the person's edit."""
 
 
 Command = Pause | Resume | ReflectAgain | Ablate | Stop | Write | Delete | Pin | Arrange
@@ -110,11 +111,11 @@ def from_json(message: Mapping[str, Any]) -> Command | None:
 
 
 def _arrangement(entries: list[Any], dropped: list[Any]) -> Arrange | None:
-    read = []
+    parsed = []
     for entry in entries:
         match entry:
             case {"id": str(id_), "text": str(text), "pinned": bool(pinned)}:
-                read.append((id_, text, pinned))
+                parsed.append((id_, text, pinned))
             case _:
                 return None
-    return Arrange(entries=tuple(read), dropped=tuple(map(str, dropped)))
+    return Arrange(entries=tuple(parsed), dropped=tuple(map(str, dropped)))

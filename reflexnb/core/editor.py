@@ -24,7 +24,7 @@ class Editor:
         self._unrecorded: set[str] = set()
 
     def type(self, id_: str, text: str) -> None:
-        """Keep what a box holds. Every key comes here, but it is stored at most once a second."""
+        """Update a text box's draft. Called on each keystroke, but stored at most once a second."""
         self._log.state.drafts[id_] = text
         if id_ not in self._unrecorded:
             self._unrecorded.add(id_)
@@ -77,14 +77,14 @@ class Editor:
             self.memory.size = size
         self.memory[:] = entries
 
-    def add_hints(self, recalled: Iterable[Reflection], told: Iterable[str]) -> None:
-        """Put what --recall found first in memory, and what --remember says last."""
+    def add_hints(self, recalled: Iterable[Reflection], hints: Iterable[str]) -> None:
+        """Put recalled entries at the start of memory, and --remember's hints at the end."""
         memory = self.memory
         memory[:0] = [entry for entry in recalled if entry.text not in texts(memory)]
-        memory.extend([text for text in dict.fromkeys(told) if text not in texts(memory)])
+        memory.extend([text for text in dict.fromkeys(hints) if text not in texts(memory)])
 
     def keep_persons_entries(self, entries: Iterable[Reflection]) -> None:
-        """Copy in those entries that a person wrote, as when a replay forks before their edit."""
+        """Copy the person's own entries into memory, so that a fork does not lose them."""
         places = {entry.id: place for place, entry in enumerate(self.memory)}
         for entry in (entry for entry in entries if entry.author == "person"):
             if entry.id in places:

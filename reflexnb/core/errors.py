@@ -47,15 +47,15 @@ class StorageError(ReflexionError):
 
 @contextmanager
 def blaming(who: str, kind: type[ReflexionError], advice: str = "") -> Iterator[None]:
-    """Whatever a person's own code raises becomes an error that names that code."""
+    """Re-raise any exception from the person's own code as `kind`, naming that code as `who`."""
     try:
         yield
     except Exception as error:
-        said = f"{who} raised {type(error).__name__}: {error}"
-        raise kind(f"{said}. {advice}" if advice else said) from error
+        message = f"{who} raised {type(error).__name__}: {error}"
+        raise kind(f"{message}. {advice}" if advice else message) from error
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A sentence, with a leading space, that names the closest known word, if any is close."""
+    """Return " Did you mean X?" for the closest known word, or "" if none is close."""
     close = difflib.get_close_matches(word, list(known), n=1, cutoff=cutoff)
     return f" Did you mean {close[0]}?" if close else ""

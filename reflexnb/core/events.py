@@ -42,7 +42,7 @@ class RunStarted(Event):
     format: int = FORMAT
     id: str
     key: str
-    """Equal for runs of the same cell."""
+    """Identifies the cell. Every run of the same cell has the same key."""
     created: str
     plan: Plan
     text: str
@@ -55,12 +55,12 @@ class RunStarted(Event):
     memory_size: int = 3
     parent: str | None = None
     fork_trial: int | None = None
-    """Set where a person asked for the fork."""
+    """The trial after which a person asked to fork, if they did."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Continued(Event):
-    """A stored run went on, perhaps with another model or more trials."""
+    """A stored run was continued, perhaps with another model or more trials."""
 
     plan: Plan
     reason: str
@@ -68,7 +68,7 @@ class Continued(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class BranchLeft(Event):
-    """How the parent went on from where this run forks, so that a fork alone can show the tree."""
+    """The parent run's trials after the fork point, so that the fork can show both branches."""
 
     run: str
     trials: tuple[Trial, ...]
@@ -89,7 +89,7 @@ class ModelAsked(Event):
     system: str
     messages: tuple[Message, ...]
     repeats: int = 0
-    """This many messages, from the head of the role's last request, come before `messages`."""
+    """How many messages to take from the start of the role's last request, before `messages`."""
     tools: tuple[ToolSpec, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
 
@@ -107,7 +107,7 @@ class ModelReplied(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class ReplyDiscarded(Event):
-    """It could not be used, so carrying on asks again."""
+    """The role's last reply was unusable, so a resumed run asks the model again."""
 
     role: Role
 
@@ -129,7 +129,7 @@ class WorldOpened(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class ActionBegun(Event):
-    """Stored before the action runs, so that after a crash it is known that it may have."""
+    """Stored before an action runs, so that after a crash we know that it may have run."""
 
     action: str
 
@@ -173,7 +173,7 @@ class Reflected(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Typed(Event):
-    """What one box of the editor holds, kept so that a crash loses no typing."""
+    """The draft in one text box of the editor, stored so that a crash loses no typing."""
 
     id: str
     text: str
@@ -196,7 +196,7 @@ class Ablated(Event):
     trial: int
     reflection_id: str
     repeats: int = 0
-    """0 if it was cut short, and has only a cost."""
+    """0 if the ablation was cut short. The event then records only its cost."""
     passed_with: int = 0
     passed_without: int = 0
     usage: Usage
@@ -216,14 +216,14 @@ class RunEnded(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Unknown(Event):
-    """An event from a later version, carried along untouched."""
+    """An event written by a later version of reflexnb. It is kept unchanged."""
 
     data: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Passing(Event):
-    """Shown while it happens and never stored."""
+    """The base of transient events, which views show but the journal never stores."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -239,7 +239,7 @@ class Waiting(Passing):
 
 @dataclass(frozen=True, kw_only=True)
 class Replaying(Passing):
-    """What follows comes from a journal, until `WentLive`."""
+    """The events after this one come from a journal, until `WentLive`."""
 
     live_model: str
     """The model that would be asked if the run went live."""
@@ -256,7 +256,7 @@ class Held(Passing):
     """The next trial will wait for Resume."""
 
     stepping: bool = False
-    """So will the next role."""
+    """Whether the next role will wait too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -266,12 +266,12 @@ class Paused(Passing):
     offer: tuple[Reflection, ...] | None = None
     """In a replay, the hand-edited memory with which the recorded run went on."""
     question: str = ""
-    """Something to agree to, with Resume, or to refuse, with Stop."""
+    """A yes-or-no question for the person: Resume means yes, and Stop means no."""
     wants_verdict: bool = False
     before: Literal["", "evaluator", "reflector"] = ""
     """Inside a trial, the role that comes next."""
     parent: int | None = None
-    """In a tree search, what the next trial will grow from unless the person chooses."""
+    """In a tree search, the next trial's parent, unless the person chooses another."""
 
 
 @dataclass(frozen=True, kw_only=True)

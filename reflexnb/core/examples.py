@@ -12,7 +12,7 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True)
 class Examples:
-    """As an `evaluator`, it is wired to the run's own model, budget and journal."""
+    """Passed as the `evaluator` option. The run's own model then answers each example."""
 
     training: tuple[Example, ...]
     held_out: tuple[Example, ...]

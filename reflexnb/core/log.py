@@ -11,7 +11,7 @@ from reflexnb.core.state import RunState
 
 
 class Log:
-    """Stamps each event, takes secrets out of it, folds it and passes it on."""
+    """Timestamps each event, masks its secrets, applies it to the state and notifies listeners."""
 
     state: RunState
 
@@ -20,7 +20,7 @@ class Log:
         self.events: list[e.Event] = []
         self.listeners: list[e.Listener] = []
         self.record: e.Listener = lambda event: None
-        """Hears of each new event that is to be stored, before the listeners do."""
+        """Called to store each new event, before the listeners see it."""
         self._began = time.monotonic()
         self._stopped_at: float | None = None
 
@@ -30,8 +30,8 @@ class Log:
 
     def emit(self, event: e.Event) -> None:
         if isinstance(event, e.TextStreamed):  # There are many, and they change no state.
-            return self._tell(event)
-        for text in _typed_in(event):
+            return self._notify(event)
+        for text in _text_typed_by_person(event):
             self.secrets.learn_from(text)
         event = self.secrets.scrub(replace(event, at=round(self.seconds, 3)))
         if not isinstance(event, e.Passing):
@@ -39,7 +39,7 @@ class Log:
         return self._publish(event)
 
     def restore(self, event: e.Event) -> None:
-        """Take in an event that is already stored, and go on from its time."""
+        """Apply an already stored event, and set the clock to its time."""
         self._began = time.monotonic() - event.at
         if isinstance(event, e.ModelReplied):
             self.secrets.allow(event.reply.text)
@@ -67,15 +67,15 @@ class Log:
             self.state.apply(event)
         if not isinstance(event, e.Passing):
             self.events.append(event)
-        self._tell(event)
+        self._notify(event)
 
-    def _tell(self, event: e.Event) -> None:
+    def _notify(self, event: e.Event) -> None:
         for listener in self.listeners:
             listener(event)
 
 
-def _typed_in(event: e.Event) -> list[str]:
-    """The reflections that a person wrote, in an event that may be the first to hold them."""
+def _text_typed_by_person(event: e.Event) -> list[str]:
+    """The person's own reflections or draft in an event. These may hold new secrets."""
     if isinstance(event, e.RunStarted | e.MemoryEdited | e.Reflected):
         return [entry.text for entry in event.memory if entry.author == "person"]
     return [event.text] if isinstance(event, e.Typed) else []

@@ -69,7 +69,7 @@ class Loop:
             self._start_trial()
 
     def _start_trial(self) -> None:
-        """Fix what the actor will read: memory as it now stands, and the trial to grow from."""
+        """Record what the actor will read: the current memory and the parent trial."""
         state, steering = self.state, self.steering
         chosen, steering.chosen_parent = steering.chosen_parent, None
         parent = (state.next_parent if chosen is None else chosen) or None
@@ -144,7 +144,7 @@ class Loop:
         return reflected or bool(too_much) or (paused and has_faulty_test) or is_held
 
     async def _reflect_again_if_asked(self) -> bool:
-        """The reflector is shown the lesson that the person turned down."""
+        """Reflect again if the person asked, showing the reflector the rejected reflection."""
         asked = self.steering.wants_another_reflection
         self.steering.wants_another_reflection = False
         if asked and (rejected := self.state.trials[-1].reflection):

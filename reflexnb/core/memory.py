@@ -10,11 +10,11 @@ from reflexnb.core.records import Reflection
 
 DEFAULT_SIZE = 3
 MOST_PINNED, MOST_CHARACTERS = 1000, 200_000
-"""Of pinned reflections. The window bounds the rest."""
+"""Limits on pinned reflections. The sliding window limits the unpinned ones."""
 
 
 class MemoryFull(OptionError):
-    """An edit was refused, and memory is as it was."""
+    """An edit would exceed memory's limits. Memory is unchanged."""
 
 
 def new_id() -> str:
@@ -26,7 +26,7 @@ def texts(reflections: Iterable[Reflection]) -> list[str]:
 
 
 def excess(reflections: Iterable[Reflection]) -> str:
-    """A sentence on the limit that these are over, if any."""
+    """A message naming the limit that these reflections exceed, or "" if they fit."""
     pinned = [entry.text for entry in reflections if entry.pinned]
     if len(pinned) > MOST_PINNED:
         return f"Memory is limited to {MOST_PINNED:,} written or pinned reflections."
@@ -59,7 +59,7 @@ class Memory(MutableSequence[Reflection]):
         if not isinstance(size, int) or size < 0:
             raise OptionError(f"A memory's size is a whole number, 0 or more, not {size!r}.")
         self._size = size
-        self._hold(self._entries)
+        self._set_entries(self._entries)
 
     @property
     def history(self) -> tuple[Reflection, ...]:
@@ -67,7 +67,7 @@ class Memory(MutableSequence[Reflection]):
         return tuple(self._history.values())
 
     def pin(self, index: int, pinned: bool = True) -> None:
-        """Keep a reflection whatever the window does, or with `pinned=False`, let it slide."""
+        """Pin a reflection so that the window never drops it. `pinned=False` unpins it."""
         self[index] = replace(self[index], pinned=pinned)
 
     @overload
@@ -86,11 +86,16 @@ class Memory(MutableSequence[Reflection]):
             values, old = [value], entries[index]
             is_text = isinstance(value, str)
             entries[index] = _rewritten(old, value) if is_text else _as_reflection(value)
-        # A Reflection comes from a journal or from the editor, and must not be lost.
+        # Only new strings can be refused. A Reflection comes from a journal or from the editor, and
+        # refusing it would lose it.
         is_new_text = any(isinstance(each, str) for each in values)
-        if is_new_text and _bulk(entries) > _bulk(self._entries) and (why := excess(entries)):
+        if (
+            is_new_text
+            and _characters(entries) > _characters(self._entries)
+            and (why := excess(entries))
+        ):
             raise MemoryFull(f"{why} Shorten or delete some, or pass long text as --docs.")
-        self._hold(entries)
+        self._set_entries(entries)
 
     def __delitem__(self, index: int | slice) -> None:
         del self._entries[index]
@@ -108,8 +113,8 @@ class Memory(MutableSequence[Reflection]):
         self[len(self) :] = values
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
-        among: Sequence[object] = texts(self) if isinstance(value, str) else self._entries
-        return among.index(value, start, len(self) if stop is None else stop)
+        candidates: Sequence[object] = texts(self) if isinstance(value, str) else self._entries
+        return candidates.index(value, start, len(self) if stop is None else stop)
 
     def __contains__(self, value: object) -> bool:
         return value in self._entries or value in texts(self)
@@ -122,7 +127,7 @@ class Memory(MutableSequence[Reflection]):
     def __repr__(self) -> str:
         return f"Memory({texts(self)!r}, size={self.size})"
 
-    def _hold(self, entries: list[Reflection]) -> None:
+    def _set_entries(self, entries: list[Reflection]) -> None:
         for entry in entries:
             self._history.setdefault((entry.id, entry.text), entry)
         unpinned = [place for place, entry in enumerate(entries) if not entry.pinned]
@@ -144,7 +149,7 @@ def _rewritten(reflection: Reflection, text: str) -> Reflection:
 
 
 def write(memory: Memory, id_: str, text: str) -> None:
-    """Make a box of the editor true: edit, add, or, where it is blank, delete."""
+    """Apply a text box's content to memory: edit or add the entry, or delete it if blank."""
     place = next((place for place, entry in enumerate(memory) if entry.id == id_), None)
     if place is None and text.strip():
         # It is new, or it slid out of the window while the person was typing in it.
@@ -159,7 +164,7 @@ def write(memory: Memory, id_: str, text: str) -> None:
 def arrange(
     memory: Memory, entries: Iterable[tuple[str, str, bool]], dropped: Iterable[str]
 ) -> None:
-    """A text that memory has held before comes back as its author's."""
+    """Replace memory as an `Arrange` command asks. Restored text keeps its original author."""
     known = {(old.id, old.text): old for old in memory.history}
     trials = {old.id: old.trial for old in memory.history}
     wanted = {
@@ -174,7 +179,7 @@ def arrange(
     memory[:] = [*wanted.values(), *(entry for entry in memory if entry.id not in named)]
 
 
-def _bulk(entries: list[Reflection]) -> int:
+def _characters(entries: list[Reflection]) -> int:
     return sum(len(entry.text) + 1 for entry in entries)
 
 

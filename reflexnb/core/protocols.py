@@ -1,4 +1,4 @@
-"""The roles. Each has one async method, which takes one record so that it can grow."""
+"""The four roles. Each has one async method, whose argument is a record that can gain fields."""
 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable

@@ -8,19 +8,19 @@ Author = Literal["model", "person"]
 Status = Literal["running", "solved", "unsolved", "stopped", "error"]
 
 BY_EXAMPLES = "your examples"
-"""The evaluator of a prompt. Its score is the share of held-out examples that came out right."""
+"""The name of a prompt's evaluator. Its score is the share of held-out examples that pass."""
 BY_PERSON, BY_REWARD = "you", "the world's reward"
 
 GIVEN_CLASS = "class"
 """Takes the place of an import statement for a class that the task itself provides."""
 
 OPAQUE = {"opaque": True}
-"""Marks encoded data, which masking a chance likeness to a key would only corrupt."""
+"""Marks a field of encoded data. Secret masking skips it, as a chance match would corrupt it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Variable:
-    """A notebook variable as a model is told about it."""
+    """A notebook variable, as it is described to a model."""
 
     name: str
     description: str
@@ -32,7 +32,7 @@ class Task:
 
     text: str
     kind: Literal["code", "text", "world"] = "code"
-    """The form of an attempt: code, text, or actions in a world. Kinds of task share these."""
+    """The form of an attempt: code, text, or actions in a world. Kinds of task can share one."""
     language: Literal["python", "rust"] = "python"
     checks: tuple[str, ...] = ()
     check_script: str = ""
@@ -43,7 +43,7 @@ class Task:
 
     @property
     def is_code(self) -> bool:
-        """Whether attempts are source code in `language`, which prompts and views set as code."""
+        """Whether attempts are source code in `language`. Prompts and views format it as code."""
         return self.kind == "code"
 
 
@@ -60,7 +60,8 @@ class Reflection:
     source: str = ""
     """Where it came from, if it was recalled from an earlier task."""
     example: bool = False
-    """It came with a recorded lesson, and stands where a hint of the reader's would."""
+    """True for a sample hint in a recorded course lesson, where the reader would write their own.
+    """
 
     def __str__(self) -> str:
         return self.text
@@ -68,7 +69,7 @@ class Reflection:
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """One action with a tool or in a world, and what came of it."""
+    """One action with a tool or in a world, and its result."""
 
     action: str
     observation: str
@@ -88,7 +89,7 @@ class Trajectory:
     output: str = ""
     """What the answer, or the tools, printed."""
     opening: str = ""
-    """What a world said before the first step."""
+    """A world's first observation, before any step."""
     steps: tuple[Step, ...] = ()
     figures: tuple[str, ...] = field(default=(), metadata=OPAQUE, repr=False)
     """What the answer drew, as PNG in base64."""
@@ -100,7 +101,7 @@ class Trajectory:
 
 @dataclass(frozen=True, kw_only=True)
 class WrittenTest:
-    """A test that the model wrote. Once a person has edited it, it is theirs."""
+    """A test that the model wrote. If a person edits it, they become its author."""
 
     id: str
     source: str
@@ -119,7 +120,7 @@ class CheckResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """An evaluator's judgement. Left out, the score is 1 for a pass and 0 for a failure."""
+    """An evaluator's judgement. The score defaults to 1 for a pass and 0 for a failure."""
 
     passed: bool
     score: float = -1.0
@@ -198,13 +199,13 @@ class Message:
     role: Literal["user", "assistant", "tool"]
     content: str
     calls: tuple[ToolCall, ...] = ()
-    """Those that an assistant makes, or the one that a tool answers."""
+    """The calls that an assistant message makes, or the one call that a tool message answers."""
     native: str = field(default="", metadata=OPAQUE)
-    """The provider's own form of a reply, which it wants back untouched."""
+    """The reply in the provider's own format, which must be sent back unchanged."""
 
 
 class Progress:
-    """Where a model reports while it works. This one ignores everything."""
+    """Receives a model's progress reports. This base class ignores them all."""
 
     def text(self, piece: str) -> None:
         """The next piece of the reply."""
@@ -216,7 +217,7 @@ class Progress:
         """Something that the person should know, kept with the run."""
 
     def retry(self, message: str) -> None:
-        """The reply so far is void and another attempt follows."""
+        """The request is being retried, so the text streamed so far should be discarded."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -231,7 +232,7 @@ class Request:
     effort: str | None = None
     max_tokens: int | None = None
     seed: int | None = None
-    """For sampling, where an experiment has a seed."""
+    """The sampling seed, if an experiment has set one."""
     stable_prefix: int = 0
     """How many characters of the last message are the same in every trial."""
     progress: Progress = field(default=Progress(), compare=False, repr=False)
@@ -292,17 +293,17 @@ class Plan:
     """Whether a person asked to resume or fork the run."""
     notes: tuple[str, ...] = ()
     judge_digest: str = ""
-    """Tells apart runs of one cell that had different evaluators, worlds or expected answers."""
+    """Distinguishes runs of one cell that had different evaluators, worlds or expected answers."""
     goal: Literal["", "maximize", "minimize"] = ""
     """With a goal, a pass does not end the run, and the best trial has the best `measure`."""
 
     @property
     def is_judged_by_person(self) -> bool:
-        """Whether a check, expected answer, evaluator, reward or verdict of theirs must pass."""
+        """Whether the person's check, expected answer, evaluator, reward or verdict must pass."""
         names = self.judge.split(" and ")
         return any(name.startswith("your ") or name in (BY_PERSON, BY_REWARD) for name in names)
 
     @property
     def is_judged_by_examples(self) -> bool:
-        """Such a run rarely passes outright, so its best trial is the result."""
+        """Whether the run optimises a prompt. It rarely passes, so its best trial is the result."""
         return self.judge == BY_EXAMPLES

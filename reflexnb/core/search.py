@@ -13,7 +13,7 @@ _EXPLORATION = 1.0
 
 
 def select(trials: Sequence[Trial], breadth: int) -> int:
-    """Go down by upper confidence bound to the first node that has room for another child."""
+    """Descend by upper confidence bound to the first node with fewer than `breadth` children."""
     children: dict[int, list[int]] = defaultdict(list)
     for trial in trials:
         children[trial.parent or ROOT].append(trial.number)
@@ -21,8 +21,8 @@ def select(trials: Sequence[Trial], breadth: int) -> int:
 
     def bound(child: int, parent: int) -> float:
         seen = scores[child]
-        doubt = math.sqrt(math.log(len(scores[parent])) / len(seen))
-        return sum(seen) / len(seen) + _EXPLORATION * doubt
+        uncertainty = math.sqrt(math.log(len(scores[parent])) / len(seen))
+        return sum(seen) / len(seen) + _EXPLORATION * uncertainty
 
     node = ROOT
     while len(children[node]) >= breadth:

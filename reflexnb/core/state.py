@@ -25,7 +25,7 @@ from reflexnb.core.written_tests import is_test_id
 
 @dataclass
 class Episode:
-    """The newest trial's steps so far, from which an actor can pick up."""
+    """The newest trial's steps so far, from which an interrupted actor can continue."""
 
     opening: str = ""
     turns: list[tuple[Reply, list[Step]]] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Episode:
     begun: str | None = None
     """An action that was started and is not known to have ended."""
     tried: list[str] = field(default_factory=list)
-    """A prompt's replies to its examples so far."""
+    """When a prompt is being optimised, the replies to the examples that have been run so far."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -49,7 +49,7 @@ class RunState:
     memory: tuple[Reflection, ...]
     history: dict[tuple[str, str], Reflection] = field(default_factory=dict)
     drafts: dict[str, str] = field(default_factory=dict)
-    """Typing that memory has not taken in yet."""
+    """Typed text, by entry id, that has not yet been applied to memory or the tests."""
     trials: list[Trial] = field(default_factory=list)
     requests: dict[int, list[e.ModelAsked]] = field(default_factory=dict)
     unused_replies: dict[Role, Reply] = field(default_factory=dict)
@@ -118,7 +118,7 @@ class RunState:
 
     @property
     def checked(self) -> bool:
-        """Whether the run is solved by something of the person's, and not by a model alone."""
+        """Whether the run is solved and the person's own check or verdict passed it."""
         verdict = self.best.verdict if self.best else None
         if self.status != "solved" or not verdict:
             return False

@@ -41,7 +41,7 @@ class Halt(Exception):
 
 
 class Steering:
-    """Use it from the run's own event loop only."""
+    """Applies a person's commands to a run. Call it only from the run's own event loop."""
 
     def __init__(
         self, log: Log, memory: Memory, *, person_present: bool, pause_every_trial: bool
@@ -69,7 +69,7 @@ class Steering:
         return self.pause_every_trial or self.stepping or self.phase is Phase.HOLDING
 
     def send(self, command: c.Command) -> None:
-        """Obey a command. One that means nothing in this phase, or is late, is ignored."""
+        """Apply a command. It is ignored if it is late or has no meaning in this phase."""
         match self.phase, command:
             case Phase.ENDED, _:
                 pass
@@ -81,7 +81,7 @@ class Steering:
                 self._edit(command)
             case Phase.RUNNING | Phase.HOLDING, c.Resume(pause=None, passed=None):
                 if self.phase is Phase.HOLDING or self.stepping or command.step:
-                    self._go_on(Phase.RUNNING, command.step)
+                    self._resume(Phase.RUNNING, command.step)
             case Phase.PAUSED, c.Resume(pause=self._pause.number, passed=None):
                 self._end_pause(command, Phase.RUNNING, command.step)
             case Phase.AWAITING_VERDICT, c.Resume(pause=self._pause.number, passed=bool()):
@@ -139,7 +139,7 @@ class Steering:
             self.editor.commit()
 
     async def pause_if_stepping(self, role: Literal["evaluator", "reflector"]) -> None:
-        """Wait before this role of the newest trial. A replay and the loop may both ask: once."""
+        """After Step, pause before this role: only once, even if a replay and the loop both ask."""
         point = (len(self.log.state.trials), role)
         if self.stepping and point != self._stepped_to:
             self._stepped_to = point
@@ -191,9 +191,9 @@ class Steering:
         if self._pause.parent is not None and resume.parent in trials_and_root:
             self.chosen_parent = resume.parent
         self._resumed.set_result(resume)
-        self._go_on(phase, stepping)
+        self._resume(phase, stepping)
 
-    def _go_on(self, phase: Phase, stepping: bool) -> None:
+    def _resume(self, phase: Phase, stepping: bool) -> None:
         self.phase, self.stepping = phase, stepping
         self.editor.commit()
         self.log.emit(e.Resumed())

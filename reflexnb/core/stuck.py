@@ -1,4 +1,4 @@
-"""Noticing that a run is going round in circles, and choosing what the next trial changes."""
+"""Detects that a run is stuck, and chooses what the next trial does differently."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ class AvailableRemedies:
     """A temperature above the actor's usual one, if the model takes one."""
     stronger_model: str = ""
     copies_its_code: bool = False
-    """Shown its failed code, the actor writes it out again whatever a hint says."""
+    """True for small models, which copy their failed code when shown it, in spite of any hint."""
 
 
 def symptom(trials: Sequence[Trial]) -> str:
@@ -31,9 +31,9 @@ def symptom(trials: Sequence[Trial]) -> str:
     *earlier, last = trials[-_RECENT:]
     if not last.verdict or last.verdict.passed:
         return ""
-    essentials = _essentials(last)
+    significant_lines = _significant_lines(last)
     for other in earlier:
-        if _essentials(other) == essentials:
+        if _significant_lines(other) == significant_lines:
             return f"Trial {last.number} repeated the attempt of trial {other.number}"
     scores = [trial.verdict.score for trial in trials if trial.verdict]
     if len(scores) > 1 and scores[-1] > max(scores[:-1]):
@@ -50,7 +50,7 @@ def symptom(trials: Sequence[Trial]) -> str:
 
 
 def advice(state: RunState, available: AvailableRemedies) -> str:
-    """A note that asks for a hint: once in a run, and only after any stronger model has tried."""
+    """A note asking for a hint, or "". Given once a run, after any stronger model has tried."""
     last_remedy = state.trials[-1].remedy or Remedy()
     can_escalate = available.stronger_model and not last_remedy.model
     already_given = any(ADVICE in note for note in state.notes)
@@ -79,30 +79,35 @@ def next_remedy(
 def remedy(
     trials: Sequence[Trial], task: Task, memory: Sequence[Reflection], available: AvailableRemedies
 ) -> Remedy | None:
-    """The remedy for the trial that follows these, and that will read `memory`."""
+    """The remedy for the next trial, which follows `trials` and will read `memory`."""
     found, last = symptom(trials), trials[-1].remedy or Remedy()
-    in_charge = available.stronger_model if last.model else ""
-    if found and available.stronger_model and not in_charge:
+    escalated_to = available.stronger_model if last.model else ""
+    if found and available.stronger_model and not escalated_to:
         return Remedy(symptom=found, model=available.stronger_model)
 
-    # Failed code gets copied. Failed answers and actions stay, since they are what to avoid.
-    fresh = Remedy(symptom=found, model=in_charge, without_attempt=task.is_code)
+    # Hide failed code, since models copy it. Show failed answers and actions, so that the actor can
+    # avoid them.
+    fresh = Remedy(symptom=found, model=escalated_to, without_attempt=task.is_code)
     hints = {entry.text for entry in memory if entry.author == "person"}
     has_new_hint = bool(hints - {entry.text for entry in trials[-1].memory})
-    would_copy = available.copies_its_code and fresh.without_attempt and not in_charge
+    would_copy = available.copies_its_code and fresh.without_attempt and not escalated_to
     if hints and would_copy and not found:
         return replace(fresh, symptom="Small models copy their code in spite of a hint")
     if not found:
-        return Remedy(model=in_charge) if in_charge else None
+        return Remedy(model=escalated_to) if escalated_to else None
     if has_new_hint or (hints and fresh.without_attempt and not last.without_attempt):
         return fresh  # Try the hint once without the failed code before changing anything else.
     return replace(
-        fresh, new_approach=True, temperature=None if in_charge else available.temperature
+        fresh, new_approach=True, temperature=None if escalated_to else available.temperature
     )
 
 
-def _essentials(trial: Trial) -> list[str]:
-    did = trial.trajectory
-    parts = [*(step.action for step in did.steps), did.answer or did.fault] if did else []
+def _significant_lines(trial: Trial) -> list[str]:
+    trajectory = trial.trajectory
+    parts = (
+        [*(step.action for step in trajectory.steps), trajectory.answer or trajectory.fault]
+        if trajectory
+        else []
+    )
     lines = (line.rstrip() for part in parts for line in part.split("\n"))
     return [line for line in lines if line and not line.lstrip().startswith(("# ", "// "))]

@@ -8,10 +8,10 @@ from reflexnb.core.records import ToolSpec
 
 LONGEST_OBSERVATION = 4000
 NO_ACTION = "(no action)"
-"""Stands in a step for a reply that held no action."""
+"""Recorded as a step's action when the reply held no action."""
 
 OnCaller = Callable[[Callable[[], Any]], Awaitable[Any]]
-"""Runs a function on the person's own thread, to which their objects may be tied."""
+"""Runs a function on the caller's thread, since objects such as connections are tied to it."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Tool:
     """How a call is typed, for models without native tool calls."""
     call: Callable[[str], Awaitable[Observation]]
     repeatable: bool = False
-    """Whether, after a reset, calling it again is how an interrupted trial is restored."""
+    """Whether an interrupted trial is restored by resetting and then repeating these calls."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Toolbox:
     tools: Mapping[str, Tool]
     reset: Callable[[], Awaitable[str]] | None = None
-    """Called before each trial. A world answers with its opening."""
+    """Called before each trial. For a world, it returns the first observation."""
     example: tuple[tuple[str, str], ...] = ()
-    """A short worked episode: what was seen, and what was then done."""
+    """A short worked episode for the prompt, as (observation, action) pairs."""

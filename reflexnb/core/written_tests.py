@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from reflexnb.core.memory import new_id
 from reflexnb.core.records import WrittenTest
 
-_PREFIX = "test-"  # Tests and reflections are typed into the same kind of box.
+_PREFIX = "test-"  # Tests and reflections share one table of drafts; this tells them apart.
 
 
 def new_test_id() -> str:
@@ -19,7 +19,7 @@ def is_test_id(id_: str) -> bool:
 def edited_tests(
     tests: Iterable[WrittenTest], drafts: Mapping[str, str]
 ) -> tuple[WrittenTest, ...]:
-    """A blank box drops its test, and an unknown id adds one."""
+    """Apply drafts to the tests. A blank draft deletes its test, and an unknown id adds one."""
     by_id = {test.id: test for test in tests}
     for id_, text in drafts.items():
         if is_test_id(id_) and (id_ not in by_id or by_id[id_].source != text.strip()):

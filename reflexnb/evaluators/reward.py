@@ -1,4 +1,4 @@
-"""A world's own reward as the judge."""
+"""Judges an episode by the world's final reward."""
 
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import BY_REWARD, Verdict

@@ -16,7 +16,7 @@ from reflexnb.journal.store import Store, now
 
 
 def trials_kept(state: RunState, trial: int) -> int:
-    """A fork goes on after its trial. Nothing follows one that passed, so that one is redone."""
+    """How many trials a fork at `trial` keeps. A trial that passed is not kept, but redone."""
     if not isinstance(trial, int) or not 1 <= trial <= len(state.trials):
         raise OptionError(
             f"Run {state.id} has no trial {trial}. Choose one from 1 to {len(state.trials)}."
@@ -50,7 +50,7 @@ def fork(stored: Stored, trial: int) -> Stored:
 
 
 def left_behind(parent: RunState, kept: int, at: float = 0.0) -> list[e.Event]:
-    """The parent's finished trials that a fork does not share. Figures would only add bulk."""
+    """A `BranchLeft` event with the parent's trials after the fork, without their figures."""
     trials = tuple(
         replace(
             trial,
@@ -64,52 +64,58 @@ def left_behind(parent: RunState, kept: int, at: float = 0.0) -> list[e.Event]:
 
 
 def earlier_fork(state: RunState, trial: int, hints: Iterable[str]) -> Stored | None:
-    """The newest run that came of asking for this same fork, replays' forks of it included."""
+    """The newest run made by this same fork request, or by a later replay of that fork."""
     family: dict[str, Stored] = {}
     for stored in reversed(list(Store().runs_of(state.start.key, skip_damaged=True))):
         start = stored.state.start
         if start.fork_trial == trial and start.parent in (state.id, *family):
             family[start.id] = stored
-    told = (s for s in reversed(family.values()) if set(hints) <= {t for _, t in s.state.history})
-    return next(told, None)
+    with_hints = (
+        s for s in reversed(family.values()) if set(hints) <= {t for _, t in s.state.history}
+    )
+    return next(with_hints, None)
 
 
 def run_to_replay(runs: Iterable[Stored], memory: Memory | None) -> Stored | None:
-    """The newest run of a cell that started from `memory`, the cell's own reflections apart."""
+    """The newest run of a cell that started from `memory`, ignoring the cell's own reflections."""
     if memory is not None:
         runs = list(runs)
-        foreign = texts(entry for entry in without_own(memory, runs) if not entry.source)
+        from_other_cells = texts(entry for entry in without_own(memory, runs) if not entry.source)
     for stored in runs:
         state = stored.state
         if (state.start.fork_trial and state.status != "solved") or _is_abandoned_edit(stored):
-            continue  # Trying a branch must not cost the cell its solution.
+            continue  # An unsolved side branch must not replace the cell's solution.
         if not state.usage.calls and not any(isinstance(x, e.EDITS) for x in stored.events):
             continue  # Nothing was paid for or typed.
         if memory is None or texts(memory) == texts(state.to_memory()):
             return stored
-        if state.status == "solved" and _only_later_lessons(memory, state):
+        if state.status == "solved" and _only_gained_later_lessons(memory, state):
             return stored
         remembered = state.start.options.get("remember", ())
-        brought = texts(entry for entry in state.start.memory if not entry.source)
-        started_with = [text for text in brought if text not in remembered]
-        if started_with == [text for text in foreign if text not in remembered]:
+        initial = texts(entry for entry in state.start.memory if not entry.source)
+        started_with = [text for text in initial if text not in remembered]
+        if started_with == [text for text in from_other_cells if text not in remembered]:
             return stored
     return None
 
 
 def has_been_through(memory: Memory, state: RunState) -> bool:
+    """Whether `memory`'s history includes every entry that the run ever held."""
     seen = {(entry.id, entry.text) for entry in memory.history}
     return bool(seen) and seen >= set(state.history)
 
 
-def _only_later_lessons(memory: Memory, state: RunState) -> bool:
-    """As on a second Run All, when the cells below have added to a memory that they share."""
+def _only_gained_later_lessons(memory: Memory, state: RunState) -> bool:
+    """Whether all that memory has gained since the run was written by a model or recalled.
+
+    This happens on a second Run All, when later cells have added to a shared memory.
+    """
     others = (entry for entry in memory if (entry.id, entry.text) not in state.history)
     return has_been_through(memory, state) and all(x.author == "model" or x.source for x in others)
 
 
 def _is_abandoned_edit(stored: Stored) -> bool:
-    """An edit to a replay, after which the person stopped without asking a model anything."""
+    """Whether the run is an edited replay that the person stopped before any model call."""
     state, since_fork = (
         stored.state,
         takewhile(lambda x: not isinstance(x, e.Continued), reversed(stored.events)),
@@ -121,8 +127,8 @@ def _is_abandoned_edit(stored: Stored) -> bool:
 
 
 def without_own(memory: Iterable[Reflection], runs: Iterable[Stored]) -> list[Reflection]:
-    """Memory less what these runs wrote. What has been rewritten since is no longer theirs."""
+    """Memory without the entries that these runs wrote. An entry that was edited since is kept."""
     states = [stored.state for stored in runs]
-    brought = {entry.text for state in states for entry in state.start.memory}
-    own = {text for state in states for _, text in state.history} - brought
+    initial = {entry.text for state in states for entry in state.start.memory}
+    own = {text for state in states for _, text in state.history} - initial
     return [entry for entry in memory if entry.text not in own]

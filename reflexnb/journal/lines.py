@@ -31,7 +31,7 @@ class Stored:
     size: int = 0
     """The file's size when it was read."""
     whole: int = 0
-    """Its size without a torn last line."""
+    """The file's size without a half-written last line."""
 
     @property
     def state(self) -> RunState:
@@ -43,7 +43,10 @@ def encode(event: e.Event) -> bytes:
 
 
 def readable_line(event: e.Event) -> bytes:
-    """Raises ValueError if a field has a wrong type, as one from a person's own role may."""
+    """Encode an event, and check that it can be read back.
+
+    Raises ValueError if a field has the wrong type, which a person's own role can cause.
+    """
     from pydantic_core import ValidationError
 
     try:
@@ -57,7 +60,7 @@ def readable_line(event: e.Event) -> bytes:
 
 
 def portable(text: str) -> str:
-    """JSON text with this machine's folders named and not spelled out. Reading undoes it."""
+    """Replace this machine's folders in JSON text with names like ⟦home⟧. `decode` undoes it."""
     text = text.replace("⟦", "⟦⟧")
     for name, folder in _folders().items() if "/" in text or "\\\\" in text else ():
         if len(folder) > 3 and folder in text:
@@ -68,7 +71,10 @@ def portable(text: str) -> str:
 
 
 def read(path: Path) -> Stored:
-    """Reading runs nothing. A torn last line is dropped; any other damage is an error."""
+    """Read a journal, executing nothing.
+
+    A half-written last line is dropped; other damage raises.
+    """
     try:
         if path.stat().st_size > MOST_BYTES:
             raise StorageError(f"{shown(path)} is {over_the_limit()}. {_REMEDY}")
@@ -77,7 +83,7 @@ def read(path: Path) -> Stored:
         raise StorageError(f"{shown(path)} cannot be read: {error.strerror}.") from None
     *lines, last = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
     whole = len(data) - len(last)
-    if _is_json(last):  # Complete, but for its newline.
+    if _is_json(last):  # The last line is complete and only lacks its newline.
         lines, whole = [*lines, last], len(data)
     events: list[e.Event] = []
     state: RunState | None = None
@@ -86,7 +92,7 @@ def read(path: Path) -> Stored:
             continue
         try:
             events.append(event := decode(line, path))
-            state = _followed(state, event)
+            state = _applied(state, event)
         except (ValueError, LookupError, TypeError, OverflowError):
             raise StorageError(f"{shown(path)} is damaged at line {number}. {_REMEDY}") from None
     if not events:
@@ -102,7 +108,7 @@ def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _followed(state: RunState | None, event: e.Event) -> RunState:
+def _applied(state: RunState | None, event: e.Event) -> RunState:
     if state is None and isinstance(event, e.RunStarted):
         return RunState.begin(event)
     if state is None or not state.can_follow(event):
@@ -123,7 +129,7 @@ def decode(line: bytes, path: Path) -> e.Event:
 
 
 def _parsed(line: str | bytes) -> Any:
-    from pydantic_core import from_json  # Unlike json, it refuses what is too deep to be shown.
+    from pydantic_core import from_json  # Unlike json, it refuses data nested too deeply to show.
 
     return from_json(line)
 
@@ -143,7 +149,7 @@ def _reader(kind: str) -> Any:
 
 
 def _folders() -> dict[str, str]:
-    """As JSON spells them, longest first."""
+    """The working, home and Python folders by name, JSON-escaped, longest first."""
     places = {"folder": os.getcwd(), "home": os.path.expanduser("~"), "python": sys.prefix}
     spelled = ((name, _COMPACT.encode(path)[1:-1]) for name, path in places.items())
     return dict(sorted(spelled, key=lambda pair: -len(pair[1])))

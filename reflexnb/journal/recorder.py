@@ -27,7 +27,7 @@ class Recorder:
     ) -> None:
         self._log, self._plan, self._warn = log, plan, warn
         self._store = store or Store()
-        self._following = source
+        self._replaying = source
         self._caught_up = False
         self._file: IO[bytes] | None = None
         self._path: Path | None = None
@@ -37,25 +37,25 @@ class Recorder:
 
     @property
     def stored(self) -> Stored:
-        """The run as it now stands on disk, or as it would if the disk had allowed."""
-        if self._following:
-            return self._following
+        """The run as it is stored. If saving failed, the same events with no path."""
+        if self._replaying:
+            return self._replaying
         path = None if self._failed else self._path
         return Stored(events=tuple(self._log.events), path=path, size=self._size, whole=self._size)
 
     def catch_up(self) -> None:
-        """The replay has reached the end of the journal. Anything new is added to it."""
+        """Note that the replay has reached the journal's end, so new events are appended to it."""
         self._caught_up = True
 
     def fork(self, reason: str) -> None:
-        """Go live in a journal of our own, and leave the stored one as it was."""
+        """Go live in a new journal, and leave the replayed one unchanged."""
         parent, start = self._log.state.id, self._log.state.start
         forked = replace(start, id=new_id(), created=now(), parent=parent)
         self._log.events[0] = self._log.state.start = forked
-        source, self._following = self._following, None
+        source, self._replaying = self._replaying, None
         self._create()
         self._go_live(forked.id, f"Forked from run {parent}: {reason}")
-        for event in left_behind(source.state, self._finished) if source else ():
+        for event in left_behind(source.state, self._judged_trials) if source else ():
             self._log.emit(event)
 
     def close(self) -> None:
@@ -66,14 +66,14 @@ class Recorder:
             self._file = None
 
     @property
-    def _finished(self) -> int:
+    def _judged_trials(self) -> int:
         return sum(1 for trial in self._log.state.trials if trial.verdict)
 
     def _record(self, event: e.Event) -> None:
-        if self._following:
-            if not self._caught_up or self._adds_nothing(event, self._following):
+        if self._replaying:
+            if not self._caught_up or self._adds_nothing(event, self._replaying):
                 return
-            self._carry_on(self._following)
+            self._append_to(self._replaying)
         elif not self._path and isinstance(event, (e.TrialStarted, e.ModelAsked, *e.EDITS)):
             self._create()  # A run that fails before its first trial leaves no file.
         if self._file:
@@ -87,13 +87,13 @@ class Recorder:
             return event.status in ("stopped", "error") or event.status == source.state.status
         return isinstance(event, e.Noted)
 
-    def _carry_on(self, source: Stored) -> None:
+    def _append_to(self, source: Stored) -> None:
         with contextlib.suppress(OSError):
             self._file = files.reopen(source)
         if not self._file:
             return self.fork("its journal is in use or cannot be added to.")
-        self._following, self._path = None, source.path
-        finished = self._finished
+        self._replaying, self._path = None, source.path
+        finished = self._judged_trials
         return self._go_live(
             self._log.state.id, f"Picked up with {finished} stored trial{'s' * (finished != 1)}."
         )

@@ -17,10 +17,10 @@ _EDITED = "you edited it."
 
 @dataclass(frozen=True)
 class Review:
-    """What came of judging one stored event again."""
+    """The result of judging one stored event again."""
 
     event: e.Event | None
-    """What the log takes in its place, if anything."""
+    """The event to replay in its place, if any."""
     change: str = ""
     """Why the rest of the stored run no longer applies, if it does not."""
 
@@ -33,7 +33,7 @@ class Replay:
     first_pause: int = 1
     """The replay pauses only once this many trials have been played."""
     edited: bool = False
-    """Whether it ended in a pause, with the person's own memory for the next trial."""
+    """Whether the replay ended because the person made an edit or a choice at a pause."""
 
     async def play(self, events: Sequence[e.Event]) -> bool:
         """Returns True if it reached the end. If not, the run has forked."""

@@ -27,7 +27,7 @@ _NEEDS_KERNEL = "The grid is not saved. In a reopened notebook, run the experime
 
 
 class Dashboard:
-    """All but `_hold` happens on the waiting thread."""
+    """The display of a running experiment. Only `_hold` runs on the experiment's thread."""
 
     def __init__(
         self, result: Experiment, runner: ExperimentRunner, thread: LoopThread, pause: bool
@@ -49,13 +49,13 @@ class Dashboard:
 
     def tick(self) -> None:
         if self._output.widget:
-            for order in self._output.widget.exchange(can_resume=bool(self._release)):
-                self._obey(order)
+            for command in self._output.widget.exchange(can_resume=bool(self._release)):
+                self._apply(command)
         if self._person_present and self._output.needs_text:
-            self._tell()
+            self._print_progress()
 
     def close(self) -> None:
-        """Leave output that needs no kernel."""
+        """Replace the live view with saved output, which needs no kernel."""
         if self._text:
             self._text.close()
         result, shell = self._result, self._shell
@@ -69,7 +69,7 @@ class Dashboard:
         cell = shell.execution_count
         result._is_on_screen = lambda: bool(shell.execution_count == cell)
 
-    def _tell(self) -> None:
+    def _print_progress(self) -> None:
         experiment = self._runner.experiment
         self._text = self._text or TextDashboard(experiment, sys.stdout)
         self._text.tick()
@@ -77,18 +77,18 @@ class Dashboard:
             self._output.withdraw("Held; see below.")
             self._text.close()
             release, self._release = self._release, None  # An interrupt must not ask again.
-            order = ask_between_rounds(experiment)
+            command = ask_between_rounds(experiment)
             self._release = release
-            self._obey(order)
+            self._apply(command)
 
     async def _hold(self) -> None:
         released = asyncio.Event()
         self._release = released.set
         await released.wait()
 
-    def _obey(self, order: str) -> None:
+    def _apply(self, command: str) -> None:
         release, self._release = self._release, None
-        if order == "stop":
+        if command == "stop":
             self._thread.soon(lambda: self._runner.stop(_STOPPED))
         elif release:
             self._thread.soon(release)
@@ -100,7 +100,7 @@ def show_again(experiment: ExperimentState) -> None:
     shell = InteractiveShell.instance()
     if person_present(shell) and hasattr(shell, "kernel"):
         display(DashboardWidget(experiment))
-        print(_NEEDS_KERNEL)  # All that a reopened notebook says of a widget is "model not found".
+        print(_NEEDS_KERNEL)  # A reopened notebook shows a widget only as "model not found".
     else:
         display(Experiment(experiment))
 

@@ -1,4 +1,4 @@
-"""A hold between rounds with no widget: questions asked by `input()`."""
+"""Lets a person edit memories between rounds through `input()`, when there is no widget."""
 
 import sys
 
@@ -15,7 +15,7 @@ _MOST_LISTED = 40
 
 
 def ask_between_rounds(experiment: ExperimentState) -> str:
-    """Gives "resume" or "stop"."""
+    """Let the person edit the unsolved runs' memories. Returns "resume" or "stop"."""
     design, text = experiment.design, TextProgress(sys.stdout)
     held = {str(number): index for number, index in enumerate(sorted(experiment.partial), 1)}
     listed = [
@@ -37,7 +37,7 @@ def ask_between_rounds(experiment: ExperimentState) -> str:
 
 
 def _edit(experiment: ExperimentState, index: RunIndex, text: TextProgress) -> bool:
-    """Whether to go on."""
+    """Let the person edit one run's memory. Returns False if they typed stop."""
     if not (stored := copy_of_run(experiment.design, index)):
         return True
     text.state = state = stored.state

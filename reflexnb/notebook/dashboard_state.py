@@ -1,4 +1,4 @@
-"""What the dashboard is told: totals, and one page of the grid, however many tasks there are."""
+"""The data sent to the dashboard: totals and one page of the grid, whatever the task count."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ _FILTERS: dict[str, Callable[[set[str]], object]] = {
 
 
 def withholds_scores(experiment: ExperimentState) -> bool:
-    """Whoever edits memories must not see the hidden checks' verdicts, or those would steer."""
+    """Whether to hide the hidden checks' verdicts, which would bias a person who edits memories."""
     return experiment.design.holds and experiment.status in ("running", "held")
 
 
@@ -106,12 +106,12 @@ def _state(experiment: ExperimentState, index: RunIndex) -> str:
 
 
 def _marks(experiment: ExperimentState, index: RunIndex) -> list[str]:
-    """One for each trial so far."""
+    """The grid's marks for one run, one for each trial so far."""
     outcome, log = experiment.outcomes.get(index), experiment.live.get(index)
     if outcome and outcome.error:
         return ["error"]
     if outcome:
-        # An answer that is handed in unchecked has passed nothing.
+        # An answer that was submitted with no check has not passed anything.
         had_passed = outcome.points[-1].passed and not experiment.design.is_unchecked(index)
         final = "overfit" if had_passed else "failed"
         final = "solved" if _ending(experiment, outcome) == "solved" else final

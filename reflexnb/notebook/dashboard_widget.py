@@ -1,4 +1,4 @@
-"""The dashboard's Python half: the grid and one open run go out, and clicks and typing come in."""
+"""The dashboard's Python half. It sends the grid and the open run, and receives commands."""
 
 import queue
 import time
@@ -18,12 +18,16 @@ from reflexnb.notebook.tap import ShellTap
 
 _STATIC = files("reflexnb.notebook") / "static"
 _SECONDS_BETWEEN_UPDATES = 0.2
-_SHARE_OF_TIME = 0.05
-_GIVE_SCORES_AWAY = (e.HiddenJudged, e.RunEnded)
+_MAX_SHARE_OF_TIME = 0.05
+_REVEAL_SCORES = (e.HiddenJudged, e.RunEnded)
 
 
 class DashboardWidget(anywidget.AnyWidget):
-    """With a tap, `exchange` drives it. Without, the experiment is over and the kernel does."""
+    """The dashboard widget.
+
+    While the experiment runs, messages arrive through the tap and `exchange` handles them.
+    Afterwards there is no tap, and the kernel delivers them as usual.
+    """
 
     _esm = (_STATIC / "dashboard.js").read_text(encoding="utf-8")
     _css = (_STATIC / "dashboard.css").read_text(encoding="utf-8")
@@ -33,10 +37,10 @@ class DashboardWidget(anywidget.AnyWidget):
         self.answered = False
         self._experiment, self._tap, self._comm_id = experiment, tap, self.model_id
         self._inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
-        self._only, self._page, self._due, self._trouble = "all", 0, 0.0, ""
+        self._only, self._page, self._due, self._storage_error = "all", 0, 0.0, ""
         self._open: RunIndex | None = None
         self._events: list[e.Event] = []
-        self._told: dict[str, object] = {}
+        self._sent: dict[str, object] = {}
         self._typed: dict[RunIndex, dict[str, str]] = {}
         self._overfull: dict[RunIndex, str] = {}
         if tap:
@@ -45,31 +49,31 @@ class DashboardWidget(anywidget.AnyWidget):
             self.on_msg(self._answer_at_once)
 
     def exchange(self, can_resume: bool = False) -> list[str]:
-        """Gives the orders that have come: "stop" and "resume"."""
+        """Handle incoming messages and send updates. Returns any "stop" and "resume" commands."""
         if self._tap:
             self._tap.poll()
-        heard = [self._hear(self._inbox.get(), can_resume) for _ in range(self._inbox.qsize())]
-        orders, began = list(filter(None, heard)), time.monotonic()
-        if orders or began >= self._due:
-            self._keep_typing()
+        received = [self._handle(self._inbox.get(), can_resume) for _ in range(self._inbox.qsize())]
+        commands, began = list(filter(None, received)), time.monotonic()
+        if commands or began >= self._due:
+            self._store_drafts()
         too_much = next(filter(None, self._overfull.values()), "")
-        orders = [order for order in orders if order == "stop" or not too_much]
+        commands = [command for command in commands if command == "stop" or not too_much]
         if self.answered and began >= self._due:
-            can_resume &= not orders
+            can_resume &= not commands
             state = snapshot(self._experiment, self._only, self._page)
             state["canResume"] = can_resume and not too_much
-            state["notice"] = self._trouble or too_much or state["notice"]
-            if self._told.get("board") != state:
-                self._told["board"] = state
+            state["notice"] = self._storage_error or too_much or state["notice"]
+            if self._sent.get("board") != state:
+                self._sent["board"] = state
                 self.send({"board": state})
-            self._tell_of_run(can_resume)
+            self._send_open_run(can_resume)
             took = time.monotonic() - began
-            self._due = began + max(_SECONDS_BETWEEN_UPDATES, took / _SHARE_OF_TIME)
-        return orders
+            self._due = began + max(_SECONDS_BETWEEN_UPDATES, took / _MAX_SHARE_OF_TIME)
+        return commands
 
     def close(self) -> None:
         if self.comm:
-            self._keep_typing()
+            self._store_drafts()
             if self._tap:
                 self._tap.handlers.pop(self._comm_id, None)
             self.layout.close()
@@ -82,20 +86,20 @@ class DashboardWidget(anywidget.AnyWidget):
         self._inbox.put(message)
         self.exchange()
 
-    def _hear(self, message: object, can_resume: bool) -> str:
+    def _handle(self, message: object, can_resume: bool) -> str:
         match message:
             case {"type": "hello"}:
-                self.answered, self._told, self._open = True, {}, None
+                self.answered, self._sent, self._open = True, {}, None
             case {"type": "show", "only": str(only), "page": int(page)}:
                 self._only, self._page = only, page
             case {"type": "open", "place": index}:
-                self._keep_typing()
-                self._open = self._known(index)
-                self._told.pop("run", None)
+                self._store_drafts()
+                self._open = self._valid_index(index)
+                self._sent.pop("run", None)
             case {"type": "write", "place": index, "id": str(id_), "text": str(text)}:
                 if (
                     can_resume
-                    and (known := self._known(index)) in self._experiment.partial
+                    and (known := self._valid_index(index)) in self._experiment.partial
                     and known
                 ):
                     self._typed.setdefault(known, {})[id_] = text
@@ -107,7 +111,7 @@ class DashboardWidget(anywidget.AnyWidget):
         self._due = 0
         return ""
 
-    def _known(self, index: object) -> RunIndex | None:
+    def _valid_index(self, index: object) -> RunIndex | None:
         design = self._experiment.design
         match index:
             case [int(task), int(repeat), int(arm)] if min(task, repeat, arm) >= 0:
@@ -115,36 +119,36 @@ class DashboardWidget(anywidget.AnyWidget):
                 return RunIndex(task, repeat, arm) if fits and arm < len(design.arms) else None
         return None
 
-    def _keep_typing(self) -> None:
+    def _store_drafts(self) -> None:
         for index, boxes in list(self._typed.items()):
             edits = [e.Typed(id=id_, text=text) for id_, text in boxes.items()]
             try:
                 add_edits(self._experiment.design, index, edits)
                 self._overfull[index] = memory_excess(self._experiment.design, index)
             except StorageError as error:
-                self._trouble = str(error)  # It is shown, and tried again.
+                self._storage_error = str(error)  # It is shown, and tried again.
             else:
-                self._trouble = ""
+                self._storage_error = ""
                 del self._typed[index]
 
-    def _tell_of_run(self, can_resume: bool) -> None:
-        """A live run is followed in its log, and any other is read from its journal."""
+    def _send_open_run(self, can_resume: bool) -> None:
+        """Send the open run if it changed: from its log if it is live, else from its journal."""
         experiment, index = self._experiment, self._open
         if not index:
             return
         log, outcome = experiment.live.get(index), experiment.outcomes.get(index)
         is_held = can_resume and index in experiment.partial
         stage = log or (outcome, experiment.partial.get(index), is_held)
-        if is_new := self._told.get("run") != stage:
-            self._told["run"] = stage
+        if is_new := self._sent.get("run") != stage:
+            self._sent["run"] = stage
             stored = None if log else copy_of_run(experiment.design, index)
             self._events = log.events if log else list(stored.events if stored else ())
         events = self._events[:]
-        if not is_new and len(events) == self._told["events"]:
+        if not is_new and len(events) == self._sent["events"]:
             return
-        self._told["events"] = len(events)
+        self._sent["events"] = len(events)
         if withholds_scores(experiment) and any(isinstance(x, e.HiddenJudged) for x in events):
-            events = [event for event in events if not isinstance(event, _GIVE_SCORES_AWAY)]
+            events = [event for event in events if not isinstance(event, _REVEAL_SCORES)]
         memory = fold(events).to_memory() if is_held and events else None
         run: dict[str, Any] = {
             "place": list(index),

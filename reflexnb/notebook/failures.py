@@ -17,18 +17,21 @@ class LastFailure:
         error = result and (result.error_before_exec or result.error_in_exec)
         cell = result.info.raw_cell if error else ""
         if isinstance(error, Exception) and "%reflexion" not in cell:
-            self.cell, self.traceback = cell, _in_brief(error, cell)
+            self.cell, self.traceback = cell, _short_traceback(error, cell)
 
     def unless_given(self, cell: str, error: str) -> "LastFailure":
-        """The extension points at a cell, which may have failed earlier, or before we loaded."""
+        """The failure that the extension names, if any, or else this one.
+
+        The named cell may have failed before the last failure, or before `%load_ext`.
+        """
         is_another = cell and cell.strip() != self.cell.strip()
         return LastFailure(cell, error[:_LONGEST_MESSAGE]) if is_another else self
 
 
-def _in_brief(error: Exception, cell: str) -> str:
+def _short_traceback(error: Exception, cell: str) -> str:
     lines = [line.strip() for line in cell.split("\n")]
     frames = traceback.extract_tb(error.__traceback__)
-    own = [f"At `{frame.line}`:" for frame in frames if frame.line and frame.line in lines]
+    cell_frames = [f"At `{frame.line}`:" for frame in frames if frame.line and frame.line in lines]
     where = f" (line {error.lineno})" if isinstance(error, SyntaxError) else ""
     message = error.msg if isinstance(error, SyntaxError) else str(error)[:_LONGEST_MESSAGE]
-    return "\n".join([*own[-3:], f"{type(error).__name__}: {message}{where}"])
+    return "\n".join([*cell_frames[-3:], f"{type(error).__name__}: {message}{where}"])

@@ -1,4 +1,4 @@
-"""What the front end said when it asked for this cell. Our extension adds to its metadata."""
+"""Reads the execute request for the current cell, to whose metadata our extension adds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ FROM_SETTINGS = "from JupyterLab's settings"
 
 @dataclass(frozen=True)
 class Defaults:
-    """Options that nobody typed. They never make a cell another cell."""
+    """Default options. They are not part of a run's key, so changing one does not stop a replay."""
 
     values: Mapping[str, Any]
     model_reason: str
@@ -29,16 +29,22 @@ def has_extension(shell: InteractiveShell) -> bool:
     return KEY in request(shell).get("metadata", {})
 
 
-def said(shell: InteractiveShell, name: str, kind: type) -> Any:
-    """Any front end sends a cell's own metadata along, so take nothing on trust."""
-    ours = request(shell).get("metadata", {}).get(KEY)
-    value = ours.get(name) if isinstance(ours, dict) else None
+def metadata_value(shell: InteractiveShell, name: str, kind: type) -> Any:
+    """One value from our request metadata, or `kind()` if it is missing or of another type.
+
+    Front ends also send the cell's own metadata, which anyone can edit, so types are checked.
+    """
+    metadata = request(shell).get("metadata", {}).get(KEY)
+    value = metadata.get(name) if isinstance(metadata, dict) else None
     return value if isinstance(value, kind) else kind()
 
 
 def defaults(shell: InteractiveShell, configured: Mapping[str, Any]) -> Defaults:
     """`configured`, from %config, wins over the extension's settings."""
-    settings = {"model": said(shell, "model", str).strip(), "pause": said(shell, "pause", bool)}
+    settings = {
+        "model": metadata_value(shell, "model", str).strip(),
+        "pause": metadata_value(shell, "pause", bool),
+    }
     values = {name: value for name, value in settings.items() if value} | dict(configured)
     return Defaults(values, "from %config" if "model" in configured else FROM_SETTINGS)
 
@@ -49,13 +55,13 @@ def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
 
 
 def origin(shell: InteractiveShell) -> dict[str, Any]:
-    """How a page that did not send this request can find its cell and its messages."""
-    asked = request(shell)
+    """The ids with which a reloaded page can find this request's cell and messages."""
+    message = request(shell)
     return {
-        "request": asked.get("header", {}).get("msg_id", ""),
-        "session": asked.get("header", {}).get("session", ""),
-        "cell": asked.get("metadata", {}).get("cellId", ""),
-        "code": asked.get("content", {}).get("code", ""),
+        "request": message.get("header", {}).get("msg_id", ""),
+        "session": message.get("header", {}).get("session", ""),
+        "cell": message.get("metadata", {}).get("cellId", ""),
+        "code": message.get("content", {}).get("code", ""),
         "count": _prompt_number(shell),
     }
 

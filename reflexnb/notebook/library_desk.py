@@ -8,7 +8,7 @@ from reflexnb.journal.recall import provenance
 
 
 def answer(words: str, id_: str = "", text: str | None = None) -> JSON:
-    """What matches `words`, after the reflection `id_` has been given `text` or else deleted."""
+    """Search the library for `words`. With `id_`, first set that entry's `text`, or delete it."""
     library = Library()
     try:
         if id_ and text is None:

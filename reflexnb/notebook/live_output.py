@@ -1,4 +1,4 @@
-"""A cell's output while work goes on: a widget, which gives way to what is saved."""
+"""A cell's output: a live widget while work goes on, replaced by saved output at the end."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from reflexnb.notebook.front_end import has_extension
 
 HELLO_SECONDS = 5.0
 HELLO_SECONDS_WITH_EXTENSION = 30.0
-"""That page can show widgets, so its silence means only a slow network or machine."""
+"""A page with our extension can show widgets, so a late answer only means that it is slow."""
 
 
 class Widget(Protocol):
@@ -24,17 +24,17 @@ W = TypeVar("W", bound=Widget)
 
 
 class LiveOutput(Generic[W]):
-    """Until `show` is called it has no widget, and only ever displays what is saved."""
+    """One output slot. If `show` is never called, it only displays the saved output."""
 
     def __init__(self, shell: InteractiveShell) -> None:
         self.patience = HELLO_SECONDS_WITH_EXTENSION if has_extension(shell) else HELLO_SECONDS
         self.widget: W | None = None
         self._handle: DisplayHandle | None = None
-        self._patient_until = 0.0
+        self._answer_deadline = 0.0
 
     def show(self, widget: W, **settings: Any) -> None:
         self.widget, self._handle = widget, display(widget, **settings)
-        self._patient_until = time.monotonic() + self.patience
+        self._answer_deadline = time.monotonic() + self.patience
 
     @property
     def is_answered(self) -> bool:
@@ -43,15 +43,15 @@ class LiveOutput(Generic[W]):
     @property
     def needs_text(self) -> bool:
         """No view has answered, and none is still expected to."""
-        return not self.is_answered and time.monotonic() >= self._patient_until
+        return not self.is_answered and time.monotonic() >= self._answer_deadline
 
     def withdraw(self, notice: str) -> None:
-        """Before an input(), which the widget's buttons could not end."""
+        """Replace the widget with a notice. Call it before input(), which buttons cannot answer."""
         if self.widget:
             self.replace({"text/plain": notice})
 
     def replace(self, bundle: dict[str, Any], **settings: Any) -> None:
-        """The widget must go, or it would outrank the bundle in a reopened notebook."""
+        """Show `bundle` and close the widget, which would hide it in a reopened notebook."""
         show: Callable[..., object] = self._handle.update if self._handle else display
         show(bundle, raw=True, **settings)
         self.close()

@@ -82,7 +82,7 @@ class _Matcher:
 
         variables = front_end.notebook_variables(self._shell)
         word, offers = complete(found[2], found[1] == "%%", variables)
-        offers = offers or [word]  # With none at all, IPython would offer Python's words.
+        offers = offers or [word]  # With no completions, IPython would offer Python names.
         return {
             "completions": [SimpleCompletion(offer, type="param") for offer in offers],
             "matched_fragment": word,
@@ -92,7 +92,7 @@ class _Matcher:
 
 
 def keep_cell_as_typed(lines: list[str]) -> list[str]:
-    """IPython strips `>>> ` from a cell before its magic sees it, so get there first."""
+    """Pass a `%%reflexion` cell to its magic unchanged. IPython would strip its `>>> ` prompts."""
     start = next((n for n, line in enumerate(lines) if line.strip()), 0)
     name, *line = "".join(lines[start : start + 1]).split(maxsplit=1) or [""]
     if name != "%%reflexion":
@@ -101,7 +101,7 @@ def keep_cell_as_typed(lines: list[str]) -> list[str]:
     return [f"get_ipython().run_cell_magic{arguments!r}\n"]
 
 
-# Keeps it out of a terminal's test of whether the cell has been typed to its end.
+# With this set, a terminal skips it when testing whether a cell is complete.
 keep_cell_as_typed.has_side_effects = True  # type: ignore[attr-defined]
 
 

@@ -1,4 +1,4 @@
-"""A pause with no widget: the memory editor as questions asked by `input()`."""
+"""The memory editor for a pause with no widget, which asks through `input()`."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ TESTS_HELP = "Or type: assert … | test N assert … | drop N"
 
 
 def ask_at_pause(paused: Paused, text: TextProgress, memory: Memory) -> Iterator[c.Command]:
-    """Commands as they are typed, ending in Resume or Stop. Each edit is made to `memory` too."""
+    """Yield commands as they are typed, up to Resume or Stop. Edits also change `memory`."""
     if paused.wants_verdict:
         while (word := _read("Does it pass? [y/n/stop] ").lower()) not in (
             "y",

@@ -22,17 +22,17 @@ if TYPE_CHECKING:
 
 
 class Screen:
-    """Events arrive from the run's thread. All else happens on the waiting one."""
+    """The display of one run. Events are queued by the run's thread and shown by the cell's."""
 
     def __init__(self, shell: InteractiveShell, runner: Runner, thread: LoopThread) -> None:
         self._runner, self._thread = runner, thread
         self._kernel = getattr(shell, "kernel", None)
         self.person_present = runner.steering.person_present
         self._arriving: queue.SimpleQueue[e.Event] = queue.SimpleQueue()
-        self._untold: list[e.Event] = []
+        self._unprinted: list[e.Event] = []
         self._text = TextProgress(sys.stdout)
         self._output: live_output.LiveOutput[RunWidget] = live_output.LiveOutput(shell)
-        self._excuse = ""
+        self._why_text_only = ""
         if not self.person_present:
             return
         runner.log.listeners.append(self._arriving.put)
@@ -41,13 +41,13 @@ class Screen:
 
             self._origin = front_end.origin(shell)
             view = widget.RunWidget(shell_tap, self._send, self._describe)
-            # What is transient tells the extension of the run, and is not saved.
+            # Transient data tells the extension about the run, and is not saved.
             self._output.show(
                 view, display_id=view.model_id, transient={front_end.KEY: self._origin}
             )
-            self._excuse = f"No live view answered within {self._output.patience:g} seconds"
+            self._why_text_only = f"No live view answered within {self._output.patience:g} seconds"
         elif self._kernel:
-            self._excuse = "This kernel cannot pass clicks to a running cell"
+            self._why_text_only = "This kernel cannot pass clicks to a running cell"
 
     def tick(self) -> None:
         if not self.person_present:
@@ -55,17 +55,17 @@ class Screen:
         events = [self._arriving.get() for _ in range(self._arriving.qsize())]
         if self._output.widget:
             self._output.widget.exchange(events)
-        self._untold += events
+        self._unprinted += events
         if self._output.is_answered:
-            self._untold.clear()
+            self._unprinted.clear()
         elif self._output.needs_text:
-            self._tell()
+            self._print_progress()
 
     def close(self) -> None:
-        """Leave output that needs no kernel."""
+        """Replace the live view with saved output, which needs no kernel."""
         log = self._runner.log
         if not self._kernel and self.person_present:
-            self.tick()  # A terminal has been told everything as it happened.
+            self.tick()  # A terminal has already printed each event, so print only the rest.
         elif log.events:
             metadata = output_metadata(log.state, self._runner.request.variables)
             self._output.replace(saved_output(log.events, log.state), metadata=metadata)
@@ -73,18 +73,20 @@ class Screen:
         log.listeners.clear()
 
     def _describe(self) -> dict[str, Any]:
-        """For a reloaded page. It is asked on any thread, so it folds a copy of the events."""
+        """Describe the run for a reloaded page. Any thread may call it, so it copies the events."""
         events = self._runner.log.events.copy()
         return self._origin | ({"so_far": saved_output(events, fold(events))} if events else {})
 
-    def _tell(self) -> None:
-        if self._excuse and self._untold:
-            self._text.say(f"{self._excuse}, so progress is text and a pause asks by input().")
-            self._excuse = ""
-        untold, self._untold = self._untold, []
-        for event in untold:
+    def _print_progress(self) -> None:
+        if self._why_text_only and self._unprinted:
+            self._text.say(
+                f"{self._why_text_only}, so progress is text and a pause asks by input()."
+            )
+            self._why_text_only = ""
+        events, self._unprinted = self._unprinted, []
+        for event in events:
             self._text(event)
-        if untold and isinstance(paused := untold[-1], e.Paused):
+        if events and isinstance(paused := events[-1], e.Paused):
             self._output.withdraw("Paused; see below.")
             for command in ask_at_pause(paused, self._text, self._text.state.to_memory()):
                 self._send(command)

@@ -18,7 +18,7 @@ from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store, id_of
 from reflexnb.notebook.cell import carry_out
 from reflexnb.notebook.failures import LastFailure
-from reflexnb.notebook.front_end import Defaults, notebook_variables, said
+from reflexnb.notebook.front_end import Defaults, metadata_value, notebook_variables
 from reflexnb.notebook.output_metadata import output_metadata
 from reflexnb.reading.option_line import parse_line, with_model
 from reflexnb.reading.request import TaskRequest, request_from, with_objects
@@ -28,7 +28,7 @@ from reflexnb.running.reruns import Reruns
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Subcommands:
     shell: InteractiveShell
     typed: dict[str, Any]
     defaults: Defaults
@@ -70,7 +70,7 @@ class _Line:
 
     def fix(self, *model: str) -> None:
         failure = self.failure.unless_given(
-            said(self.shell, "failed_cell", str), said(self.shell, "error", str)
+            metadata_value(self.shell, "failed_cell", str), metadata_value(self.shell, "error", str)
         )
         if not failure.cell:
             raise TaskError(
@@ -106,7 +106,7 @@ class _Line:
             raise OptionError(f"TRIAL is a trial's number, not `{trial}`: %reflexion fork {run} 1")
         original = lines.read(Store().find(run))
         kept = branches.trials_kept(original.state, int(trial))
-        # Like a cell, this line replays what it did before, so that Run All pays for nothing.
+        # Like a cell, this line replays its earlier fork, so that Run All costs nothing.
         earlier = branches.earlier_fork(original.state, int(trial), self.typed.get("remember", ()))
         stored = (
             earlier
@@ -136,12 +136,12 @@ def dispatch(shell: InteractiveShell, line: str, defaults: Defaults, failure: La
     if name not in listings.SUBCOMMANDS:
         raise OptionError(
             f"%reflexion has no `{name}`.{did_you_mean(name, listings.SUBCOMMANDS)} It has "
-            f"{', '.join(listings.SUBCOMMANDS)}. A task needs %%reflexion, with two."
+            f"{', '.join(listings.SUBCOMMANDS)}. A task needs %%reflexion, with two % signs."
         )
     takes_options = "[options]" in listings.SUBCOMMANDS[name][0]
     if name in ("resume", "fork", "ablate") and "memory" in typed:
         raise OptionError("A stored run goes on with its own memory. Add to it with --remember.")
-    subcommand: Callable[..., None] = getattr(_Line(shell, typed, defaults, failure), name)
+    subcommand: Callable[..., None] = getattr(_Subcommands(shell, typed, defaults, failure), name)
     try:
         inspect.signature(subcommand).bind(*arguments, **({} if takes_options else typed))
     except TypeError:

@@ -23,12 +23,12 @@ _log = logging.getLogger(__name__)
 class ShellTap:
     def __init__(self, kernel: Any) -> None:
         self.handlers: dict[str, Callable[[Any], None]] = {}
-        """By comm id. They may be called on any thread."""
+        """Message handlers by comm id. They may be called on any thread."""
         self.runs: dict[str, Callable[[], dict[str, Any]]] = {}
-        """By comm id too: what to tell a page that has lost track of the run."""
+        """By comm id, functions that describe a running run to a reloaded page."""
         self._session, self._stream = kernel.session, kernel.shell_stream
         self._kernel, self._new_page = kernel, threading.Event()
-        self._kernels_own = self._stream._recv_callback
+        self._kernel_callback = self._stream._recv_callback
         # ipykernel 7 reads the socket on a thread of its own. In 6, only we can while we wait.
         self._read_by_kernel = getattr(kernel, "shell_channel_thread", None) is not None
 
@@ -50,9 +50,8 @@ class ShellTap:
             import zmq
 
             self._stream.flush(zmq.POLLIN)
-        if (
-            self._new_page.is_set()
-        ):  # It has heard no status yet, and shows the kernel's as unknown.
+        # A reloaded page shows the kernel's status as unknown until it is sent one.
+        if self._new_page.is_set():
             self._new_page.clear()
             busy, kernel = {"execution_state": "busy"}, self._kernel
             self._session.send(kernel.iopub_socket, "status", busy, kernel.get_parent())
@@ -64,13 +63,16 @@ class ShellTap:
             _log.debug("Passing on a message that could not be read", exc_info=True)
             taken = None
         if taken is None:
-            return self._kernels_own(frames)  # A coroutine in ipykernel 7, which must be returned.
+            return self._kernel_callback(
+                frames
+            )  # A coroutine in ipykernel 7, which must be returned.
         handler, content = taken
         return handler(content)
 
     def _take(self, frames: list[Any]) -> tuple[Callable[[Any], None], Any] | None:
         sender, parts = self._session.feed_identities(frames, copy=False)
-        # Without its content, the signature is checked but not used up: the kernel can read it too.
+        # With content=False the signature is checked but not marked as used, so the kernel can
+        # still read the message.
         message = self._session.deserialize(parts, content=False, copy=False)
         kind = message["header"]["msg_type"]
         if kind not in ("comm_msg", "comm_info_request"):
@@ -79,7 +81,10 @@ class ShellTap:
         if kind == "comm_info_request":
             if content.get("target_name") != KEY:
                 return None
-            comms = {id_: {"target_name": KEY, **tell()} for id_, tell in self.runs.copy().items()}
+            comms = {
+                id_: {"target_name": KEY, **describe()}
+                for id_, describe in self.runs.copy().items()
+            }
             return partial(self._answer, message, sender), comms
         handler = self.handlers.get(content["comm_id"])
         if handler is None or content["data"].get("method") != "custom":

@@ -1,6 +1,6 @@
 """The live view's Python half: events go to the browser, and commands come back.
 
-The extension's side panel listens and speaks on the same comm.
+The extension's side panel uses the same comm.
 """
 
 import threading
@@ -26,20 +26,23 @@ class RunWidget(anywidget.AnyWidget):
     def __init__(
         self,
         tap: ShellTap,
-        obey: Callable[[commands.Command], None],
+        on_command: Callable[[commands.Command], None],
         describe: Callable[[], dict[str, Any]],
     ) -> None:
         super().__init__()
         self.answered = False
-        self._tap, self._obey, self._comm_id = tap, obey, self.model_id
+        self._tap, self._on_command, self._comm_id = tap, on_command, self.model_id
         self._events: list[dict[str, Any]] = []
         self._sent, self._sent_at = 0, 0.0
         self._greeted = threading.Event()
-        tap.handlers[self._comm_id] = self._hear
+        tap.handlers[self._comm_id] = self._handle
         tap.runs[self._comm_id] = describe
 
     def exchange(self, events: Iterable[e.Event]) -> None:
-        """Take in clicks, and send what is new. A view that has just said hello gets it all."""
+        """Receive clicks and send new events.
+
+        A view that has just said hello is sent all of them.
+        """
         self._tap.poll()
         self._events += map(e.to_json, events)
         if self._greeted.is_set():
@@ -60,8 +63,8 @@ class RunWidget(anywidget.AnyWidget):
     def __repr__(self) -> str:
         return "reflexnb is at work on this cell."
 
-    def _hear(self, message: object) -> None:
+    def _handle(self, message: object) -> None:
         if message == {"type": "hello"}:
             self._greeted.set()
         elif isinstance(message, dict) and (command := commands.from_json(message)):
-            self._obey(command)
+            self._on_command(command)

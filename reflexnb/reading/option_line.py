@@ -17,12 +17,12 @@ _Word = tuple[str | None, str | None]
 
 
 def parse_line(line: str) -> tuple[list[str], dict[str, Any]]:
-    """The bare words, and each option's text (a list, where it is repeatable)."""
+    """Return the words that are not options, and each option's text (a list if repeatable)."""
     return _parsed(_words(line))
 
 
 def parse_arguments(arguments: Iterable[str]) -> tuple[list[str], dict[str, Any]]:
-    """The same for a command line, whose words a shell has already split."""
+    """Like `parse_line`, for command-line arguments that a shell has already split."""
 
     def word(argument: str) -> _Word:
         flag, equals, value = argument.partition("=")
@@ -32,7 +32,7 @@ def parse_arguments(arguments: Iterable[str]) -> tuple[list[str], dict[str, Any]
 
 
 def with_model(bare: list[str], typed: dict[str, Any]) -> dict[str, Any]:
-    """One bare word may stand for --model."""
+    """Return the options, taking a single word without a flag as --model."""
     if len(bare) + ("model" in typed) > 1:
         raise OptionError(
             f"`{bare[-1]}` is not an option. The first line holds one model and options; put "

@@ -20,7 +20,7 @@ MEMORY, MODELS = "Memory", "Models and money"
 
 @dataclass(frozen=True)
 class ValueType:
-    """`read` takes what was typed or passed, and raises ValueError or TypeError if it won't do."""
+    """A type of option value. `read` converts a value, or raises ValueError or TypeError."""
 
     wanted: str
     read: Callable[[Any], Any]
@@ -63,8 +63,8 @@ def _such_that(wanted: str, holds: Callable[[Any], object], repeatable: bool = F
 
 
 def _price(value: Any) -> Price:
-    given, taken = value.split(",") if isinstance(value, str) else value
-    return Price(_number(given), _number(taken))
+    input_price, output_price = value.split(",") if isinstance(value, str) else value
+    return Price(_number(input_price), _number(output_price))
 
 
 def _answer(value: Any) -> str:
@@ -130,7 +130,7 @@ class Option:
     cell_only: bool = False
     configurable: bool = True
     identifies: bool = False
-    """Whether typing another value makes it another cell, which does not replay this one's run."""
+    """Whether the option is part of a run's key, so that changing it starts a new run."""
     name: str = ""
 
     @property
@@ -164,7 +164,7 @@ def _option(default: Any, *about: Any, **more: Any) -> Any:
     return field(default=default, metadata={"option": Option(*about, **more)})
 
 
-def _own(default: Any, *about: Any) -> Any:
+def _per_task(default: Any, *about: Any) -> Any:
     """An option that belongs to one task, so that a default for all cells makes no sense."""
     return _option(default, *about, configurable=False, identifies=True)
 
@@ -190,16 +190,16 @@ class Options:
     no_bind: bool = _flag("Do not run the solution in the notebook")
     fresh: bool = _flag("Ignore stored runs")
 
-    expect: tuple[str, ...] = _own(
+    expect: tuple[str, ...] = _per_task(
         (), JUDGING, "TEXT", _ANSWERS, "The right answer, shown to no model; repeatable")
-    judge: str | None = _own(None, JUDGING, "RUBRIC", _TEXT, "A model grades against this")
-    evaluator: Any = _own(
+    judge: str | None = _per_task(None, JUDGING, "RUBRIC", _TEXT, "A model grades against this")
+    evaluator: Any = _per_task(
         None, JUDGING, "NAME", _EVALUATOR,
         "Your function or evaluator; human asks you; model asks a model, in place of a reward")
     write_tests: int | None = _option(
         None, JUDGING, "N", _whole(0), "Tests that the model writes first",
         "6 without checks, else 0", configurable=False, identifies=True)
-    lang: str = _own("python", JUDGING, "LANG", _one_of("python", "rust"), "python or rust")
+    lang: str = _per_task("python", JUDGING, "LANG", _one_of("python", "rust"), "python or rust")
     target: tuple[str, ...] = _option(
         (), JUDGING, "NAME", _such_that("a name", _is_name, True), "A name to make; repeatable",
         "found", configurable=False, identifies=True)
@@ -214,18 +214,20 @@ class Options:
         (), JUDGING, "PATH", ValueType("a path", os.fspath, True),
         "Another file or folder that checked code may read; repeatable", identifies=True)
 
-    tools: tuple[Callable[..., Any], ...] = _own((), ACTING, "A,B", _TOOLS, "Functions to call")
-    docs: Any = _own(None, ACTING, "NAME_OR_PATH", _DOCS, "Texts to search")
-    env: Any = _own(None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
+    tools: tuple[Callable[..., Any], ...] = _per_task(
+        (), ACTING, "A,B", _TOOLS, "Functions to call")
+    docs: Any = _per_task(None, ACTING, "NAME_OR_PATH", _DOCS, "Texts to search")
+    env: Any = _per_task(
+        None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
     max_steps: int | None = _option(
         None, ACTING, "N", _whole(1), "Actions in one trial", "30", identifies=True)
-    actor: Any = _own(
+    actor: Any = _per_task(
         None, ACTING, "NAME", _ACTOR, "direct, cot, react, tot or your object", "by task")
-    reflector: Any = _own(None, ACTING, "NAME", _REFLECTOR, "Your object", "ours")
+    reflector: Any = _per_task(None, ACTING, "NAME", _REFLECTOR, "Your object", "ours")
     prompts: Mapping[str, Any] | None = _option(
         None, ACTING, "NAME", _PROMPTS, "Your instructions, templates and examples, by role",
         "ours", identifies=True)
-    start_from: Any = _own(None, ACTING, "NAME", _START, "Existing code or text as trial 1")
+    start_from: Any = _per_task(None, ACTING, "NAME", _START, "Existing code or text as trial 1")
     strategy: str = _option(
         "reflexion", ACTING, "NAME", _one_of(*STRATEGIES), ", ".join(STRATEGIES), identifies=True)
     breadth: int = _option(

@@ -1,4 +1,4 @@
-"""An order: a task with its options and variables, as a cell or `solve()` gives them."""
+"""A request: a task with its options and variables, as a cell or `solve()` gives them."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -12,7 +12,7 @@ from reflexnb.core.memory import Memory
 from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.reading.options import OPTIONS, Options, checked
 
-_NAMING = (
+_NAME_A_VARIABLE = (
     "model", "reflector_model", "judge_model", "evaluator", "tools", "docs", "env", "actor",
     "reflector", "prompts", "start_from", "memory", "escalate",
 )  # fmt: skip
@@ -52,13 +52,13 @@ class TaskRequest:
         return "\n".join([self.text, self.checks, options.judge or "", *options.remember])
 
     def stored_options(self) -> dict[str, Any]:
-        """Enough, as JSON, to place the order again."""
+        """The options as JSON, with names in place of objects, so that the run can be resumed."""
         options, stored = self.options, {}
         for name in self.typed:
             value = getattr(options, name)
-            if name in _NAMING and (name in self.names or name == "memory"):
+            if name in _NAME_A_VARIABLE and (name in self.names or name == "memory"):
                 value = self.names.get(name)
-            elif name in _NAMING:
+            elif name in _NAME_A_VARIABLE:
                 value = list(map(_label, value)) if name == "tools" else _label(value)
             elif name == "price":
                 value = value.input, value.output
@@ -67,7 +67,7 @@ class TaskRequest:
         return stored
 
     def for_more(self, options: Mapping[str, Any]) -> "TaskRequest":
-        """The same order, to carry on with a run that it started."""
+        """This request with `options` added, for continuing the run that it started."""
         kept = {name: v for name, v in self.given.items() if name not in _NOT_CARRIED_OVER}
         return replace(self, given={**kept, **options})
 
@@ -75,7 +75,7 @@ class TaskRequest:
 def request_from(
     start: RunStarted, variables: Mapping[str, Any], instead: Collection[str]
 ) -> TaskRequest:
-    """The order that started a stored run, less the options that are to be replaced."""
+    """Rebuild the request that started a stored run, without the options named in `instead`."""
     if start.plan.is_judged_by_examples:
         raise OptionError(
             "A prompt's run needs its examples. Call optimize_prompt again, with more `trials`, "
@@ -94,20 +94,20 @@ def request_from(
 
 
 def with_objects(typed: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
-    """Look up the options that name a variable. A missing Memory is made, but not bound."""
+    """Replace variable names in options with their values. A missing Memory is made, not bound."""
     given = dict(typed)
     for option, name in typed.items():
         if option == "tools":
             given[option] = [_looked_up(option, each.strip(), variables) for each in name if each]
         elif option == "memory" and str(name).isidentifier():
             given[option] = variables.get(name, Memory())
-        elif option in _NAMING and isinstance(name, str):
+        elif option in _NAME_A_VARIABLE and isinstance(name, str):
             given[option] = _looked_up(option, name, variables)
     return given
 
 
 def _looked_up(option: str, name: str, variables: Mapping[str, Any]) -> Any:
-    """A variable wins over a built-in word if it has the right type."""
+    """The variable `name` if the option accepts its value, or else `name` as a built-in word."""
     value, takes = variables.get(name), OPTIONS[option].accepts
     is_word = option in _ALSO_PLAIN_TEXT or (
         takes(name) and not (option == "start_from" and name.isidentifier())
@@ -122,7 +122,7 @@ def _looked_up(option: str, name: str, variables: Mapping[str, Any]) -> Any:
 
 
 def _label(value: object) -> str:
-    """What stands for an object that was passed from Python."""
+    """The name to store for an object that was passed from Python."""
     if isinstance(value, str | os.PathLike):
         return str(value)
     return model_name(value) if isinstance(value, Model) else object_name(value)

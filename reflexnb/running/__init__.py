@@ -1,1 +1,1 @@
-"""Carries out one run: finds what is stored, replays it, and goes on live."""
+"""Executes one run: finds a stored run, replays it, and continues live."""

@@ -33,7 +33,7 @@ def last_reader(trials: Sequence[Trial], reflection: str, trial: int | None) -> 
 
 
 def rerun(reruns: Reruns, given: Mapping[str, Any]) -> Ablation:
-    """Only budgets that are `given` now apply. The run's own were for the run."""
+    """Run an ablation from Python or a magic. Only the `given` budgets apply, not the run's own."""
     limits, thread = checked(given), LoopThread()
     if limits.max_time:
         raise OptionError("An ablation takes max_cost and max_calls, and has no max_time.")
@@ -43,16 +43,18 @@ def rerun(reruns: Reruns, given: Mapping[str, Any]) -> Ablation:
 
 
 def offer_at_pauses(runner: Runner, on_caller: OnCaller) -> None:
-    """Let the view ask. What goes wrong is a note, and the run stays paused."""
+    """Let the view request ablations at a pause. An error becomes a note; the run stays paused."""
     log, budget = runner.log, runner.session.budget
 
     async def ablate(command: c.Ablate) -> None:
         try:
-            await carry_out(Reruns(list(log.events), runner.request, command.trial, command.place))
+            await run_and_record(
+                Reruns(list(log.events), runner.request, command.trial, command.place)
+            )
         except ReflexionError as error:
             log.emit(e.Noted(message=str(error)))
 
-    async def carry_out(reruns: Reruns) -> None:
+    async def run_and_record(reruns: Reruns) -> None:
         spent = log.state.usage
         reruns.keep_within(
             budget.max_cost and budget.max_cost - (spent.cost or 0),
@@ -69,7 +71,8 @@ def offer_at_pauses(runner: Runner, on_caller: OnCaller) -> None:
                 usage=reruns.spent,
                 **counts,
             )
-            if log.state.replayed and reruns.spent.calls:  # What the recording cost is unchanged.
+            # Keep this cost out of the recording's total.
+            if log.state.replayed and reruns.spent.calls:
                 log.note(f"Apart from the replay, reruns took {summary.spent(reruns.spent)}.")
             log.emit(replace(ablated, usage=Usage()) if log.state.replayed else ablated)
 

@@ -17,6 +17,6 @@ class BatchContext:
     dispatcher: Dispatcher
     sandboxes: SharedSandboxes
     secrets: Secrets | None = None
-    """Those already found in the environment and the variables. The run adds its own."""
+    """Secrets already found in the environment and the variables. The run adds its own."""
     kind: Kind | None = None
     """The task, if it has been read already."""

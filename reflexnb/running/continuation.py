@@ -1,4 +1,4 @@
-"""Going on from a stored run: how far it replays, and whether it then spends anything."""
+"""Continues a stored run: replays it, and decides whether to go on with live model calls."""
 
 import contextlib
 from dataclasses import dataclass
@@ -19,15 +19,18 @@ from reflexnb.running.rejudging import Rejudge
 
 @dataclass(frozen=True, kw_only=True)
 class Continuation:
-    """A stored run that the person has asked to go on with."""
+    """A stored run that the person has asked to resume or fork."""
 
     stored: Stored
     memory: tuple[Reflection, ...] | None = None
-    """As they have edited it since."""
+    """The run's memory, if the person has edited it since the run ended."""
     first_pause: int | None = None
-    """The trial from which its replay pauses too. With None, only at its end."""
+    """The first trial after which the replay pauses. With None, it pauses only at its end."""
     from_a_cell: bool = False
-    """Run All will ask again, and must not pay again."""
+    """Whether a cell asked for this.
+
+    Run All repeats the request, which must not add trials again.
+    """
 
 
 def trials_allowed(
@@ -71,13 +74,13 @@ async def catch_up(
     if await replay.play(source.events[1:]):
         if not continuation:
             await _respect_ending(stored, plan, steering)
-    elif not replay.edited:  # A verdict changed. What the person typed later is still of use.
+    elif not replay.edited:  # A verdict changed. Keep the reflections that the person wrote later.
         steering.editor.keep_persons_entries(stored.to_memory())
     return replay.edited
 
 
 async def _respect_ending(stored: RunState, plan: Plan, steering: Steering) -> None:
-    """What was interrupted is picked up. What ran out or was stopped goes on only if asked."""
+    """An interrupted run continues. One that was stopped or ran out of trials must be asked to."""
     end = stored.end
     if not end or not stored.best or stored.passed or plan.trials > stored.plan.trials:
         return

@@ -1,6 +1,6 @@
-"""What makes two runs the same run, on any kernel and machine: a digest of what shapes the replies.
+"""Computes a run's key: a digest of all that affects the replies, the same on any machine.
 
-An evaluator or a world counts by its name alone, because a replay judges again with today's.
+An evaluator or a world counts only by its name, because a replay runs the current one again.
 Tools and a person's own actor are not run again, so their source and data count.
 """
 
@@ -70,7 +70,7 @@ class Keys:
         return repr(list(frame.dtypes.items())), [_column_content(each) for each in columns]
 
     def function_content(self, function: FunctionType) -> object:
-        """Its source and the variables that it reads. A list that it logs to is left out."""
+        """A function's source and the variables that it reads, except those that it writes to."""
         source, reachable = source_of(function), dict(function.__globals__)
         with contextlib.suppress(ValueError):  # A closure's variable may not be set yet.
             cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
@@ -112,10 +112,11 @@ class Keys:
             yield from self._pieces(self.content(value), inner)
 
     def content(self, value: Any) -> object:
-        """What stands for an object: constants, containers, or other objects."""
+        """What to digest in place of an object: constants, containers, or other objects."""
         match value:
             case _ if databases.kind_of(value):
-                return None  # An input was snapshotted first. Behind a tool it is not content.
+                # Inputs are snapshotted earlier. A database that a tool uses is ignored.
+                return None
             case partial():
                 return value.func, value.args, value.keywords
             case ModuleType():

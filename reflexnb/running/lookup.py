@@ -21,9 +21,10 @@ from reflexnb.running.released_keys import RELEASED_KEYS
 
 _RUN_AS_CODE = ("tools", "actor", "reflector", "start_from")
 
-# A run changes its world and whatever its tools write to, and that is no edit of the person's. So
-# in this process, the digest that a run leaves behind stands for the one that it began with.
-_began_as: dict[str, str] = {}
+# A run changes its world and whatever its tools write to, which changes the digests although the
+# person edited nothing. This maps the digest after a run to the one before, so that running the
+# cell again in this process still finds the run.
+_digest_before_run: dict[str, str] = {}
 
 
 class RunLookup:
@@ -35,27 +36,29 @@ class RunLookup:
         self._inputs = {} if session.reading.task.checks else session.reading.inputs
         self.store = batch.store if batch else Store()
         digests = (batch.key, batch.key) if batch else self._digests()
-        self.key, self.judge_digest = (_began_as.get(each, each) for each in digests)
-        self._is_alone = not batch
+        self.key, self.judge_digest = (_digest_before_run.get(each, each) for each in digests)
+        self._is_standalone = not batch
 
     def stored_run(self) -> Stored | None:
-        """The newest run that had today's evaluator and world, or else the newest of all."""
-        if self._is_alone and not (self.store.folder / self.key).exists():
+        """The newest run with the current evaluator and world, or else the newest of all."""
+        if self._is_standalone and not (self.store.folder / self.key).exists():
             self._adopt_released_runs()
         runs, named = self.store.runs_of(self.key), self._request.options.memory
-        if self._is_alone and self._options.keys() & JUDGED_AGAIN:
+        if self._is_standalone and self._options.keys() & JUDGED_AGAIN:
             runs = iter(sorted(runs, key=lambda x: x.state.plan.judge_digest != self.judge_digest))
         return branches.run_to_replay(runs, named)
 
     def starting_memory(self, memory: Memory) -> list[Reflection]:
-        """What a new run keeps of a named memory: not recalled entries, nor its own old lessons."""
+        """A named memory without its recalled entries and this cell's own unpinned reflections."""
         runs = self.store.runs_of(self.key, skip_damaged=True) if memory else ()
-        foreign = branches.without_own(memory, runs)
-        return [x for x in memory if not x.source and (x in foreign or x.pinned)]
+        from_other_cells = branches.without_own(memory, runs)
+        return [x for x in memory if not x.source and (x in from_other_cells or x.pinned)]
 
     def note_what_the_run_changed(self) -> None:
-        if self._is_alone and self._options.keys() & {*_RUN_AS_CODE, *JUDGED_AGAIN}:
-            _began_as.update(zip(self._digests(), (self.key, self.judge_digest), strict=True))
+        if self._is_standalone and self._options.keys() & {*_RUN_AS_CODE, *JUDGED_AGAIN}:
+            _digest_before_run.update(
+                zip(self._digests(), (self.key, self.judge_digest), strict=True)
+            )
 
     def _digests(self) -> tuple[str, str]:
         """The run's key, and the digest of the objects that the key leaves out."""
@@ -90,17 +93,23 @@ class RunLookup:
         found = [start for start in starts if start.key in keys]
         found += [start for start in starts if self._differs_only_in_its_judge(start)]
         if found:
-            _began_as[self.key] = self.key = found[0].key
+            _digest_before_run[self.key] = self.key = found[0].key
 
     def _differs_only_in_its_judge(self, start: RunStarted) -> bool:
-        """True only where the journal shows all else that the key was made of."""
+        """Whether a 0.1.0 run matches this request in all but its evaluator or world.
+
+        The old key cannot be recomputed, so this is True only if the journal records everything
+        else that went into it.
+        """
         others = by_name(self._options)
         names = [name for name in JUDGED_AGAIN if isinstance(others.get(name), list)]
         for name in names:
             del others[name]
-        is_all_shown = not self._inputs and all(map(_is_plain, others.values()))
+        is_all_recorded = not self._inputs and all(map(_is_plain, others.values()))
         stored = self._secrets.scrub(self._request.stored_options())
-        return bool(names) and is_all_shown and _identifying(start.options) == _identifying(stored)
+        return (
+            bool(names) and is_all_recorded and _identifying(start.options) == _identifying(stored)
+        )
 
 
 def _plain(*texts: str) -> list[str]:

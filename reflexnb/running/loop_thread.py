@@ -1,4 +1,4 @@
-"""Runs a coroutine on a thread and loop of its own while the calling thread waits and serves it."""
+"""Runs a coroutine on a new thread, while the calling thread runs callbacks for it."""
 
 import asyncio
 import contextlib
@@ -14,7 +14,7 @@ T = TypeVar("T")
 Tick = Callable[[], None] | None
 
 _TICK_SECONDS = 0.005
-_IDLE_SECONDS = 0.2  # On Windows, a wait without end would never hear of an interrupt.
+_IDLE_SECONDS = 0.2  # On Windows, a wait with no timeout cannot be interrupted.
 
 
 async def call_directly(function: Callable[[], Any]) -> Any:
@@ -22,7 +22,7 @@ async def call_directly(function: Callable[[], Any]) -> Any:
 
 
 class LoopThread:
-    """The caller's own event loop, if it has one, is never touched."""
+    """A thread with an event loop of its own. The caller's event loop is never touched."""
 
     def __init__(self) -> None:
         self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
@@ -30,19 +30,22 @@ class LoopThread:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def on_caller(self, function: Callable[[], Any]) -> Any:
-        """People's functions may hold objects, such as connections, tied to their thread."""
+        """Run `function` on the calling thread: objects such as connections may be tied to it."""
         result: Future[Any] = Future()
         self._calls.put((function, result))
         return await asyncio.wrap_future(result)
 
     def soon(self, function: Callable[[], object]) -> None:
-        """Call `function` on the run's loop. Safe from any thread, and after the end."""
+        """Call `function` on the run's loop. Safe from any thread, even after the run has ended."""
         if self._loop:
             with contextlib.suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(function)
 
     def cancel(self) -> None:
-        """An `interrupt` for work that has no gentler way to end."""
+        """Cancel every task on the loop.
+
+        Pass this as `interrupt` if the work has no gentler stop.
+        """
         for task in asyncio.all_tasks(self._loop):
             task.cancel()
 
@@ -55,7 +58,7 @@ class LoopThread:
     ) -> T:
         """On KeyboardInterrupt, call `interrupt` on the loop, wait for the end, and raise it.
 
-        Work that `winds_down` is served until then, or until a second interrupt.
+        With `winds_down`, `on_caller` calls still run during that wait, until a second interrupt.
         """
         self._loop = loop = asyncio.new_event_loop()
         outcome: Future[T] = Future()

@@ -27,7 +27,7 @@ class Rejudge:
         self._redone: Trajectory | None = None
 
     def notice(self) -> str:
-        """A sentence on what the replay takes on trust, if it takes anything."""
+        """A note on which results are replayed without being checked again, or "" if none is."""
         options = self._session.options
         called_tools = options.tools and any(
             trial.trajectory and trial.trajectory.steps for trial in self._stored.trials
@@ -47,13 +47,13 @@ class Rejudge:
             case e.Judged():
                 return await self._judge_again(event)
             case e.Rejudged():
-                return await self._weigh_again(event)
+                return await self._review_rejudged(event)
             case e.HiddenJudged():
                 return await self._run_hidden_again(event)
         return Review(event)
 
     async def _act_again(self, event: e.TrialStarted, stored: Trajectory | None) -> Review:
-        """Take a finished trial's actions again in today's world."""
+        """Repeat a finished trial's actions in the current world."""
         self._redone = None
         if not (stored and self._session.worlds):
             return Review(event)
@@ -73,11 +73,11 @@ class Rejudge:
         was_asked = stored.source.rpartition(" and ")[2] in _REPLAYED
         if change := _change(trial.number, stored.passed or was_asked, stored, fresh):
             return Review(None, change)
-        is_whole = len(self._repeatable) == len(self._evaluators.by_name)
-        return Review(replace(event, verdict=fresh) if is_whole and not was_asked else event)
+        all_ran_again = len(self._repeatable) == len(self._evaluators.by_name)
+        return Review(replace(event, verdict=fresh) if all_ran_again and not was_asked else event)
 
-    async def _weigh_again(self, event: e.Rejudged) -> Review:
-        """An edit to the written tests, or a dispute, changed an earlier verdict."""
+    async def _review_rejudged(self, event: e.Rejudged) -> Review:
+        """Review a `Rejudged` event by applying the written tests' edits and disputes again."""
         if not (written := self._evaluators.written):
             return Review(event)
         await written.reconsider()
@@ -95,7 +95,7 @@ class Rejudge:
 
 
 def _change(trial: int, had_passed: bool, stored: Verdict, fresh: Verdict) -> str:
-    """Why a stored verdict no longer holds. Empty if it does, whatever its wording or score."""
+    """Why a stored verdict no longer holds, or "". Only a flipped pass or check counts."""
     for old, new in zip(stored.checks, fresh.checks, strict=False):
         if old.passed != new.passed:
             return (

@@ -48,7 +48,11 @@ class Ablation:
 
 
 class Reruns:
-    """Each is a copy of the run, cut off as the trial starts, and so is never paid for twice."""
+    """The reruns of one ablation.
+
+    Each rerun is a copy of the run, cut off where the trial starts. It is stored like any run, so
+    it is never paid for twice.
+    """
 
     def __init__(
         self,
@@ -88,7 +92,7 @@ class Reruns:
 
     @property
     def likely_usage(self) -> Usage:
-        """What the trial took the first time, less its reflection, for each rerun still to do."""
+        """An estimate for the remaining reruns: each costs what the trial did before judging."""
         once = _usage_in(takewhile(lambda x: not isinstance(x, e.Judged), self._from_trial))
         return sum((once for case in self._cases if not self._done(self._key(*case))), Usage())
 
@@ -100,10 +104,13 @@ class Reruns:
         )
 
     def keep_within(self, cost: float | None, calls: int | None) -> None:
-        """Refuse now if it is likely to take more, and stop later if it turns out to."""
+        """Set the budget, and raise now if the estimate exceeds it.
+
+        `run` also stops at the budget.
+        """
         likely, self._max_cost, self._max_calls = self.likely_usage, cost, calls
-        too_dear = cost is not None and (likely.cost is None or likely.cost > cost)
-        if too_dear or (calls is not None and likely.calls > calls):
+        too_costly = cost is not None and (likely.cost is None or likely.cost > cost)
+        if too_costly or (calls is not None and likely.calls > calls):
             raise OptionError(f"{self.statement()} That may be over the budget, so none was run.")
 
     async def run(
@@ -133,13 +140,13 @@ class Reruns:
         request = replace(self._request, given={**self._request.given, **self._budget_of(stored)})
         runner = Runner(request, on_caller, continuation=Continuation(stored=stored), batch=batch)
 
-        def hear(event: e.Event) -> None:
+        def on_event(event: e.Event) -> None:
             if isinstance(event, e.WentLive) and event.id != stored.state.id:
                 runner.steering.halt(Halt("fork", _CHANGED))
             elif isinstance(event, e.ModelReplied) and not runner.log.state.replayed:
                 self.spent += event.reply.usage
 
-        runner.log.listeners.append(hear)
+        runner.log.listeners.append(on_event)
         await runner.run()
         state = runner.log.state
         assert state.end
@@ -153,7 +160,7 @@ class Reruns:
         return verdict
 
     def _budget_of(self, stored: Stored) -> dict[str, float]:
-        """What is left, on top of what the copy counts as spent already."""
+        """The budget options for one rerun: the usage that its copy inherits, plus what is left."""
         counted = stored.state.usage
         budget: dict[str, float] = {}
         if self._max_calls is not None:
@@ -168,10 +175,10 @@ class Reruns:
         started = self._from_trial[0]
         assert isinstance(started, e.TrialStarted)
         memory = tuple(entry for entry in started.memory if kept or entry != self.reflection)
-        story = (x for x in self._before if not isinstance(x, e.RunEnded | e.HiddenJudged))
+        earlier = (x for x in self._before if not isinstance(x, e.RunEnded | e.HiddenJudged))
         try:
             path = self._store.path_for(start)
-            files.create(path, [start, *story, replace(started, memory=memory)]).close()
+            files.create(path, [start, *earlier, replace(started, memory=memory)]).close()
         except OSError as error:
             raise StorageError(
                 f"{lines.shown(self._store.folder)} cannot be written ({error.strerror}). Free "
@@ -180,7 +187,11 @@ class Reruns:
         return lines.read(path)
 
     def _key(self, kept: bool, repeat: int) -> str:
-        """A fork shares its parent's reruns, and those with all of memory serve every entry."""
+        """The key under which one rerun is stored.
+
+        A fork gets the same keys as its parent. Reruns that keep all of memory get the same key
+        whichever reflection is being tested. So both are reused.
+        """
         options = self._request.stored_options().items()
         settings = sorted(pair for pair in options if OPTIONS[pair[0]].identifies)
         read = [(entry.id, entry.text) for entry in self.trial.memory]
@@ -189,7 +200,7 @@ class Reruns:
         return hashlib.sha256(repr(case).encode()).hexdigest()[:16]
 
     def _stored(self, key: str) -> Iterator[Stored]:
-        """One with a parent forked when the data had changed, and is no rerun."""
+        """The stored reruns under a key. Forks, made when the data had changed, are left out."""
         return (each for each in self._store.runs_of(key) if not each.state.start.parent)
 
     def _done(self, key: str) -> Verdict | None:

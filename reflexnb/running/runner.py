@@ -1,4 +1,4 @@
-"""Carries out one request: replays what is stored, runs the loop, and records how it ended."""
+"""Runs one request: replays what is stored, runs the loop, and records how it ended."""
 
 import asyncio
 import os
@@ -40,7 +40,7 @@ from reflexnb.views import summary
 
 
 class Runner:
-    """Building one reads the task and finds any stored run, so bad input fails before any view."""
+    """One run. The constructor reads the task, so bad input fails before any view is shown."""
 
     def __init__(
         self,
@@ -94,8 +94,8 @@ class Runner:
         self._recalled = self._recall()
         self._replayed_trials = 0
         # A named memory may have gained entries since the stored run, which a replay must not undo.
-        moved_on = self.source and branches.has_been_through(self.memory, self.source.state)
-        self._newer_memory = (tuple(self.memory), self.memory.size) if moved_on else None
+        has_newer_memory = self.source and branches.has_been_through(self.memory, self.source.state)
+        self._newer_memory = (tuple(self.memory), self.memory.size) if has_newer_memory else None
 
     def run_on(self, thread: LoopThread, tick: Tick = None) -> None:
         """`run`, for a caller that is not async. An interrupt ends the run, and is then raised."""
@@ -186,9 +186,11 @@ class Runner:
         )
 
     def _recall(self) -> list[Reflection]:
-        had = self.source.state.start.options.get("recall") if self.source else None
+        stored_recall = self.source.state.start.options.get("recall") if self.source else None
         is_new = not self.source or (
-            self.continuation and self.request.typed.get("recall") and had != self.options.recall
+            self.continuation
+            and self.request.typed.get("recall")
+            and stored_recall != self.options.recall
         )
         if not is_new or not self.options.recall:
             return []
@@ -229,7 +231,7 @@ class Runner:
             most_trials=self.plan.trials,
             remedies=self.session.models.remedies,
         )
-        clock = asyncio.create_task(self._keep_time())
+        clock = asyncio.create_task(self._enforce_time_limit())
         try:
             if written := self.evaluators.written:
                 await written.write()
@@ -263,7 +265,7 @@ class Runner:
         if watching and (download := pending_download(model)):
             await self.steering.pause(question=f"Going live downloads {download}. Go on?")
 
-    async def _keep_time(self) -> None:
+    async def _enforce_time_limit(self) -> None:
         budget = self.session.budget
         while (left := budget.seconds_left(self.log)) is not None:
             if not left and not self.log.state.replayed:

@@ -1,1 +1,1 @@
-"""Static pictures of a run. They only read its events."""
+"""Static views of a run: HTML, text and charts. They only read its events."""

@@ -12,11 +12,14 @@ from reflexnb.views import html, text
 
 RUN_TYPE = "application/vnd.reflexnb.run+json"
 
-_TELLING_WHEN_EMPTY = ("passed", "score", "cost", "temperature", "at")
+_KEPT_WHEN_EMPTY = ("passed", "score", "cost", "temperature", "at")
 
 
 def saved_output(events: Sequence[e.Event], state: RunState) -> dict[str, Any]:
-    kept = [_lean(e.to_json(event)) for event in _without_repeats(_examples_summed(events))]
+    kept = [
+        _without_empty_fields(e.to_json(event))
+        for event in _without_repeats(_examples_summed(events))
+    ]
     return {
         RUN_TYPE: {"format": e.FORMAT, "replayed": state.replayed, "events": kept},
         "text/html": html.render(state),
@@ -25,7 +28,7 @@ def saved_output(events: Sequence[e.Event], state: RunState) -> dict[str, Any]:
 
 
 def _examples_summed(events: Sequence[e.Event]) -> Iterator[e.Event]:
-    """A prompt's calls on its examples stay in the journal. Here, each trial's count as one."""
+    """Merge each trial's calls on a prompt's examples into one. The journal keeps them all."""
     if not any(isinstance(event, e.ExampleTried) for event in events):
         yield from events
         return
@@ -42,31 +45,31 @@ def _examples_summed(events: Sequence[e.Event]) -> Iterator[e.Event]:
 
 
 def _without_repeats(events: Iterable[e.Event]) -> Iterator[e.Event]:
-    """Less the typing, which later events hold, and an attempt's copy of the reply before it."""
-    said = ""
+    """Drop text that other events repeat: drafts, and a trajectory's copy of the reply."""
+    last_reply = ""
     for event in events:
-        said = event.reply.text if isinstance(event, e.ModelReplied) else said
-        if isinstance(event, e.Acted) and event.trajectory.reply == said:
+        last_reply = event.reply.text if isinstance(event, e.ModelReplied) else last_reply
+        if isinstance(event, e.Acted) and event.trajectory.reply == last_reply:
             yield replace(event, trajectory=replace(event.trajectory, reply=""))
         elif not isinstance(event, e.Typed):
             yield event
 
 
-def _lean(value: Any) -> Any:
-    """Less the empty fields, as a notebook gives each a line."""
+def _without_empty_fields(value: Any) -> Any:
+    """Drop empty fields, since a saved notebook spends a line on each."""
     if isinstance(value, list):
-        return [*map(_lean, value)]
+        return [*map(_without_empty_fields, value)]
     if isinstance(value, dict):
         return {
-            k: v if k == "parameters" else _lean(v)
+            k: v if k == "parameters" else _without_empty_fields(v)
             for k, v in value.items()
-            if v or k in _TELLING_WHEN_EMPTY or (k == "measure" and v == 0)
+            if v or k in _KEPT_WHEN_EMPTY or (k == "measure" and v == 0)
         }
     return value
 
 
 def as_notebook(events: Sequence[e.Event], state: RunState) -> Any:
-    """The run, and beneath it the best answer as a cell that has not been run."""
+    """A notebook with the run's cell and output, then its best code in a cell that has not run."""
     from nbformat import v4
 
     start, best = state.start, state.best

@@ -8,11 +8,12 @@ import altair as alt
 from reflexnb.core.state import RunState
 from reflexnb.views import summary
 
-# Altair writes Vega-Lite 6 and fetches its renderer. JupyterLab brings 5, which draws these too.
+# Altair writes Vega-Lite 6 and fetches its renderer. JupyterLab ships Vega-Lite 5, which can draw
+# these charts offline.
 MIME_TYPE = "application/vnd.vegalite.v5+json"
 
 _SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
-# Told apart with any kind of colour vision, and visible on white and on black.
+# Colour-blind safe, and visible on both white and black.
 _COLOURS = ["#8a8f98", "#2f86d6", "#d98a00", "#00a07a", "#cc66a8", "#d5552b", "#8f7ae0"]
 _SHAPES = ["square", "circle", "triangle-up", "diamond", "cross", "triangle-down"]
 _INK, _FAINT = "currentColor", "rgba(128,128,128,0.25)"
@@ -49,7 +50,7 @@ def scores(state: RunState) -> alt.LayerChart:
 
 
 def success(curves: Mapping[str, Sequence[Mapping[str, Any]]], by: str) -> alt.LayerChart:
-    """Each arm's rate after each trial, against the trial or against what a task had cost."""
+    """Each arm's success rate after each trial, plotted by trial or by mean spending per task."""
     names = list(curves)
     rows = [
         {

@@ -23,7 +23,7 @@ def render(state: RunState) -> str:
     colour = _AMBER if state.status == "solved" and not state.checked else colour
     best = state.best or (state.trials[-1] if state.trials else None)
     parts = [
-        f'<b style="font-size:1.15em">{_words(summary.title(state))}</b> ',
+        f'<b style="font-size:1.15em">{_literal(summary.title(state))}</b> ',
         _badge(summary.outcome(state), colour),
         f" {_badge('Replay', _GREY)}" if state.replayed else "",
         _prose(summary.setting(state)),
@@ -33,16 +33,16 @@ def render(state: RunState) -> str:
         *(_trial(each, state, each is best) for each in state.trials),
     ]
     if hidden := state.hidden:
-        heading = f"<b>Hidden checks</b> {_word('passed' if hidden.passed else 'failed')}"
-        parts.append(_fold(heading, _verdict(hidden), is_open=not hidden.passed))
+        heading = f"<b>Hidden checks</b> {_result_badge('passed' if hidden.passed else 'failed')}"
+        parts.append(_details(heading, _verdict(hidden), is_open=not hidden.passed))
     if state.history:
         memory = state.to_memory()
         gone = (old for old in state.history.values() if old.text not in texts(memory))
         history = _step("No longer in memory", _memory(gone))
-        parts.append(_fold("<b>Memory</b>", _memory(memory) + history))
+        parts.append(_details("<b>Memory</b>", _memory(memory) + history))
     costs = [f"{role}: {summary.spent(usage)}" for role, usage in state.usage_by_role.items()]
     about = _code(state.plan.task.text) + _prose("\n".join([summary.found(state), *costs]))
-    parts.append(_fold("<b>Task and cost</b>", about))
+    parts.append(_details("<b>Task and cost</b>", about))
     flow = "line-height:1.5;overflow-wrap:anywhere"
     frame = f"width:100%;box-sizing:border-box;border:{_LINE};border-radius:8px;padding:10px 14px"
     return (
@@ -60,17 +60,17 @@ def _trial(trial: Trial, state: RunState, is_open: bool) -> str:
     if trial.trajectory:
         steps.append(_step("Actor", _trajectory(trial.trajectory, state.plan.task)))
     if trial.verdict:
-        steps.append(_step(f"Evaluator: {_words(trial.verdict.source)}", _verdict(trial.verdict)))
+        steps.append(_step(f"Evaluator: {_literal(trial.verdict.source)}", _verdict(trial.verdict)))
     if trial.reflection:
         steps.append(_step("Reflector", _prose(trial.reflection.text or "(no lesson)")))
     colour = _GREY if not trial.verdict else _GREEN if trial.verdict.passed else _RED
     heading = f"<b>{summary.name(trial)}</b> {_badge(summary.mark(trial), colour)}"
-    return _fold(heading, "".join(steps), is_open)
+    return _details(heading, "".join(steps), is_open)
 
 
 def _trajectory(trajectory: Trajectory, task: Task) -> str:
     steps = (
-        f'<div style="margin-top:4px">{_prose(step.thought)}<b>{_words(f"> {step.action}")}</b>'
+        f'<div style="margin-top:4px">{_prose(step.thought)}<b>{_literal(f"> {step.action}")}</b>'
         f'<div style="padding-left:14px">{_prose(step.observation)}</div></div>'
         for step in trajectory.steps
     )
@@ -87,7 +87,7 @@ def _trajectory(trajectory: Trajectory, task: Task) -> str:
 def _verdict(verdict: Verdict) -> str:
     rows = [
         '<div style="display:flex;margin:3px 0">'
-        f'<div style="min-width:5.6em">{_word(summary.check_word(check))}</div>'
+        f'<div style="min-width:5.6em">{_result_badge(summary.check_word(check))}</div>'
         f'<div><pre style="{_BLOCK}">{escape(check.check)}</pre>'
         f"{_prose(summary.check_notes(check))}</div></div>"
         for check in verdict.checks
@@ -100,7 +100,7 @@ def _memory(memory: Iterable[Reflection]) -> str:
     return _prose("\n".join(f"• {entry.text} ({summary.byline(entry)})" for entry in memory))
 
 
-def _fold(heading: str, body: str, is_open: bool = False) -> str:
+def _details(heading: str, body: str, is_open: bool = False) -> str:
     return (
         f'<details{" open" * is_open} style="border-top:{_LINE};margin-top:6px;padding-top:6px">'
         f'<summary style="cursor:pointer">{heading}</summary>'
@@ -112,7 +112,7 @@ def _step(heading: str, body: str) -> str:
     return body and f'<div style="margin:6px 0"><b>{heading}</b>{body}</div>'
 
 
-def _word(word: str) -> str:
+def _result_badge(word: str) -> str:
     return _badge(word, {"passed": _GREEN, "failed": _RED}.get(word, _GREY))
 
 
@@ -123,13 +123,13 @@ def _badge(text: str, colour: str) -> str:
     return f'<span style="{style};white-space:nowrap">{escape(text)}</span>'
 
 
-# MathJax leaves <pre> and <code> alone, so all that anyone wrote goes inside one.
-def _words(text: str) -> str:
+# MathJax skips <pre> and <code>, so all text from a person or a model goes inside one.
+def _literal(text: str) -> str:
     return f'<code style="{_TEXT};font-family:inherit;font-size:inherit">{escape(text)}</code>'
 
 
 def _prose(text: str) -> str:
-    return text and f"<div>{_words(text)}</div>"
+    return text and f"<div>{_literal(text)}</div>"
 
 
 def _code(text: str) -> str:

@@ -44,7 +44,7 @@ class WaitsOnly:
 
 
 class PrintedProgress(Progress):
-    """For a model that is made ready outside any run."""
+    """Prints a model's progress when it is downloaded or loaded outside a run."""
 
     def __init__(self, out: TextIO) -> None:
         self._waits = WaitsOnly(out)
@@ -59,7 +59,7 @@ class PrintedProgress(Progress):
 
 
 class TextProgress(WaitsOnly):
-    """Tells the whole run as it happens. It folds the events itself, so it may lag behind."""
+    """Prints the whole run as it happens. It keeps its own state, so it can lag behind the run."""
 
     state: RunState
     _streamed = False

@@ -93,7 +93,7 @@ def mark(trial: Trial) -> str:
 
 
 def name(trial: Trial) -> str:
-    """With its parent, where that is not the trial before."""
+    """A trial's heading. It names the parent if that is not the previous trial."""
     if (trial.parent or 0) == trial.number - 1:
         return f"Trial {trial.number}"
     return (
@@ -142,7 +142,7 @@ def check_notes(check: CheckResult) -> str:
 
 
 def shown_answer(trajectory: Trajectory, task: Task) -> str:
-    """For a question, the working is part of the story."""
+    """The text to show as the attempt. For a question it is the whole reply, with the reasoning."""
     if trajectory.steps:
         return trajectory.answer and f"Answer: {trajectory.answer}"
     if task.is_code:
@@ -155,7 +155,7 @@ def step_lines(step: Step) -> list[str]:
 
 
 def memory_read(trial: Trial, state: RunState) -> list[str]:
-    """A reflection that stands under an earlier trial, word for word, is only pointed to."""
+    """The memory that a trial read. A reflection already shown above is referred to by trial."""
     above = {each.reflection for each in state.trials[: trial.number - 1]}
     return [
         f"• The reflection on trial {entry.trial}"

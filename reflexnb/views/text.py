@@ -12,7 +12,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def inert(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
+    """Remove the control characters that a terminal would act on."""
     return _CONTROL.sub("", text)
 
 
@@ -61,12 +61,20 @@ def _trial(trial: Trial, state: RunState) -> list[str]:
     if trial.memory:
         lines += ["Memory that it read", *map(_indented, summary.memory_read(trial, state))]
     if trial.trajectory:
-        did = trial.trajectory
-        steps = [line for step in did.steps for line in summary.step_lines(step)]
-        told = [did.opening, *steps, summary.shown_answer(did, state.plan.task)]
-        lines += ["Actor", *map(_indented, filter(None, told))]
-        lines += ["  It printed:", _indented(did.output, 4)] if did.output else []
-        lines += [f"  It drew {summary.count(len(did.figures), 'figure')}."] if did.figures else []
+        trajectory = trial.trajectory
+        steps = [line for step in trajectory.steps for line in summary.step_lines(step)]
+        actor_lines = [
+            trajectory.opening,
+            *steps,
+            summary.shown_answer(trajectory, state.plan.task),
+        ]
+        lines += ["Actor", *map(_indented, filter(None, actor_lines))]
+        lines += ["  It printed:", _indented(trajectory.output, 4)] if trajectory.output else []
+        lines += (
+            [f"  It drew {summary.count(len(trajectory.figures), 'figure')}."]
+            if trajectory.figures
+            else []
+        )
     if trial.verdict:
         lines += [f"Evaluator: {trial.verdict.source}", *verdict_lines(trial.verdict)]
     if trial.reflection:

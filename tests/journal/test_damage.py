@@ -108,7 +108,7 @@ def test_a_journal_is_small_and_holds_no_deltas_and_no_path_of_this_machine(tmp_
 @given(st.text(st.characters(codec="utf-8")))
 def test_any_text_survives_a_journal(text):
     event = events.Noted(message=f"{text}{os.getcwd()} {text}⟦home⟧")
-    assert lines._decode(lines.encode(event).rstrip(b"\n"), Path()) == event
+    assert lines.decode(lines.encode(event).rstrip(b"\n"), Path()) == event
 
 
 def test_an_unwritable_store_gives_a_warning_and_the_run_goes_on():

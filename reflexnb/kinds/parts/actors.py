@@ -18,8 +18,8 @@ from reflexnb.reading.describe import source_of
 MAX_STEPS = 30
 _PUBLISHED_STEPS_FOR_QUESTIONS = 6
 _REACT_NEEDS_TOOLS = (
-    "--actor react goes with --tools, --docs or --env, and they go with no other actor. "
-    "Remove --actor to have it chosen."
+    "--actor react goes with --tools, --docs or --env, and no other built-in actor can use them. "
+    "Remove --actor, and the right one is chosen."
 )
 
 
