@@ -28,6 +28,7 @@ SUBCOMMANDS = {
         "fix [MODEL] [options]",
         "Repair the last cell that failed, and offer it as a new cell",
     ),
+    "undo": ("undo", "Put back what the last --update or --edit changed"),
     "ablate": (
         "ablate RUN TRIAL N [options]",
         "Rerun a trial with and without its Nth reflection, to see whether that mattered",

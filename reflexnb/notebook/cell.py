@@ -9,6 +9,7 @@ from reflexnb.notebook.screen import Screen, person_present
 from reflexnb.reading.edits import Bindings
 from reflexnb.reading.option_line import parse_line, with_model
 from reflexnb.reading.request import TaskRequest, with_objects
+from reflexnb.running import undo
 from reflexnb.running.ablation import offer_at_pauses
 from reflexnb.running.continuation import Continuation
 from reflexnb.running.loop_thread import LoopThread
@@ -66,6 +67,8 @@ def carry_out(
     run = finished(runner)
     if run.solved:
         delivery = runner.kind.deliver(runner.session, run.answer or "")
+        if delivery.undo:
+            undo.push(delivery.undo)
         if delivery.new_cell:
             shell.set_next_input(delivery.new_cell)
         if delivery.variables:

@@ -25,6 +25,7 @@ from reflexnb.reading.request import TaskRequest, request_from, with_objects
 from reflexnb.running.ablation import rerun
 from reflexnb.running.continuation import Continuation
 from reflexnb.running.reruns import Reruns
+from reflexnb.running.undo import undo_last
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class _Subcommands:
         for path in dict.fromkeys(store.find(each) for each in (run, *more)):
             store.delete(path)
             print(f"Deleted run {id_of(path)}.")
+
+    def undo(self) -> None:
+        print(undo_last())
 
     def library(self, *words: str) -> None:
         print(listings.library_text(" ".join(words)))

@@ -1,7 +1,7 @@
 """What every kind of task provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -19,6 +19,11 @@ from reflexnb.reading.task import Reading
 class Delivery:
     """What a solved run hands to the notebook."""
 
+    undo: Callable[[], str] | None = None
+    """For `%reflexion undo`: puts back what the run changed, and returns a sentence that says so.
+
+    If the thing has changed again since, it raises a ReflexionError and changes nothing.
+    """
     variables: Mapping[str, Any] = field(default_factory=dict)
     new_cell: str = ""
     """Source to offer in a new cell, which is not run."""
