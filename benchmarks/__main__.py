@@ -18,6 +18,7 @@ NAMES = (
     "written_tests",
     "view",
     "recall",
+    "memory_files",
     "experiments",
 )
 
@@ -36,6 +37,7 @@ sys.path.insert(0, str(root))
 names = sys.argv[1:] or NAMES
 if len(names) == 1:
     sys.exit(not is_met(names[0]))
-# Each in a process of its own: one's peak memory would be counted even in the next one's children.
+# Run each benchmark in its own process. Otherwise one's peak memory would count for the next one,
+# and even for its child processes.
 statuses = [subprocess.call([sys.executable, "-m", "benchmarks", name], cwd=root) for name in names]
 sys.exit(any(statuses))

@@ -1,4 +1,4 @@
-"""Our own time for each model call: all of a run, journal included, less the raw SDK's."""
+"""reflexnb's overhead for each model call: a whole run with its journal, minus the raw SDK."""
 
 import asyncio
 import os
@@ -21,19 +21,19 @@ REPLY = "word " * 50
 
 
 def measure() -> list[Figure]:
-    async def ours() -> None:
+    async def with_reflexnb() -> None:
         run = await reflexnb.asolve(
             "Name a city.", model="openai:gpt-6.2-sol", trials=TRIALS, evaluator=lambda _: False
         )
         assert run.usage.calls == CALLS
 
-    async def usual() -> None:
+    async def with_sdk() -> None:
         async with openai.AsyncOpenAI() as client:
             for body in provider.requests[:CALLS]:
                 async for _ in await client.responses.create(**body):
                     pass
 
-    async def untyped() -> None:
+    async def with_untyped_sdk() -> None:
         async with openai.AsyncOpenAI() as client:
             for body in provider.requests[:CALLS]:
                 async with client.responses.with_streaming_response.create(**body) as response:
@@ -42,8 +42,11 @@ def measure() -> list[Figure]:
 
     with Provider() as provider, patch.dict(os.environ, provider.environment):
         provider.answer = lambda body: f"{time.monotonic()} {REPLY}"
-        # Short rounds, each compared within itself: a machine drifts by more than is measured.
-        rounds = [[*map(_each_call, (ours, usual, untyped))] for _ in range(ROUNDS + 1)][1:]
+        # Compare within short rounds, since a machine's speed drifts by more than the overhead.
+        rounds = [
+            [*map(_each_call, (with_reflexnb, with_sdk, with_untyped_sdk))]
+            for _ in range(ROUNDS + 1)
+        ][1:]
 
     def above(column: int, name: str) -> Figure:
         own = statistics.median(times[0] - times[column] for times in rounds)

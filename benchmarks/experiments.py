@@ -1,4 +1,4 @@
-"""Many tasks against a model that takes half a second: our own time, and how it and memory grow."""
+"""An experiment's overhead in time and memory, with a model that takes half a second a call."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ from benchmarks.measure import Figure
 LATENCY, CONCURRENCY = 0.5, 32
 FEW, MANY, ROUNDS = 1_000, 10_000, 5
 
-_FRESH = multiprocessing.get_context("spawn")
+_SPAWN = multiprocessing.get_context("spawn")
 _REPLY = "```python\ndef double(x):\n    return 2 * x\n```\nAnswer: 4"
 _CHUNKS = [
     *({"choices": [{"index": 0, "delta": {"content": line}}]} for line in _REPLY.splitlines(True)),
@@ -30,11 +30,11 @@ _CHUNKS = [
 def measure() -> list[Figure]:
     with socket.create_server(("127.0.0.1", 0), backlog=4 * CONCURRENCY) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        server = _FRESH.Process(target=_serve, args=(listener,), daemon=True)
+        server = _SPAWN.Process(target=_serve, args=(listener,), daemon=True)
         server.start()
         try:
             rounds = [_round(url) for _ in range(ROUNDS)]
-            many, megabytes = _apart(_experiment, url, _question, MANY)
+            many, megabytes = _in_new_process(_experiment, url, _question, MANY)
         finally:
             server.kill()
     sdk, few, code = map(statistics.median, zip(*rounds, strict=True))
@@ -54,8 +54,10 @@ def measure() -> list[Figure]:
 
 
 def _round(url: str) -> tuple[float, ...]:
-    ours = (_apart(_experiment, url, task, FEW)[0] for task in (_question, _function))
-    return _apart(_bare_calls, url), *ours
+    with_reflexnb = (
+        _in_new_process(_experiment, url, task, FEW)[0] for task in (_question, _function)
+    )
+    return _in_new_process(_bare_calls, url), *with_reflexnb
 
 
 def _question(number: int) -> dict[str, str]:
@@ -70,9 +72,11 @@ def _function(number: int) -> dict[str, str]:
     }
 
 
-def _apart(function: Callable[..., Any], *arguments: object) -> Any:
-    """In a new process, so that its time includes imports and its memory is its own."""
-    with ProcessPoolExecutor(1, _FRESH) as process:
+def _in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call `function` in a new process, so that its time includes imports and its memory is its
+    own.
+    """
+    with ProcessPoolExecutor(1, _SPAWN) as process:
         return process.submit(function, *arguments).result()
 
 

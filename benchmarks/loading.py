@@ -21,5 +21,5 @@ def measure() -> list[Figure]:
         return float(subprocess.check_output([sys.executable, "-c", TIMED.format(cell)]))
 
     pairs = [(timed("%load_ext reflexnb"), timed("import openai")) for _ in range(8)][1:]
-    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-    return [Figure.ratio("%load_ext / import openai", ours, theirs, at_most=0.2)]
+    load_ext, import_openai = map(statistics.median, zip(*pairs, strict=True))
+    return [Figure.ratio("%load_ext / import openai", load_ext, import_openai, at_most=0.2)]

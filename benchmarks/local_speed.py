@@ -19,7 +19,7 @@ def measure() -> list[Figure]:
     asyncio.run(model.prepare(Progress()))
     server, asked = process.server_for((catalog.SMOL,)), []
 
-    def ours() -> None:
+    def with_reflexnb() -> None:
         run = reflexnb.solve("Count.", model=model, evaluator=bool, trials=1, max_tokens=TOKENS)
         assert run.usage.output_tokens == TOKENS
         asked[:] = run._state.requests[1]
@@ -35,7 +35,7 @@ def measure() -> list[Figure]:
         with urllib.request.urlopen(request) as reply:
             assert json.load(reply)["usage"]["completion_tokens"] == TOKENS
 
-    product, baseline = interleaved(ours, bare, rounds=5)
+    product, baseline = interleaved(with_reflexnb, bare, rounds=5)
     process.stop_all()
     share = 100 * baseline / product
     basis = f"{TOKENS / product:.1f} against {TOKENS / baseline:.1f} tokens a second"

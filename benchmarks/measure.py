@@ -1,4 +1,4 @@
-"""Timing two things fairly, and holding the result to a target."""
+"""Times the product against a baseline, and compares the result with a target."""
 
 import os
 import statistics

@@ -23,7 +23,7 @@ def measure() -> list[Figure]:
     library.add(Lesson(text="First.", author="model", task="", run="", cell="a", topic=""))
     rows = [(number, text(30), text(20)) for number in range(2, MOST_LESSONS + 1)]
     db = sqlite3.connect(library.path)
-    with db:  # Directly, since adding them one by one would search for a twin of each.
+    with db:  # Insert directly, since Library.add searches for a duplicate of each lesson.
         db.executemany(
             "INSERT INTO lessons VALUES (?1, ?1, ?2, 'model', '', '', 'a', ?3, 0, 0)", rows
         )
@@ -32,7 +32,7 @@ def measure() -> list[Figure]:
     wanted = itertools.cycle(draw.sample(rows, 16))
     hits = []
 
-    def ours() -> None:
+    def with_reflexnb() -> None:
         number, _, topic = next(wanted)
         hits.append(str(number) in [lesson.id for lesson in library.recall(topic, 3)])
 
@@ -40,7 +40,7 @@ def measure() -> list[Figure]:
         query = " OR ".join(draw.choice(rows)[2].split())
         db.execute("SELECT rowid FROM words(?) ORDER BY rank LIMIT 3", [query]).fetchall()
 
-    product, baseline = interleaved(ours, bare, 15)
+    product, baseline = interleaved(with_reflexnb, bare, 15)
     db.close()
     assert all(hits), "a task did not recall its own lesson"
     return [Figure.milliseconds("recall from 100,000 reflections", product, baseline, at_most=50)]

@@ -19,7 +19,7 @@ def script(trials: int) -> list[str]:
 
 
 def long_run(trials: int) -> Run:
-    """With no sandbox, whose start would flatter the longer run."""
+    """A solved run of this many trials, with no sandbox, whose start-up would hide the growth."""
     run, _ = solve(*script(trials), trials=trials, sandbox="off")
     assert run.solved
     return run

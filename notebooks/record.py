@@ -4,8 +4,8 @@ A cell's metadata may hold, under `recording`:
 - `edit`: an example edit, which is typed over the model's reflection on trial 1.
 - `shows`: a pattern that its output must match, because the lesson's text depends on it.
 
-A take that raises an error, or does not show that, is thrown away and made again. If none will
-do, that lesson stays as it was, and the others are still recorded.
+A take (one run of a cell) that raises an error or does not match is discarded and repeated. If
+every take fails, that lesson stays as it was, and the others are still recorded.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def main() -> None:
                     shutil.rmtree(store, ignore_errors=True)
                 record_lesson(path, store)
         except NoGoodTake as cell:
-            left.append(f"No take of {TAKES} would do in {path.name}. Change this cell:\n{cell}")
+            left.append(f"All {TAKES} takes failed in {path.name}. Change this cell:\n{cell}")
         else:
             print(f"Recorded {path.name}", flush=True)
     if left:
@@ -88,19 +88,19 @@ def record_cell(cell: Any, kernel: Any, store: Path) -> None:
         output, succeeded = take(cell.source, kernel, wanted.get("edit", ""))
         if succeeded and re.search(wanted.get("shows", ""), output):
             return
-        print(f"Take {number} will not do:\n{output}\n", flush=True)
+        print(f"Take {number} failed:\n{output}\n", flush=True)
         for journal, _ in journals_in(store) - earlier:
             journal.unlink()
     raise NoGoodTake(cell.source)
 
 
 def journals_in(store: Path) -> set[tuple[Path, int]]:
-    """With their sizes, since a take may pick up a run that was interrupted."""
+    """Each journal with its size, since a take may append to an interrupted run."""
     return {(journal, journal.stat().st_size) for journal in store.rglob("*.jsonl")}
 
 
 def take(source: str, kernel: Any, edit: str) -> tuple[str, bool]:
-    """The cell's output, and whether it ran with no error. With an edit, it is made to pause."""
+    """Run a cell; return its output and whether it succeeded. `edit` is typed at a pause."""
     answers, output = iter([f"edit 1 {edit}", "resume"]), []
 
     def keep(message: dict[str, Any]) -> None:
@@ -121,7 +121,7 @@ def take(source: str, kernel: Any, edit: str) -> tuple[str, bool]:
 
 
 def label_example_edits(journal: Path) -> None:
-    """No person wrote the hints in a recording, so none may be shown as the reader's own."""
+    """Mark a recording's hints as examples, so that they are not shown as the reader's own."""
 
     def label(record: dict[str, Any]) -> dict[str, Any]:
         is_hint = "example" in record and record.get("author") == "person"

@@ -90,6 +90,6 @@ def test_a_lesson_with_no_good_take_keeps_its_recording_and_the_next_is_still_re
         (tmp_path / "recordings" / name / "old.jsonl").write_text("{}")
     command = [sys.executable, Path(__file__).parents[1] / "notebooks/record.py"]
     ended = subprocess.run([*command, "bad.ipynb", "good.ipynb"], capture_output=True, text=True)
-    assert (ended.returncode, "would do in bad.ipynb" in ended.stderr) == (1, True)
+    assert (ended.returncode, "takes failed in bad.ipynb" in ended.stderr) == (1, True)
     assert [path.parent.name for path in tmp_path.rglob("old.jsonl")] == ["bad"]
     assert nbformat.read("good.ipynb", 4).cells[0].outputs[0].text == "2\n"

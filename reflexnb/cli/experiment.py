@@ -32,47 +32,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--csv", type=Path, metavar="FILE", help="write one row for each run")
     for flag, meaning in _SWITCHES.items():
         add(flag, action="store_true", help=meaning)
-    # Read later, as a cell's are. Here they only keep their values from being taken for the tasks.
+    # These are parsed later, like a cell's options. They are declared here only so that argparse
+    # does not mistake one of their values for the tasks argument.
     for option in (option for option in OPTIONS.values() if option.value_type is not FLAG):
         as_typed = f"{option.flag}={{}}".format
         add(option.flag, action="append", dest="options", type=as_typed, help=argparse.SUPPRESS)
 
 
-def run_experiment(asked: argparse.Namespace, others: Sequence[str]) -> int:
+def run_experiment(arguments: argparse.Namespace, others: Sequence[str]) -> int:
     """Progress goes to stderr, and the report to stdout."""
     from reflexnb.experiments import start
     from reflexnb.experiments.progress import TextDashboard
     from reflexnb.experiments.result import Experiment
 
-    if asked.csv and Path(asked.tasks).resolve() == asked.csv.resolve():
-        raise OptionError(f"--csv {asked.csv} would overwrite the tasks. Choose another name.")
-    named = [word.strip() for word in (asked.strategies or "").split(",") if word.strip()]
+    if arguments.csv and Path(arguments.tasks).resolve() == arguments.csv.resolve():
+        raise OptionError(f"--csv {arguments.csv} would overwrite the tasks. Choose another name.")
+    named = [word.strip() for word in (arguments.strategies or "").split(",") if word.strip()]
     thread = LoopThread()
     runner = start.prepare(
-        asked.tasks,
+        arguments.tasks,
         thread,
         client=None,
-        fresh=asked.fresh,
-        strategies=[*named, *map(_arm, asked.arm)] or asked.strategies,
-        limit=asked.limit,
-        repeats=asked.repeats,
-        seed=asked.seed,
-        concurrency=asked.concurrency,
-        columns=_columns(asked.columns),
+        fresh=arguments.fresh,
+        strategies=[*named, *map(_arm, arguments.arm)] or arguments.strategies,
+        limit=arguments.limit,
+        repeats=arguments.repeats,
+        seed=arguments.seed,
+        concurrency=arguments.concurrency,
+        columns=_columns(arguments.columns),
         variables=None,
         holds=False,
-        options=with_objects(with_model(*parse_arguments([*(asked.options or ()), *others])), {}),
+        options=with_objects(
+            with_model(*parse_arguments([*(arguments.options or ()), *others])), {}
+        ),
     )
     status = 130
     with contextlib.suppress(KeyboardInterrupt):
-        start.carry_out(runner, thread, TextDashboard(runner.experiment, sys.stderr))
+        start.run_to_end(runner, thread, TextDashboard(runner.experiment, sys.stderr))
         outcomes = runner.experiment.outcomes.values()
         status = int(runner.experiment.status != "finished" or any(o.error for o in outcomes))
     result = Experiment(runner.experiment)
     if not runner.error or result.usage.calls:
-        print(json.dumps(result.to_dict()) if asked.json else f"\n{result}")
-        if asked.csv:
-            result.to_csv(asked.csv)
+        print(json.dumps(result.to_dict()) if arguments.json else f"\n{result}")
+        if arguments.csv:
+            result.to_csv(arguments.csv)
     if runner.error:
         raise runner.error
     return status
@@ -87,6 +90,6 @@ def _arm(text: str) -> dict[str, dict[str, object]]:
 
 def _columns(text: str | None) -> dict[str, str]:
     pairs = [pair.partition("=") for pair in (text or "").split(",") if pair.strip()]
-    if not all(theirs.strip() for _, _, theirs in pairs):
+    if not all(column.strip() for _, _, column in pairs):
         raise OptionError(f"--columns takes pairs, as in task=Question,expect=Answer, not {text}.")
-    return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
+    return {field.strip(): column.strip() for field, _, column in pairs}

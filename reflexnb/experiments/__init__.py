@@ -1,1 +1,1 @@
-"""Many tasks, several arms, and whether the difference between them is more than noise."""
+"""Runs several strategies (arms) on many tasks, and tests whether their results differ."""

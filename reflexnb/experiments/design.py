@@ -32,7 +32,7 @@ class RunIndex(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class TaskFacts:
-    """What reading a task showed."""
+    """What is known about a task once it has been read."""
 
     kind: Kind
     is_read_alike: bool
@@ -44,7 +44,7 @@ class TaskFacts:
 
     @property
     def has_visible(self) -> bool:
-        """Whether something other than the model's own tests can steer the retries."""
+        """Whether the retries get feedback from something other than model-written tests."""
         return bool(self.kind.reading.task.checks) or not self.is_code
 
     @property
@@ -60,7 +60,7 @@ class TaskFacts:
 class AcceptUnchecked:
     """Passes any attempt, so that the hidden checks score it.
 
-    It replaces model-written tests where there is no retry for them to steer.
+    It replaces model-written tests in a run with one trial, where their feedback has no use.
     """
 
     name = "nobody: only the hidden checks judge"
@@ -81,10 +81,10 @@ class Design:
     budget: Budget
     variables: Mapping[str, Any]
     holds: bool = False
-    """Whether it waits after each round of trials, so that memories can be edited."""
+    """Whether the experiment waits after each round of trials, so that memories can be edited."""
     folder: Path = field(default_factory=experiments_folder)
     had_folder: bool = field(default_factory=lambda: experiments_folder().exists())
-    """If not, there is no need to look for what an earlier release stored."""
+    """Whether `folder` already existed. If not, nothing from an earlier release is looked for."""
 
     @cached_property
     def secrets(self) -> Secrets:
@@ -111,7 +111,7 @@ class Design:
         return len(self.cases) * self.repeats * len(self.arms)
 
     def runs_by_task(self) -> Iterator[list[RunIndex]]:
-        """Task by task, so that an experiment which is cut short still compares like with like."""
+        """Yield all arms of each task together, so that a stopped experiment still has pairs."""
         for repeat in range(self.repeats):
             for task in range(len(self.cases)):
                 yield [RunIndex(task, repeat, arm) for arm in range(len(self.arms))]
@@ -124,7 +124,7 @@ class Design:
         return Ledger(folder)
 
     def run_key(self, index: RunIndex) -> str:
-        """The name of a run in its ledger: the one that it is stored under already, if any."""
+        """A run's key in its ledger. If it is already stored under an older key, that one."""
         rest = self.is_unchecked(index), self.holds
         names = [keys.short(key, *rest) for key in self._arm_keys[index.arm]]
         stored = (
@@ -166,7 +166,7 @@ def request_for(
 
 
 def own_copy(world: object) -> object:
-    """Runs go on side by side, so each needs a world to itself."""
+    """Copy a world for one run. Runs are concurrent, so they cannot share one."""
     if (copy := deep_copy(world)) is world:
         raise OptionError(
             f"Each run needs its own copy of the world, and {type(world).__name__} cannot be "

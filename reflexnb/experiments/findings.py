@@ -77,7 +77,7 @@ def _spent(arm: Arm, points: Sequence[TrialScore]) -> Findings:
 
 
 def _by_trial(arm: Arm, scored: _Scored) -> list[Findings]:
-    """What would have come out, and been spent, had only so many trials been allowed."""
+    """For each N, the results and the spending if only N trials had been allowed."""
 
     def after(trial: int) -> Findings:
         solved = _solved(scored, lambda points: points[:trial][-1].solved)
@@ -88,12 +88,12 @@ def _by_trial(arm: Arm, scored: _Scored) -> list[Findings]:
 
 
 def _by_spending(arm: Arm, scored: _Scored, measure: str, limits: list[float]) -> list[Findings]:
-    """What would have come out had each run been allowed to spend only so much."""
+    """For each limit, the results if no run had been allowed to spend more than that."""
 
     def within(limit: float) -> Findings:
         def is_solved(points: Sequence[TrialScore]) -> bool:
-            afforded = [p for p in points if getattr(arm.priced(p.usage), measure) <= limit]
-            return bool(afforded) and afforded[-1].solved
+            affordable = [p for p in points if getattr(arm.priced(p.usage), measure) <= limit]
+            return bool(affordable) and affordable[-1].solved
 
         return {measure: limit, **_solved(scored, is_solved)}
 
@@ -101,7 +101,7 @@ def _by_spending(arm: Arm, scored: _Scored, measure: str, limits: list[float]) -
 
 
 def _limits(arms: Sequence[Arm], scored: Sequence[_Scored], measure: str) -> list[float]:
-    """The same for every arm: evenly spaced up to the most that any run spent."""
+    """The spending limits to report, for all arms: evenly spaced up to the costliest run."""
     amounts = {
         getattr(arm.priced(outcome.points[-1].usage), measure)
         for arm, outcomes in zip(arms, scored, strict=True)
@@ -114,7 +114,7 @@ def _limits(arms: Sequence[Arm], scored: Sequence[_Scored], measure: str) -> lis
 
 
 def _comparisons(arms: Sequence[Arm], scored: Sequence[_Scored]) -> list[Findings]:
-    """Each arm against each one before it, on the runs that both have finished without error."""
+    """Compare each arm with each earlier one, on the runs that both finished without error."""
     found: list[Findings] = []
     for first, second in itertools.combinations(range(len(arms)), 2):
         pairs: dict[int, list[tuple[Outcome, Outcome]]] = defaultdict(list)
@@ -124,11 +124,11 @@ def _comparisons(arms: Sequence[Arm], scored: Sequence[_Scored]) -> list[Finding
         if not pairs:
             continue
         by_task = [
-            Fraction(sum(ours.solved - theirs.solved for ours, theirs in runs), len(runs))
+            Fraction(sum(run.solved - baseline.solved for run, baseline in runs), len(runs))
             for runs in pairs.values()
         ]
         gap = statistics.difference(by_task)
-        ours, theirs = (
+        spent, baseline_spent = (
             _spent(arms[arm], [pair[side].points[-1] for runs in pairs.values() for pair in runs])
             for side, arm in enumerate((second, first))
         )
@@ -142,7 +142,9 @@ def _comparisons(arms: Sequence[Arm], scored: Sequence[_Scored]) -> list[Finding
                 "difference": gap.value,
                 "interval": [gap.low, gap.high],
                 "ratios": {
-                    m: ours[m] / theirs[m] if ours[m] is not None and theirs[m] else None
+                    m: spent[m] / baseline_spent[m]
+                    if spent[m] is not None and baseline_spent[m]
+                    else None
                     for m in MEASURES
                 },
                 "p": statistics.paired_p(by_task),

@@ -13,9 +13,10 @@ from reflexnb.journal.store import Store
 
 
 def copy_of_run(design: Design, index: RunIndex) -> Stored | None:
-    """It has no path, so trials that a person adds to it are never credited to the arm.
+    """A copy of one stored run, cut off after the arm's last trial.
 
-    It ends with the arm's last trial, though an earlier experiment may have allowed more.
+    An earlier experiment may have allowed more trials. The copy has no path, so trials that a
+    person adds to it never count for the arm.
     """
     if not (stored := _journal(design, index)):
         return None
@@ -29,7 +30,7 @@ def copy_of_run(design: Design, index: RunIndex) -> Stored | None:
 
 
 def add_edits(design: Design, index: RunIndex, edits: Iterable[e.Event]) -> None:
-    """The next round replays the journal, and so finds them. So does one after a crash."""
+    """Append edits to a run's journal, where the next round's replay finds them."""
     stored = _journal(design, index)
     try:
         if not stored or not (file := files.reopen(stored)):
@@ -44,7 +45,7 @@ def add_edits(design: Design, index: RunIndex, edits: Iterable[e.Event]) -> None
 
 
 def memory_excess(design: Design, index: RunIndex) -> str:
-    """A sentence on the limit that the run's memory has been typed past, if any."""
+    """A message if the run's edited memory is over a limit, or else ""."""
     stored = _journal(design, index)
     if not (why := stored and excess(stored.state.to_memory())):
         return ""

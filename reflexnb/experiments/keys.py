@@ -16,8 +16,9 @@ from reflexnb.reading.task import Reading
 from reflexnb.running.identity import KEYS, Keys, by_name
 from reflexnb.running.released_keys import RELEASED_KEYS
 
-# A tool that keeps count is changed by being used, and that does not make a new arm.
-_began_as: dict[str, tuple[str, ...]] = {}
+# Using a tool can change its state, and so its arm's key. This maps the key after the runs to the
+# keys before them, so that the arm is still recognised in this process.
+_keys_before_runs: dict[str, tuple[str, ...]] = {}
 
 
 def short(*parts: object) -> str:
@@ -35,14 +36,14 @@ def released_task_keys(cases: Sequence[Case], readings: Sequence[Reading]) -> li
 
 
 def arm_keys(arm: Arm) -> tuple[str, ...]:
-    """Its key and, if that is different, the one that release 0.1.0 gave it."""
+    """An arm's key, followed by the key that release 0.1.0 gave it if that is different."""
     key = _arm_key(KEYS, arm, by_name(arm.given))
     released = _arm_key(RELEASED_KEYS, arm, arm.given)
-    return tuple(dict.fromkeys((*_began_as.get(key, (key,)), released)))
+    return tuple(dict.fromkeys((*_keys_before_runs.get(key, (key,)), released)))
 
 
 def note_what_the_runs_changed(arm: Arm, keys_before: tuple[str, ...]) -> None:
-    _began_as[_arm_key(KEYS, arm, by_name(arm.given))] = keys_before
+    _keys_before_runs[_arm_key(KEYS, arm, by_name(arm.given))] = keys_before
 
 
 def _task_keys(keys: Keys, cases: Sequence[Case], used: Sequence[Mapping[str, Any]]) -> list[str]:

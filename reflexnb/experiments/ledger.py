@@ -1,7 +1,7 @@
 """What is on disk for one repeat of one task: experiments/TASK/ledger.jsonl.
 
-It holds the replies that arms share, what was paid, and each run's outcome. The runs' journals lie
-beside it. All is found by content, so another task, arm or repeat adds to what is there.
+It holds the replies that arms share, what was paid, and each run's outcome. The runs' journals are
+in the same folder. Keys come from content, so a new task, arm or repeat keeps what is stored.
 """
 
 import asyncio
@@ -26,7 +26,10 @@ FORMAT = 1
 
 
 class CannotSave(StorageError):
-    """Going on would pay for work that a resumed experiment would pay for again."""
+    """Results cannot be stored.
+
+    The experiment stops, since further work would be paid for twice.
+    """
 
 
 def experiments_folder() -> Path:
@@ -37,9 +40,9 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / "ledger.jsonl"
         self._file: IO[bytes] | None = None
-        self._forget()
+        self._clear()
 
-    def _forget(self) -> None:
+    def _clear(self) -> None:
         self.replies: dict[str, Reply] = {}
         self.outcomes: dict[str, Outcome] = {}
         self.paid: dict[str, Usage] = {}
@@ -50,8 +53,8 @@ class Ledger:
         return f"{run}_{self._restarts[run]}"
 
     def read(self, forgiving: bool = False) -> int:
-        """Gives its size without a torn last line."""
-        self._forget()
+        """Load the ledger, and return its size without a half-written last line."""
+        self._clear()
         try:
             data = self._path.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
@@ -63,7 +66,7 @@ class Ledger:
         for number, line in enumerate(lines, 1):
             try:
                 entry = json.loads(line)
-                self._take(entry)
+                self._apply(entry)
                 damaged = 0 if entry["type"] == "fresh" else damaged
             except (ValueError, KeyError, TypeError):
                 damaged = damaged or number
@@ -76,7 +79,7 @@ class Ledger:
 
     @contextlib.asynccontextmanager
     async def in_use(self, task: str, forgiving: bool = False) -> AsyncIterator[None]:
-        """Waits for any other process that is at work on the task, and takes in what it did."""
+        """Lock the ledger, waiting for any other process that holds it, and then reload it."""
         with self._saving():
             self.folder.mkdir(parents=True, exist_ok=True)
             file = self._path.open("ab", buffering=0)
@@ -89,30 +92,30 @@ class Ledger:
                 if os.fstat(file.fileno()).st_size > whole:
                     file.truncate(whole)
             if not whole:
-                self._add(type="ledger", format=FORMAT, task=task)
+                self._append(type="ledger", format=FORMAT, task=task)
             yield
 
     def share(self, key: str, reply: Reply) -> None:
-        self._add(type="reply", key=key, reply=asdict(reply))
+        self._append(type="reply", key=key, reply=asdict(reply))
         self.replies[key] = reply
 
     def pay(self, run: str, usage: Usage) -> None:
-        self._add(type="paid", run=run, usage=vars(usage))
+        self._append(type="paid", run=run, usage=vars(usage))
 
     def conclude(self, run: str, outcome: Outcome) -> None:
-        self._add(type="outcome", run=run, outcome=asdict(outcome))
+        self._append(type="outcome", run=run, outcome=asdict(outcome))
 
     def start_afresh(self, runs: Collection[str]) -> None:
-        self._add(type="fresh", runs=list(runs))
+        self._append(type="fresh", runs=list(runs))
 
-    def _add(self, **entry: Any) -> None:
+    def _append(self, **entry: Any) -> None:
         assert self._file
         data = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
         with self._saving():
             while data:
                 data = data[self._file.write(data) :]
 
-    def _take(self, entry: dict[str, Any]) -> None:
+    def _apply(self, entry: dict[str, Any]) -> None:
         match entry["type"]:
             case "ledger" if entry["format"] > FORMAT:
                 raise StorageError(

@@ -11,7 +11,7 @@ from reflexnb.core.state import RunState
 @dataclass(frozen=True, kw_only=True, slots=True)
 class TrialScore:
     passed: bool = False
-    """Whether an attempt had passed the evaluator that steers."""
+    """Whether an attempt had passed the run's own evaluator, hidden checks aside."""
     solved: bool = False
     """Whether the best answer so far is right, hidden checks included."""
     usage: Usage
@@ -20,7 +20,7 @@ class TrialScore:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Outcome:
     points: tuple[TrialScore, ...]
-    """One for each trial, with all that had been spent by its verdict."""
+    """One score for each trial. Its usage is the total spent up to that trial's verdict."""
     over: bool = False
     """It passed or used up its budget, so allowing more trials would change nothing."""
     error: str = ""
@@ -30,7 +30,7 @@ class Outcome:
     """Only a model judged it, as a judge or by writing its tests."""
 
     def within(self, trials: int) -> "Outcome | None":
-        """As it would be with this many trials allowed. None if that takes more work."""
+        """The outcome if only `trials` trials were allowed. None if the run must go on to tell."""
         if self.error or (len(self.points) < trials and not self.over):
             return None
         return self if len(self.points) <= trials else replace(self, points=self.points[:trials])
@@ -52,7 +52,7 @@ class Outcome:
 async def score(
     events: Sequence[e.Event], is_right: Callable[[Trial], Awaitable[bool]]
 ) -> tuple[TrialScore, ...]:
-    """Score a finished run as it stood after each trial. Nothing here can steer the run."""
+    """Score a finished run as it stood after each trial. The scores never reach a model."""
     start = events[0]
     assert isinstance(start, e.RunStarted)
     state, points = RunState.begin(start), list[TrialScore]()

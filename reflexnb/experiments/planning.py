@@ -1,4 +1,4 @@
-"""From `experiment`'s arguments to its design. Whatever can be refused is, before any call."""
+"""Turns `experiment`'s arguments into a design, and rejects bad ones before any model call."""
 
 import math
 import os
@@ -22,7 +22,7 @@ from reflexnb.running.loop_thread import LoopThread, call_directly
 from reflexnb.running.runner import Runner
 from reflexnb.views.progress import PrintedProgress
 
-_SHAPE_A_READING = ("lang", "target", "allow_read", "env")
+_OPTIONS_THAT_AFFECT_READING = ("lang", "target", "allow_read", "env")
 
 
 def design_of(
@@ -39,7 +39,7 @@ def design_of(
     options: Mapping[str, Any],
     machines: int = 0,
 ) -> Design:
-    """`machines` is the number of Dask's workers, if there are any."""
+    """Build the design. `machines` is the number of Dask workers, or 0 without Dask."""
     for name, number in {"limit": limit, "repeats": repeats, "concurrency": concurrency}.items():
         if (number is not None or name == "repeats") and not _is_whole(number, least=1):
             raise OptionError(f"--{name} takes a whole number, 1 or more, not {number!r}.")
@@ -47,7 +47,7 @@ def design_of(
         raise OptionError(f"--seed takes a whole number, not {seed!r}.")
     if not isinstance(variables := variables or {}, Mapping):
         raise OptionError('`variables` maps names to values, as in variables={"df": df}.')
-    whole = checked(options)
+    overall = checked(options)
     strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
     arms = build_arms(strategies, options)
     judged = all(arm.given.keys() & {"judge", "evaluator", "env"} for arm in arms)
@@ -63,7 +63,9 @@ def design_of(
         repeats=int(repeats),
         seed=None if seed is None else int(seed),
         concurrency=int(concurrency or _usual_concurrency(arms) * max(machines, 1)),
-        budget=Budget(max_cost=whole.max_cost, max_calls=whole.max_calls, max_time=whole.max_time),
+        budget=Budget(
+            max_cost=overall.max_cost, max_calls=overall.max_calls, max_time=overall.max_time
+        ),
         variables=variables,
         holds=holds,
     )
@@ -77,7 +79,7 @@ def _read_all(
     read_alike = all(
         arm.settings.get(option) == arms[0].settings.get(option)
         for arm in arms
-        for option in _SHAPE_A_READING
+        for option in _OPTIONS_THAT_AFFECT_READING
     )
     for case in cases:
         try:
@@ -98,7 +100,10 @@ def _read_all(
 
 
 def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
-    """Only to learn what `local` stands for. A named model waits until a call needs it."""
+    """Prepare any model named just `local`, to learn which it is. True if there was one.
+
+    A model that is named in full is downloaded only when a call needs it.
+    """
     local = {as_local(model) for arm in arms for model in arm.models}
     undecided = [model for model in local if model and model.is_undecided]
     for model in undecided:
@@ -108,7 +113,7 @@ def _downloaded_any(arms: tuple[Arm, ...]) -> bool:
 
 
 def _usual_concurrency(arms: tuple[Arm, ...]) -> int:
-    """A model on this machine, or one of the person's own, may not take calls side by side."""
+    """The lowest concurrency of any model. A local or custom model may take one call at a time."""
     return min(profile_of(model).concurrency for arm in arms for model in arm.models)
 
 

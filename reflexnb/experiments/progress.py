@@ -44,7 +44,7 @@ class TextDashboard:
         from rich.live import Live
 
         self._experiment, self._out = experiment, out
-        self._told_at, self._waiting = time.monotonic(), ""
+        self._printed_at, self._waiting = time.monotonic(), ""
         settings = (settings_line(arm.name, arm.settings) for arm in experiment.design.arms)
         print(inert("\n  ".join([headline(experiment), *settings])), file=out, flush=True)
         console = Console(file=out, force_jupyter=False)
@@ -59,10 +59,10 @@ class TextDashboard:
 
         experiment, has_bar = self._experiment, self._bar.is_started
         pause = _SECONDS_BETWEEN_BARS if has_bar else _SECONDS_BETWEEN_LINES
-        is_news = experiment.waiting and not self._waiting
-        if time.monotonic() - self._told_at < pause and not is_news:
+        began_waiting = experiment.waiting and not self._waiting
+        if time.monotonic() - self._printed_at < pause and not began_waiting:
             return
-        self._told_at, self._waiting = time.monotonic(), experiment.waiting
+        self._printed_at, self._waiting = time.monotonic(), experiment.waiting
         if has_bar:
             bar = ProgressBar(
                 total=experiment.design.size, completed=len(experiment.outcomes), width=60

@@ -16,7 +16,7 @@ from reflexnb.reading.request import TaskRequest
 
 TASK = "Improve the prompt, so that a language model replies to it with exactly what is right."
 
-_TAKEN = (
+_ALLOWED_OPTIONS = (
     "trials", "temperature", "effort", "max_tokens", "base_url", "price", "remember",
     "memory", "memory_size", "escalate", "max_cost", "max_calls", "max_time",
 )  # fmt: skip
@@ -50,9 +50,13 @@ def optimize_prompt(
     if grade is not None and not callable(grade):
         raise OptionError("`grade` is a function of a reply and the expected text.")
     if pause and not notebook:
-        raise OptionError("`pause` is for notebooks, and on its own. Use between_trials= alone.")
-    if unknown := [name for name in options if name not in _TAKEN]:
-        raise OptionError(f"optimize_prompt has no `{unknown[0]}`. It takes {', '.join(_TAKEN)}.")
+        raise OptionError(
+            "`pause` is for notebooks, without between_trials. Use between_trials= alone."
+        )
+    if unknown := [name for name in options if name not in _ALLOWED_OPTIONS]:
+        raise OptionError(
+            f"optimize_prompt has no `{unknown[0]}`. It takes {', '.join(_ALLOWED_OPTIONS)}."
+        )
     training, unseen = _split(_read(examples, columns), held_out, columns)
     given: dict[str, Any] = options | {
         "model": reflector_model or model,
@@ -83,7 +87,7 @@ def _read(examples: Any, columns: Mapping[str, str] | None) -> list[Example]:
     for case in load_tasks(examples, None, columns, judged=False).cases:
         if not case.answers:
             raise TaskError(f"{case.where}: an example needs an expected reply. Give it `expect`.")
-        # An input that stood twice could fall on both sides of the split.
+        # Merge repeated inputs, which could otherwise fall on both sides of the split.
         answers.setdefault(case.text, []).extend(case.answers)
     return [Example(text, tuple(dict.fromkeys(expected))) for text, expected in answers.items()]
 
@@ -98,7 +102,7 @@ def _as_record(example: object) -> object:
 def _split(
     examples: list[Example], held_out: Any, columns: Mapping[str, str] | None
 ) -> tuple[tuple[Example, ...], tuple[Example, ...]]:
-    """By a hash of the input, so that sorted examples split fairly, and always in the same way."""
+    """Split into (training, held out) by a hash of the input, so that order does not matter."""
     if not isinstance(held_out, int | float):
         unseen = _read(held_out, columns)
     elif 0 < held_out < 1:
@@ -110,5 +114,5 @@ def _split(
     held = {example.input for example in unseen}
     training = tuple(example for example in examples if example.input not in held)
     if not training or not unseen:
-        raise TaskError("It takes an example to learn from and another to hold out. Add more.")
+        raise TaskError("Add more examples: one is needed to learn from, and another to hold out.")
     return training, tuple(unseen)

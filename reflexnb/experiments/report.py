@@ -1,4 +1,4 @@
-"""An experiment's findings in words and tables, ready to be set as text or as HTML."""
+"""An experiment's findings as sentences and tables, ready to be formatted as text or HTML."""
 
 import math
 from collections import Counter
@@ -10,8 +10,10 @@ from reflexnb.experiments.findings import Findings
 from reflexnb.experiments.state import ExperimentState
 from reflexnb.views.summary import count, dollars, spent
 
-_ERRORS_TOLD = 5
-_AT_ODDS = " The interval says otherwise, but it is approximate and for this pair alone: go by p."
+_ERRORS_SHOWN = 5
+_INTERVAL_DISAGREES = (
+    " The interval says otherwise, but it is approximate and for this pair alone: go by p."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,15 +77,17 @@ def sections(experiment: ExperimentState, found: Findings) -> list[Section]:
 
 
 def _overview(arms: Mapping[str, Findings]) -> tuple[tuple[str, ...], ...]:
-    apart = [name for name in ("errors", "unfinished") if any(a[name] for a in arms.values())]
-    header = "Arm", "Solved", "Rate", "95% interval", *map(str.title, apart)
+    extra_columns = [
+        name for name in ("errors", "unfinished") if any(a[name] for a in arms.values())
+    ]
+    header = "Arm", "Solved", "Rate", "95% interval", *map(str.title, extra_columns)
     rows = [
         (
             label(name, arm),
             f"{arm['solved']:,} of {arm['solved'] + arm['unsolved']:,}",
             f"{arm['rate']:.1%}" if arm["interval"] else "",
             "{:.0%} to {:.0%}".format(*arm["interval"]) if arm["interval"] else "",
-            *(f"{arm[column]:,}" for column in (*apart, "calls", "tokens")),
+            *(f"{arm[column]:,}" for column in (*extra_columns, "calls", "tokens")),
             "unknown" if arm["cost"] is None else dollars(arm["cost"]),
         )
         for name, arm in arms.items()
@@ -116,7 +120,7 @@ def _solved(point: Findings) -> str:
 
 
 def _limit(cost: float) -> str:
-    """Two figures, however little a task costs."""
+    """Format a cost with two significant figures, however small it is."""
     return f"${cost:.{max(2, 1 - math.floor(math.log10(cost)))}f}"
 
 
@@ -130,24 +134,24 @@ def _compared(pair: Findings) -> str:
     measure = next((m for m in ("cost", "tokens", "calls") if pair["ratios"][m]), "")
     price = f", for {pair['ratios'][measure]:.1f} times the {measure}" if measure else ""
     p = "p < 0.001" if pair["p_adjusted"] < 0.001 else f"p = {pair['p_adjusted']:.2g}"
-    is_at_odds = (low > 0 or high < 0) if pair["within_noise"] else low < 0 < high
+    disagrees = (low > 0 or high < 0) if pair["within_noise"] else low < 0 < high
     return (
         f"{names}: {verdict}. Better on {pair['better']:,} and worse on {pair['worse']:,} of "
         f"{count(pair['tasks'], 'task')}{price} ({100 * pair['difference']:+.1f} points, "
-        f"{low:+d} to {high:+d}; {p}).{_AT_ODDS * is_at_odds}"
+        f"{low:+d} to {high:+d}; {p}).{_INTERVAL_DISAGREES * disagrees}"
     )
 
 
 def _errors(experiment: ExperimentState) -> Iterator[str]:
     failed = {index: o.error for index, o in sorted(experiment.outcomes.items()) if o.error}
     kinds = Counter(failed.values()).most_common()
-    for message, times in kinds[:_ERRORS_TOLD]:
+    for message, times in kinds[:_ERRORS_SHOWN]:
         first = next(index for index, error in failed.items() if error == message)
         where = (
             f"{experiment.design.cases[first.task].id}, {experiment.design.arms[first.arm].name}"
         )
         yield f"{where}{f' and {times - 1:,} more' * (times > 1)}: {message}"
-    if kinds[_ERRORS_TOLD:]:
-        yield f"{count(sum(times for _, times in kinds[_ERRORS_TOLD:]), 'other')}."
+    if kinds[_ERRORS_SHOWN:]:
+        yield f"{count(sum(times for _, times in kinds[_ERRORS_SHOWN:]), 'other')}."
     if failed:
         yield "Running it again tries only these, and whatever is unfinished."

@@ -1,4 +1,4 @@
-"""The public face of an experiment."""
+"""`Experiment`: the public interface to an experiment's results."""
 
 import copy
 import os
@@ -36,7 +36,7 @@ class Experiment:
 
     @property
     def reason(self) -> str:
-        """Why it stopped."""
+        """Why the experiment stopped early. Empty if it finished."""
         return self._experiment.reason
 
     @property
@@ -67,11 +67,11 @@ class Experiment:
         )
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """The same rows, with nothing in them that a spreadsheet would take for a formula."""
+        """Write the rows of `to_frame` as CSV, escaped so that a spreadsheet runs no formula."""
         export.write_csv(self._experiment, Path(path).expanduser())
 
     def chart(self, by: str = "trial") -> "altair.LayerChart":
-        """The learning curves or, by "calls", "tokens" or "cost", success against spending."""
+        """Chart the success rate by "trial", or against "calls", "tokens" or "cost"."""
         from reflexnb.views import charts
 
         known, arms = ("trial", *MEASURES), self._findings["strategies"]
@@ -97,9 +97,9 @@ class Experiment:
         """A copy of one run, by its task's id and its arm's name."""
         design = self._experiment.design
         index = RunIndex(
-            task=_place_of("task", str(task), [case.id for case in design.cases]),
-            repeat=_place_of("repeat", str(repeat), [str(n + 1) for n in range(design.repeats)]),
-            arm=_place_of("arm", strategy, [arm.name for arm in design.arms]),
+            task=_index_of("task", str(task), [case.id for case in design.cases]),
+            repeat=_index_of("repeat", str(repeat), [str(n + 1) for n in range(design.repeats)]),
+            arm=_index_of("arm", strategy, [arm.name for arm in design.arms]),
         )
         if not (stored := copy_of_run(design, index)):
             why = outcome.error if (outcome := self._experiment.outcomes.get(index)) else ""
@@ -107,7 +107,7 @@ class Experiment:
         return Run(stored)
 
     def dashboard(self) -> None:
-        """In a notebook, show the grid again, in which a cell opens its run."""
+        """In a notebook, show the grid of runs again. Click a square to open its run."""
         if not (display := import_module("reflexnb")._notebook_display()):
             raise OptionError("The dashboard needs a notebook. Here, print the experiment.")
         display.show_again(self._experiment)
@@ -116,13 +116,13 @@ class Experiment:
     def _findings(self) -> Findings:
         return findings(self._experiment)
 
-    def _set(self, typeset: Callable[[str, list[report.Section]], str]) -> str:
+    def _render(self, typeset: Callable[[str, list[report.Section]], str]) -> str:
         return typeset(
             report.headline(self._experiment), report.sections(self._experiment, self._findings)
         )
 
     def __str__(self) -> str:
-        return self._set(typesetting.as_text)
+        return self._render(typesetting.as_text)
 
     def __repr__(self) -> str:
         arms = self._findings["strategies"].items()
@@ -134,12 +134,12 @@ class Experiment:
         return f"<Experiment, {self.status}: {', '.join(scores)}>"
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        if self._is_on_screen():  # As the last line of the cell that has just shown its report.
+        if self._is_on_screen():  # The cell has just shown the report, so do not repeat it.
             return {"text/plain": repr(self)}
-        return {"text/html": self._set(typesetting.as_html), "text/plain": str(self)}
+        return {"text/html": self._render(typesetting.as_html), "text/plain": str(self)}
 
 
-def _place_of(noun: str, name: str, known: list[str]) -> int:
+def _index_of(noun: str, name: str, known: list[str]) -> int:
     if name not in known:
         listed = ", ".join(known[:8]) + ", …" * (len(known) > 8)
         raise OptionError(f"There is no {noun} `{name}`.{did_you_mean(name, known)} Try {listed}.")

@@ -1,4 +1,4 @@
-"""Carries an experiment out: replays the stored runs, makes the rest, and records how it ended."""
+"""Runs an experiment: replays the stored runs, makes the rest, and records how it ended."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,7 @@ _FILES_BESIDE_JOURNALS, _FILES_IN_USE = 4, 256
 
 
 class ExperimentRunner:
-    """Use it from its own event loop only."""
+    """Runs one experiment. Call it only from its own event loop."""
 
     def __init__(self, design: Design, workers: Workers, on_caller: OnCaller, fresh: bool) -> None:
         self.design, self.limiter = design, CallLimiter(design.concurrency, design.budget)
@@ -72,7 +72,7 @@ class ExperimentRunner:
         experiment = self.experiment
         finished_before = await self._read_ledgers()
         _allow_open_files(
-            self._width * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE
+            self._tasks_at_once * (len(self.design.arms) + _FILES_BESIDE_JOURNALS) + _FILES_IN_USE
         )
         # These replay first, so that a budget which the other runs use up cannot cut them off.
         await self._run_all(finished_before.__contains__)
@@ -90,13 +90,18 @@ class ExperimentRunner:
                 experiment.status = "running"
 
     @property
-    def _width(self) -> int:
-        """Tasks under way at once: more than calls, so that checking one leaves no model idle."""
+    def _tasks_at_once(self) -> int:
+        """More tasks than concurrent calls, so that the model is busy while some are checked."""
         return self.design.concurrency + self.design.concurrency // 2
 
     async def _run_all(self, is_wanted: Callable[[RunIndex], bool]) -> None:
         waiting = self._waiting(is_wanted)
-        await _all([self._take_from(waiting) for _ in range(min(self._width, self.design.size))])
+        await _all(
+            [
+                self._run_tasks_from(waiting)
+                for _ in range(min(self._tasks_at_once, self.design.size))
+            ]
+        )
 
     async def _read_ledgers(self) -> set[RunIndex]:
         """Count what has been spent before, and return the runs that had finished."""
@@ -124,7 +129,7 @@ class ExperimentRunner:
             if wanted := list(filter(is_wanted, indexes)):
                 yield wanted
 
-    async def _take_from(self, waiting: Iterator[list[RunIndex]]) -> None:
+    async def _run_tasks_from(self, waiting: Iterator[list[RunIndex]]) -> None:
         for indexes in waiting:
             ledger = self.design.ledger(indexes[0])
             seed = self.design.seed_for(indexes[0])
@@ -160,7 +165,7 @@ class ExperimentRunner:
 
 
 def _allow_open_files(count: int) -> None:
-    """The usual limit, 256 on macOS, is less than a wide experiment's journals and sockets."""
+    """Raise the limit on open files. macOS allows 256, too few for many journals and sockets."""
     if sys.platform != "win32":
         import resource
 
@@ -171,7 +176,7 @@ def _allow_open_files(count: int) -> None:
 
 
 async def _all(work: list[Awaitable[None]]) -> None:
-    """Unlike a TaskGroup, this raises the first error as it is."""
+    """Await all of `work`. Unlike a TaskGroup, raise the first error itself, not a group."""
     tasks = [asyncio.ensure_future(each) for each in work]
     try:
         await asyncio.gather(*tasks)

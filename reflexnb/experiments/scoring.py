@@ -1,4 +1,4 @@
-"""Whether an answer is right by the person's checks. The model's own tests only steer."""
+"""Scores an answer by the person's checks. Model-written tests only give feedback."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ Graded = dict[tuple[str, float | None], bool]
 
 
 class Scorer:
-    """For a run that has ended."""
+    """Scores the trials of a run that has ended."""
 
     def __init__(self, design: Design, index: RunIndex, runner: Runner, graded: Graded) -> None:
         facts, evaluators, state = design.facts[index.task], runner.evaluators, runner.log.state

@@ -1,7 +1,7 @@
-"""One run's line to its models.
+"""Sends a run's model calls, and shares identical ones between the arms.
 
-Where arms make an identical request for a first attempt, it is made once. With a seed, so is any
-later one: the seed is part of it, and asks for the same reply.
+Where arms make an identical request for a first attempt, it is made once. With a seed, identical
+later requests are shared too, since the same seed asks for the same reply.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from reflexnb.experiments.limiter import CallLimiter
 from reflexnb.experiments.workers import Workers
 from reflexnb.models.dispatch import Call, Dispatcher
 
-_MOST_SECONDS_GIVEN_WAY = 0.05
+_LONGEST_YIELD_SECONDS = 0.05
 
 
 @dataclass(kw_only=True)
@@ -39,7 +39,7 @@ class SharingDispatcher(Dispatcher):
         self._discarded: Counter[Role] = Counter()
         self._waited = 0.0
 
-    def hear(self, event: e.Event) -> None:
+    def on_event(self, event: e.Event) -> None:
         if isinstance(event, e.ReplyDiscarded):
             self._discarded[event.role] += 1
 
@@ -49,7 +49,7 @@ class SharingDispatcher(Dispatcher):
     async def send(self, call: Call) -> Reply:
         shared, request = self._shared, call.request
         is_first = call.trial <= 1 and request.role != "reflector"
-        # To ask again after a reply that was of no use is another request, with another seed.
+        # A request that follows an unusable reply needs its own key and seed.
         again = [times] if (times := self._discarded[request.role]) else []
         if shared.seed is not None:
             # The arm is left out, so that arms differ by their prompts and not by their luck.
@@ -65,10 +65,10 @@ class SharingDispatcher(Dispatcher):
         return call.settle(shared.ledger.replies[key])
 
     async def yield_to_other_runs(self) -> None:
-        """Replies come in bursts. The next calls go out first, so the model is not left idle."""
+        """Let other runs send their requests before this one starts CPU work."""
         limiter, waited, self._waited = self._shared.limiter, self._waited, 0.0
         if waited and limiter.concurrency > 1 and not limiter.closed:
-            await asyncio.sleep(min(waited / 10, _MOST_SECONDS_GIVEN_WAY))
+            await asyncio.sleep(min(waited / 10, _LONGEST_YIELD_SECONDS))
 
     async def _pay_for(self, call: Call, request: Request) -> Reply:
         shared, began = self._shared, time.monotonic()

@@ -1,4 +1,4 @@
-"""`experiment`: several strategies on many tasks, and an honest comparison."""
+"""`experiment`: runs several strategies on many tasks, and compares them."""
 
 import contextlib
 import gc
@@ -53,14 +53,16 @@ def experiment(
 
     `tasks` is a name such as "starter" or "humaneval", a file, a list or a DataFrame.
     `strategies` holds names, or names with options: ["retry", {"hot": {"temperature": 1}}].
-    `options` are `solve`'s, for every arm; but `max_cost`, `max_calls` and `max_time` are for the
-    whole. Called again, it carries on from what is stored, unless `fresh`. With `pause`, or
-    `between_rounds(runs)`, it holds after each round of trials so that you can edit memories.
+    `options` are `solve`'s, for every arm; but `max_cost`, `max_calls` and `max_time` limit the
+    whole experiment. Called again, it continues from what is stored, unless `fresh`. With `pause`
+    or `between_rounds(runs)`, it waits after each round of trials so that you can edit memories.
     `client` is a Dask client, whose workers then make the model calls and run the checks.
     """
     notebook = import_module("reflexnb")._notebook_display()
     if pause and (between_rounds or not notebook):
-        raise OptionError("`pause` is for notebooks, and on its own. Use between_rounds= alone.")
+        raise OptionError(
+            "`pause` is for notebooks, without between_rounds. Use between_rounds= alone."
+        )
     if between_rounds is not None and not callable(between_rounds):
         raise OptionError("`between_rounds` takes a function, which is given the unsolved runs.")
     thread = LoopThread()
@@ -80,12 +82,12 @@ def experiment(
         options=options,
     )
     if between_rounds:
-        runner.between_rounds = lambda: _hand_over(runner, thread, between_rounds)
+        runner.between_rounds = lambda: _call_between_rounds(runner, thread, between_rounds)
     result = Experiment(runner.experiment)
     display = notebook and notebook.Dashboard(result, runner, thread, pause)
     if not display and sys.stderr and sys.stderr.isatty():
         display = TextDashboard(runner.experiment, sys.stderr)
-    carry_out(runner, thread, display)
+    run_to_end(runner, thread, display)
     if runner.error:
         raise runner.error
     return result
@@ -93,7 +95,7 @@ def experiment(
 
 @contextlib.contextmanager
 def _fewer_collections() -> Iterator[None]:
-    """Each full collection goes through all the tasks and the SDK, and holds up every call."""
+    """Collect garbage less often. A full collection scans every task, and delays every call."""
     usual, *older = gc.get_threshold()
     gc.set_threshold(usual and max(usual, _OBJECTS_BETWEEN_COLLECTIONS), *older)
     try:
@@ -115,8 +117,8 @@ def prepare(
 
 
 @_fewer_collections()
-def carry_out(runner: ExperimentRunner, thread: LoopThread, display: Display | None) -> None:
-    """An interrupt lets the replies that are on their way land first. A second one does not."""
+def run_to_end(runner: ExperimentRunner, thread: LoopThread, display: Display | None) -> None:
+    """Run the experiment. An interrupt waits for replies in flight; a second one does not."""
     try:
         thread.run(
             runner.run(),
@@ -129,7 +131,7 @@ def carry_out(runner: ExperimentRunner, thread: LoopThread, display: Display | N
             display.close()
 
 
-async def _hand_over(
+async def _call_between_rounds(
     runner: ExperimentRunner, thread: LoopThread, between_rounds: BetweenRounds
 ) -> None:
     design = runner.design

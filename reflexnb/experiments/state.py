@@ -1,4 +1,4 @@
-"""How an experiment stands. Its runs write here, and the displays read from another thread."""
+"""An experiment's current state. Its runs write it, and displays read it from another thread."""
 
 import time
 from dataclasses import dataclass, field
@@ -35,7 +35,7 @@ class ExperimentState:
 
     @property
     def waiting(self) -> str:
-        """What is holding it up, if anything."""
+        """What is delaying the experiment, or ""."""
         limiter = self.limiter
         if self.status != "running":
             return ""

@@ -21,7 +21,7 @@ class Estimate:
 
 
 def rate(tasks: Sequence[tuple[int, int]]) -> Estimate:
-    """From each task's (solved, runs), with Wilson's 95% interval.
+    """The success rate, from each task's (solved, runs), with Wilson's 95% interval.
 
     Repeats add to the sample only as far as they disagree (Korn and Graubard's effective size).
     """
@@ -31,8 +31,8 @@ def rate(tasks: Sequence[tuple[int, int]]) -> Estimate:
     if spread:
         n = min(n * p * (1 - p) / spread, most)
     centre = (p + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-    reach = _Z * math.sqrt(p * (1 - p) / n + _Z**2 / (4 * n * n)) / (1 + _Z**2 / n)
-    return Estimate(p, max(0.0, min(p, centre - reach)), min(1.0, max(p, centre + reach)))
+    half_width = _Z * math.sqrt(p * (1 - p) / n + _Z**2 / (4 * n * n)) / (1 + _Z**2 / n)
+    return Estimate(p, max(0.0, min(p, centre - half_width)), min(1.0, max(p, centre + half_width)))
 
 
 def difference(by_task: Sequence[Fraction]) -> Estimate:
@@ -42,29 +42,29 @@ def difference(by_task: Sequence[Fraction]) -> Estimate:
     """
     values = list(map(float, by_task))
     padded = [*values, 1.0, -1.0]
-    centre, reach = fmean(padded), _Z * math.sqrt(_variance(padded) / len(padded))
-    return Estimate(fmean(values), max(-1.0, centre - reach), min(1.0, centre + reach))
+    centre, half_width = fmean(padded), _Z * math.sqrt(_variance(padded) / len(padded))
+    return Estimate(fmean(values), max(-1.0, centre - half_width), min(1.0, centre + half_width))
 
 
 def paired_p(by_task: Sequence[Fraction]) -> float:
-    """The chance of so large a sum if each sign were a coin toss. With no repeats, McNemar's."""
+    """The p-value of a paired sign-flip test. Without repeats, it is McNemar's exact test."""
     unit = math.lcm(*{each.denominator for each in by_task})
     sizes = Counter(int(abs(each) * unit) for each in by_task if each)
-    seen, total = abs(int(sum(by_task) * unit)), sum(sizes.elements())
-    if not seen:
+    observed, total = abs(int(sum(by_task) * unit)), sum(sizes.elements())
+    if not observed:
         return 1.0
     if total * sizes.total() > _MOST_EXACT_STEPS:
         spread = math.sqrt(sum(size**2 for size in sizes.elements()))
-        return math.erfc((seen - 1) / spread / math.sqrt(2))
-    chances = [1.0]  # Of each sum of the differences that fall positive.
+        return math.erfc((observed - 1) / spread / math.sqrt(2))
+    chances = [1.0]  # The probability of each possible sum of the positive differences.
     for size in sizes.elements():
         gap = [0.0] * size
         chances = [(a + b) / 2 for a, b in zip(chances + gap, gap + chances, strict=True)]
-    return min(1.0, sum(p for up, p in enumerate(chances) if abs(2 * up - total) >= seen))
+    return min(1.0, sum(p for up, p in enumerate(chances) if abs(2 * up - total) >= observed))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them all stays within ALPHA."""
+    """Holm-adjusted p-values, which keep the chance of any false finding within ALPHA."""
     adjusted, highest = [1.0] * len(p_values), 0.0
     for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = max(highest, min(1.0, p_values[place] * (len(p_values) - rank)))

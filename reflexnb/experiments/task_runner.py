@@ -35,7 +35,7 @@ class TaskRunner:
 
     async def work(self, indexes: list[RunIndex]) -> None:
         design = self.experiment.design
-        # Arms side by side would each hold a sandbox with a copy of the task's data.
+        # Run the arms in turn if the task has data, since each would hold a copy in its sandbox.
         if design.concurrency == 1 or len(indexes) == 1 or design.facts[indexes[0].task].has_data:
             for index in indexes:
                 await self._run_and_record(index)
@@ -75,10 +75,10 @@ class TaskRunner:
             experiment.partial.pop(index, None)
 
     async def _outcome(self, index: RunIndex) -> Outcome | None:
-        """Carry out a run and score it. Returns None if it was stopped or waits for a round."""
+        """Execute a run and score it. Returns None if it was stopped or waits for a round."""
         runner = await self._run(index, unchecked=self._went_unchecked(index))
         if isinstance(runner.error, NoUsableTest) and runner.reading.hidden.labels:
-            # With nothing to steer by, the first attempt is the answer.
+            # With no tests to give feedback, the first attempt is the answer.
             runner = await self._run(index, unchecked=True)
         if runner.error:
             raise runner.error
@@ -135,12 +135,12 @@ class TaskRunner:
             if len(runner.log.state.trials) >= experiment.round:
                 raise Halt("interrupt", f"It is held after round {experiment.round}.")
 
-        def hear(event: e.Event) -> None:
+        def on_event(event: e.Event) -> None:
             if isinstance(event, e.RunStarted):
                 experiment.live[index] = runner.log
 
         runner.steering.between_trials = hold if design.holds else None
-        runner.log.listeners += [hear, dispatcher.hear]
+        runner.log.listeners += [on_event, dispatcher.on_event]
         try:
             await runner.run()
         finally:
