@@ -1,1 +1,1 @@
-"""Actors, each beside its prompt."""
+"""The actors, which make each attempt. An actor's prompt is in the same file as the actor."""

@@ -1,4 +1,4 @@
-"""The actors that answer in words, directly or after working it out, and their prompts."""
+"""The actor that answers in words, directly or after an explanation, and its prompts."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ from reflexnb.core.records import Trajectory
 
 DIRECT = "Do the task. Reply with the answer alone."
 
-# It asks for an explanation and not for reasoning, which some providers refuse to give.
+# This asks for an "explanation", because some providers refuse a request for "reasoning".
 WORKED = (
     "Answer the question. First give a short explanation that shows the facts or the calculation. "
     'Then end with a line that begins "Answer:" and holds the answer alone, in as few words as '
@@ -38,6 +38,7 @@ _FAULTS = {"refusal": REFUSED, "length": "The reply was cut off. Keep it shorter
 class AnswerActor:
     ask: Ask
     works_it_out: bool
+    """Whether the model explains first. If so, the answer is picked out of its reply."""
 
     async def act(self, assignment: Assignment) -> Trajectory:
         reply = await self.ask(

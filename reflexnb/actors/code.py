@@ -15,8 +15,8 @@ SYSTEM = (
 )
 PLAN = "Begin with two or three sentences on your approach and the edge cases. "
 
-# Without one example, small models answer in prose and with no fence. They also copy from it, so
-# it holds nothing that could pass for a solution to another task.
+# Without an example, small models answer in prose with no code fence. They also copy from the
+# example, so it is too trivial to be mistaken for the solution to a real task.
 EXAMPLES = {
     "python": (
         "Write square(n).\n\nIt must pass these checks:\n```python\nassert square(3) == 9\n```",
@@ -47,6 +47,7 @@ ASKS_FOR_CODE = re.compile(
 """Matches "Write a small function", but not "Create a table of survival by class"."""
 
 ReadCode = Callable[[Reply], str]
+"""Finds the code in a reply, or raises NoCode."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ def _is_said_to_be_callable(name: str, text: str) -> bool:
 
 
 def _instruction(targets: tuple[str, ...], makes_values: bool, again: bool = False) -> str:
+    """The prompt's last line, which names what the model must define."""
     if not (names := " and ".join(targets)):
         return ""
     if makes_values:

@@ -30,7 +30,7 @@ class _Block(typing.NamedTuple):
 
 
 class NoCode(Exception):
-    """The message is feedback for the next trial."""
+    """The reply has no usable code. The message becomes feedback for the next trial."""
 
 
 def extract_code(reply: Reply, targets: tuple[str, ...], stub: str = "") -> str:
@@ -44,7 +44,7 @@ def extract_code(reply: Reply, targets: tuple[str, ...], stub: str = "") -> str:
 
 
 def extract_cell(reply: Reply) -> str:
-    """A whole cell, asserts and all."""
+    """The code of a whole notebook cell. Unlike `extract_code`, this keeps the asserts."""
     blocks = _code_blocks(reply, "python", parse, lambda text: _is_bare_code(text, ""))
     return _dedented(max(reversed(blocks), key=len)).strip()
 
@@ -109,12 +109,15 @@ def _complete_code(code: str, language: str) -> str:
 
 
 def with_imports(code: str, imports: Mapping[str, str]) -> str:
-    """Add the imports that the code takes for granted, so that it stands alone.
+    """Add the imports that the code uses but leaves out, so that it runs by itself.
 
-    Its own copy of a given class is dropped, as that would not be the class that checks know.
+    If the code redefines a class that the task provides, remove that definition: the checks use
+    the task's class.
     """
     given = {name for name, line in imports.items() if line == GIVEN_CLASS}
-    code = _without(code, "class", lambda n: isinstance(n, ast.ClassDef) and n.name in given)
+    code = _without_statements(
+        code, "class", lambda n: isinstance(n, ast.ClassDef) and n.name in given
+    )
     tree = parse(code)
     if not tree:
         return code
@@ -143,7 +146,7 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _dedented(code: str) -> str:
-    """`dedent` also empties blank lines, in strings too, so only code that needs it gets it."""
+    """Dedent only code that is indented, since `dedent` also alters blank lines in strings."""
     return textwrap.dedent(code) if re.match(r"([ \t]*\n)*[ \t]+\S", code) else code
 
 
@@ -163,9 +166,9 @@ def _defines(code: str, targets: tuple[str, ...]) -> set[str]:
 
 def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
     """The last block to define a target, with the definitions that it needs from other blocks."""
-    defining = [b for b in blocks if _defines(b, targets) and not (stub and _returns(b))]
+    defining = [b for b in blocks if _defines(b, targets) and not (stub and _is_function_body(b))]
     if not defining and stub and blocks[0].lstrip("\n").startswith((" ", "\t")):
-        return f"{stub}\n{textwrap.indent(_dedented(blocks[0]), '    ')}"  # A body alone.
+        return f"{stub}\n{textwrap.indent(_dedented(blocks[0]), '    ')}"  # Only a body.
     chosen = [_dedented(defining[-1] if defining else blocks[0])]
     if len(blocks) == 1 or not (tree := parse(chosen[0])):
         return chosen[0]
@@ -180,21 +183,21 @@ def _solution(blocks: list[str], targets: tuple[str, ...], stub: str) -> str:
     return "\n\n".join(reversed(chosen))
 
 
-def _returns(block: str) -> bool:
-    """Then it is a body, even if one of its variables has the function's name."""
+def _is_function_body(block: str) -> bool:
+    """Whether the block has a top-level `return`, which makes it the body of a function."""
     tree = parse(_dedented(block))
     return any(isinstance(node, ast.Return) for node in (tree.body if tree else ()))
 
 
 def _without_asserts(code: str) -> str:
-    """Models copy the checks in, and one that failed there would hide every other's feedback."""
-    return _without(code, "assert", lambda node: isinstance(node, ast.Assert))
+    """Remove checks that the model copied in. If one failed here, no real check would run."""
+    return _without_statements(code, "assert", lambda node: isinstance(node, ast.Assert))
 
 
-def _without(code: str, keyword: str, unwanted: Callable[[ast.stmt], bool]) -> str:
+def _without_statements(code: str, keyword: str, unwanted: Callable[[ast.stmt], bool]) -> str:
     tree = parse(code) if keyword in code else None
     lines, body = code.split("\n"), tree.body if tree else []
-    shared = {node.lineno for node in body if node.col_offset}  # They follow a semicolon.
+    shared = {node.lineno for node in body if node.col_offset}  # Lines such as `a; b` are kept.
     for node in reversed(body):
         if unwanted(node) and not node.col_offset and node.end_lineno not in shared:
             first = [*getattr(node, "decorator_list", ()), node][0]

@@ -9,11 +9,11 @@ from reflexnb.core.records import ToolCall
 
 FINISH = "Finish"
 
-# Margins stay within their line, and nothing is given back, or a blank reply would take hours.
+# These never backtrack or cross a line. Otherwise a long blank reply would take hours to read.
 _MARGIN, _NUMBERED = r"^(?:[^\S\n]|[*#_-])*+", r"\s*+\d*+[\s*_]*+:[\s*_]*"
 _LABEL = re.compile(rf"{_MARGIN}(?:Action(?! Input){_NUMBERED}|>[ \t]*)", re.I | re.M)
 _THOUGHT = re.compile(rf"^[\s*#_]*+(?:Thought|Think){_NUMBERED}", re.IGNORECASE)
-_INVENTED = re.compile(rf"{_MARGIN}Observation{_NUMBERED}", re.IGNORECASE | re.MULTILINE)
+_MADE_UP_OBSERVATION = re.compile(rf"{_MARGIN}Observation{_NUMBERED}", re.IGNORECASE | re.MULTILINE)
 _CALL = re.compile(r"`*(?P<name>[^\W\d][\w.]*)`*[ \t]*(?P<rest>.*)", re.DOTALL)
 # An answer may itself end in brackets that it never opened, as in Finish[(0, 1]].
 _ENDS_IN_BRACKETS = re.compile(r"\[([^\[\]\n]*+\][ )\]}>]*)\][ \t]*+$", re.MULTILINE)
@@ -21,8 +21,8 @@ _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
 def read_call(text: str, names: Collection[str]) -> tuple[str, ToolCall | None]:
-    """What was said before the first action, and that action. Its tool may be unknown."""
-    text = _INVENTED.split(text)[0].strip()
+    """The thought before the reply's first action, and that action. The tool may not exist."""
+    text = _MADE_UP_OBSERVATION.split(text)[0].strip()
     known = {name.lower(): name for name in (*names, FINISH)}
     openings = "|".join(re.escape(name) + r"[\[(]" for name in known)
     found = _LABEL.search(text) or re.search(rf"\b(?={openings})", text, re.IGNORECASE)
@@ -40,8 +40,8 @@ def read_call(text: str, names: Collection[str]) -> tuple[str, ToolCall | None]:
 
 
 def read_command(text: str) -> tuple[str, str]:
-    """For a world: the thought, and one line for the world itself to make sense of."""
-    text = _INVENTED.split(text)[0].strip()
+    """The thought and the command in a reply to a world. The command is one line, as written."""
+    text = _MADE_UP_OBSERVATION.split(text)[0].strip()
     if found := _LABEL.search(text):
         thought, rest = text[: found.start()], text[found.end() :]
     elif _THOUGHT.match(text):
@@ -66,7 +66,10 @@ def _arguments(rest: str) -> str:
 
 
 def _closing(text: str) -> int:
-    """Where the first bracket closes. If quotes hide that, the last closer; else the line's end."""
+    """The index of the bracket that closes the one at the start of the text.
+
+    If the brackets do not balance, it is the line's last closing bracket, or else the line's end.
+    """
     opener, closer, depth = text[0], _CLOSERS[text[0]], 0
     for token in re.finditer(r"""(?<!\\)"(?:\\.|[^"\\\n])*+"(?=\s*[,:)\]}])|.""", text, re.DOTALL):
         depth += (token[0] == opener) - (token[0] == closer)

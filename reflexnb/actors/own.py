@@ -1,4 +1,4 @@
-"""Attempts that no prompt of ours makes: a person's own Actor, or their code as trial 1."""
+"""Actors that use what the person supplies: their own Actor, or their answer as trial 1."""
 
 from dataclasses import dataclass
 

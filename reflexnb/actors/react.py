@@ -15,12 +15,12 @@ from reflexnb.core.protocols import Assignment
 from reflexnb.core.records import Reply, Step, ToolCall, Trajectory
 from reflexnb.core.tools import LONGEST_OBSERVATION, NO_ACTION, Observation, Toolbox
 
-_REPEATS_ALLOWED = 3  # As published: more than this, running, ends the trial.
+_REPEATS_ALLOWED = 3  # As in the paper, a fourth identical step in a row ends the trial.
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReactActor:
-    """Its working state is the log's episode, so an interrupted trial simply goes on."""
+    """Keeps its steps in the run's log, so that an interrupted trial resumes where it stopped."""
 
     ask: Ask
     toolbox: Toolbox
@@ -37,23 +37,23 @@ class ReactActor:
         while True:
             if episode.turns and (ending := await self._carry_out(*episode.turns[-1])):
                 return ending
-            if ending := self._ending():
+            if ending := self._end_if_over():
                 return ending
             await self.ask(
                 react_prompts.prompt(assignment, episode, self.toolbox, self.native, self.in_world)
             )
 
     async def _carry_out(self, reply: Reply, done: list[Step]) -> Trajectory | None:
-        """Make the reply's calls that have not been made. Gives a trajectory if it finishes."""
+        """Make the reply's remaining tool calls. Returns the trajectory if the trial has ended."""
         if reply.stop == "refusal":
             return self._ended(REFUSED)
-        thought, calls = self._moves(reply)
+        thought, calls = self._thought_and_calls(reply)
         for call in calls[len(done) :]:
             if call and call.name == FINISH and not self.in_world:
                 return self._finished(reply, call)
-            if ending := self._ending():
+            if ending := self._end_if_over():
                 return ending
-            action = self._wording(call)
+            action = self._action_text(call)
             seen = await self._observe(call, action)
             step = Step(
                 thought="" if done else thought,
@@ -65,7 +65,7 @@ class ReactActor:
             self.log.emit(e.Observed(step=step, output=seen.output))
         return None
 
-    def _moves(self, reply: Reply) -> tuple[str, list[ToolCall | None]]:
+    def _thought_and_calls(self, reply: Reply) -> tuple[str, list[ToolCall | None]]:
         text = without_thinking(reply.text).strip()
         if reply.calls:
             return text, list(reply.calls)
@@ -81,7 +81,7 @@ class ReactActor:
             return "", [ToolCall(name=FINISH, arguments=text)]
         return thought, [call]
 
-    def _wording(self, call: ToolCall | None) -> str:
+    def _action_text(self, call: ToolCall | None) -> str:
         if not call:
             return NO_ACTION
         if self.in_world:
@@ -106,7 +106,10 @@ class ReactActor:
         return await tool.call(action if self.in_world else call.arguments)
 
     async def _restore(self) -> bool:
-        """Reset, and bring a world or the documents back to where this trial had got to."""
+        """Reset the world or documents, and repeat the actions that this trial has taken so far.
+
+        Returns False if a world now responds differently.
+        """
         episode = self.log.state.episode
         if self.toolbox.reset and (opening := await self.toolbox.reset()) and not episode.opening:
             self.log.emit(e.WorldOpened(opening=clip(opening, 2 * LONGEST_OBSERVATION)))
@@ -116,7 +119,7 @@ class ReactActor:
                 "actions were taken again."
             )
         for reply, steps in episode.turns:
-            for call, step in zip(self._moves(reply)[1], steps, strict=False):
+            for call, step in zip(self._thought_and_calls(reply)[1], steps, strict=False):
                 if call and (tool := self.toolbox.tools.get(call.name)) and tool.repeatable:
                     seen = await tool.call(step.action if self.in_world else call.arguments)
                     text = self.log.secrets.scrub(clip(seen.text, LONGEST_OBSERVATION))
@@ -124,7 +127,8 @@ class ReactActor:
                         return False
         return True
 
-    def _ending(self) -> Trajectory | None:
+    def _end_if_over(self) -> Trajectory | None:
+        """The trajectory, if the world is done, or the actor is stuck or out of steps."""
         steps = self.log.state.episode.steps
         recent = [(step.action, step.observation) for step in steps[-_REPEATS_ALLOWED - 1 :]]
         if steps and steps[-1].done:

@@ -52,7 +52,7 @@ def prompt(
 ) -> Prompt:
     task = assignment.task
     said = [turn for reply, steps in episode.turns for turn in _turns(reply, steps)]
-    # A small model acts on what it read last, so a world's opening comes after the lessons.
+    # A small model acts on what it read last, so the world's first observation follows the memory.
     changing = (*retry_parts(assignment), Part("", episode.opening, slot="task"))
     base = Prompt(
         system="", stable=task_parts(task), changing=changing, turns=(*revisions(assignment), *said)
@@ -96,7 +96,7 @@ def _turns(reply: Reply, steps: list[Step]) -> list[Message]:
         ]
         said = Message(role="assistant", content=reply.text, calls=reply.calls, native=reply.native)
         return [said, *results]
-    # As it was understood, not as it was typed: the model then sees the form that works.
+    # Show the action in our own format, however the model wrote it, so that it learns the format.
     [step] = steps
     action = "" if step.action == NO_ACTION else f"Action: {step.action}"
     content = "\n".join(filter(None, (step.thought, action))) or reply.text or "(nothing)"

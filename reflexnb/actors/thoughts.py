@@ -57,7 +57,8 @@ class ThoughtActor:
     depth: int
 
     async def act(self, assignment: Assignment) -> Trajectory:
-        if (last := assignment.previous) and last.trajectory:  # Its search would crowd the prompt.
+        if (last := assignment.previous) and last.trajectory:
+            # Leave the last trial's search steps out, because they would crowd the prompt.
             last = replace(last, trajectory=replace(last.trajectory, steps=()))
             assignment = replace(assignment, previous=last)
         best = await _Search(self, assignment, iter(list(self.log.state.episode.turns))).run()
@@ -71,7 +72,7 @@ class _Search:
     actor: ThoughtActor
     assignment: Assignment
     stored: Iterator[tuple[Reply, list[Step]]]
-    """The calls that this trial made before it was cut off. The search comes to each again."""
+    """The replies that this trial got before an interruption. The search reuses them in order."""
 
     async def run(self) -> Path:
         """Breadth first. Impossible steps are pruned, and only the most promising paths go on."""
@@ -108,9 +109,9 @@ class _Search:
         return _VALUES[word]
 
     async def _reply(
-        self, path: Path, order: str, examples: tuple[Message, ...]
+        self, path: Path, instruction: str, examples: tuple[Message, ...]
     ) -> tuple[str, bool]:
-        """With whether its step has yet to be recorded."""
+        """The model's reply, stored or new, and whether its step still has to be logged."""
         reply, steps = next(self.stored, (None, []))
         so_far = Part("Steps so far:\n", "\n".join(path.steps) or "(none)")
         critiques = (str(trial.reflection or "") for trial in self.assignment.conversation)
@@ -120,7 +121,7 @@ class _Search:
                 system=SYSTEM,
                 examples=examples,
                 stable=task_parts(self.assignment.task),
-                changing=(*retry_parts(self.assignment), critique, so_far, Part("", order)),
+                changing=(*retry_parts(self.assignment), critique, so_far, Part("", instruction)),
             )
         )
         return without_thinking(reply.text), not steps

@@ -1,4 +1,4 @@
-"""Cuts a prompt to fit a model's context: old observations first, and the task never."""
+"""Shortens a prompt to fit a model's context. Old observations go first. The task is kept."""
 
 from dataclasses import replace
 
@@ -29,9 +29,13 @@ def fit(prompt: Prompt, tokens: int) -> tuple[Request, bool]:
     stable = sum(1 for part in prompt.stable if part.text)
     request = Request(
         system=prompt.system,
-        messages=(*prompt.examples, Message(role="user", content=draft.opening()), *draft.turns),
+        messages=(
+            *prompt.examples,
+            Message(role="user", content=draft.first_message()),
+            *draft.turns,
+        ),
         tools=prompt.tools,
-        stable_prefix=0 if draft.turns else len(draft.opening(stable)),
+        stable_prefix=0 if draft.turns else len(draft.first_message(stable)),
     )
     return request, clipped
 
@@ -49,20 +53,23 @@ class _Draft:
         self.parts, self.turns = list(prompt.parts), list(prompt.turns)
         self.left_out = 0
 
-    def opening(self, count: int | None = None) -> str:
+    def first_message(self, count: int | None = None) -> str:
         whole = [part.opening + part.text + part.closing for part in self.parts[:count]]
         marker = f"\n\n[… {self.left_out} earlier steps clipped …]" if self.left_out else ""
         return self.prompt.between_parts.join(whole) + marker
 
     @property
     def excess(self) -> int:
+        """How many tokens too long the prompt is."""
         messages = (*self.prompt.examples, *self.turns)
         said = "".join(message.content + str(message.calls or "") for message in messages)
         tools = str(self.prompt.tools or "")
-        return estimate_tokens(self.prompt.system + tools + said + self.opening()) - self.tokens
+        return (
+            estimate_tokens(self.prompt.system + tools + said + self.first_message()) - self.tokens
+        )
 
     def shorten(self) -> None:
-        # Providers tie a reply's own form to all that came before it, so none survives a cut.
+        # Providers reject a reply in their native form if anything before it changed, so use text.
         self.turns = [as_plain_text(turn) for turn in self.turns]
         self._clip_turns(len(self.turns) - 1)
         self._clip_parts(up_to=Clip.ATTEMPT)

@@ -5,19 +5,20 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 _ALIKE = 0.9
-_TELLING = re.compile(r"\d|^(?:no|not|never|t|without|before|after|more|less|true|false|and|or)$")
+_KEY_WORD = re.compile(r"\d|^(?:no|not|never|t|without|before|after|more|less|true|false|and|or)$")
 
 
 def alike(one: str, other: str) -> bool:
-    """A different number, or a word such as "not", makes another lesson however much is shared."""
-    (words, telling), (other_words, other_telling) = _read(one), _read(other)
-    if not words or not other_words or telling != other_telling:
+    """Reflections that differ in a number, or in a word such as "not", are never alike."""
+    words, keys = _words_and_key_words(one)
+    other_words, other_keys = _words_and_key_words(other)
+    if not words or not other_words or keys != other_keys:
         return False
     matcher = SequenceMatcher(None, words, other_words, autojunk=False)
     return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE
 
 
 @lru_cache(maxsize=64)
-def _read(text: str) -> tuple[list[str], list[str]]:
+def _words_and_key_words(text: str) -> tuple[list[str], list[str]]:
     words = re.findall(r"\w+|[^\w\s.,;:!?'\"`]", text.lower())
-    return words, [word for word in words if _TELLING.search(word)]
+    return words, [word for word in words if _KEY_WORD.search(word)]

@@ -22,6 +22,8 @@ class OwnPrompt:
     examples: tuple[Message, ...] | None = None
 
     def around(self, ask: Ask) -> Ask:
+        """Wrap `ask`, so that each prompt is reworded before it is sent."""
+
         async def ask_in_own_words(prompt: Prompt) -> Reply:
             return await ask(self._applied(prompt))
 
@@ -31,7 +33,7 @@ class OwnPrompt:
         if self.instructions is not None:
             prompt = replace(prompt, system=self.instructions)
         if self.template is not None:
-            pieces = _SLOT.split(self.template)  # Split, not format: other braces are text.
+            pieces = _SLOT.split(self.template)  # Unlike format(), this ignores other braces.
             changes_at = next(
                 (n for n in range(1, len(pieces), 2) if pieces[n] in _CHANGING), len(pieces)
             )
@@ -70,6 +72,7 @@ def own_prompts(given: Mapping[Any, Any]) -> dict[Role, OwnPrompt]:
 
 
 def _filled(piece: str, is_slot: bool, prompt: Prompt) -> Iterator[Part]:
+    """The parts for one piece of a template: its own text, or ours for a placeholder."""
     if not is_slot:
         yield Part("", piece)
         return

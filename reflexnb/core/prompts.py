@@ -30,7 +30,7 @@ _QUOTED = re.compile(
 
 
 class Clip(IntEnum):
-    """The order in which parts give way."""
+    """The order in which parts are shortened when a prompt is too long. The lowest goes first."""
 
     OUTPUT = 1
     FEEDBACK = 2
@@ -42,14 +42,14 @@ class Clip(IntEnum):
 
 @dataclass(frozen=True)
 class Part:
-    """Text between an opening and a closing that are never clipped. Without text it is left out."""
+    """One section of a prompt. Only its `text` is clipped, and a part with no text is left out."""
 
     opening: str
     text: str
     closing: str = ""
     clip: Clip = Clip.NEVER
     slot: str = ""
-    """Its name in a person's template."""
+    """The placeholder that stands for it in a --prompts template, such as `memory`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ class Prompt:
     changing: tuple[Part, ...] = ()
     between_parts: str = "\n\n"
     turns: tuple[Message, ...] = ()
-    """The conversation that has followed: a reply, what came of it, and so on."""
+    """The messages after the first one: the model's replies and their observations or critiques."""
     tools: tuple[ToolSpec, ...] = ()
 
     @property
@@ -138,7 +138,7 @@ def memory_parts(title: str, memory: Iterable[Reflection]) -> tuple[Part, ...]:
 
 
 def retry_parts(assignment: Assignment) -> tuple[Part, ...]:
-    """The last attempt, then memory: last of all, where a small model heeds it most."""
+    """The last attempt, then the memory. A small model pays most attention to what comes last."""
     last, parts = assignment.previous, memory_parts("Follow these lessons:", assignment.memory)
     if assignment.remedy and assignment.remedy.new_approach:
         parts = (Part("", NEW_APPROACH, slot="feedback"), *parts)

@@ -1,4 +1,4 @@
-"""Judges a prompt by running it over examples. Those that are held out reach no reviser."""
+"""Judges a prompt by running it over examples. The actor never sees the held-out ones."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -29,11 +29,11 @@ class PromptJudge:
     on_caller: OnCaller
 
     async def evaluate(self, submission: Submission) -> Verdict:
-        """The score is the held-out one, so the run's best trial is the best on those."""
+        """Only the held-out examples count for the score, so they decide which trial is best."""
         prompt = submission.trajectory.answer
         for trial in self.log.state.trials:
             if trial.verdict and trial.trajectory and trial.trajectory.answer == prompt:
-                return trial.verdict  # A second try would only buy another draw of the same lot.
+                return trial.verdict  # Running the same prompt again would only measure luck.
         training, held_out = self.examples.training, self.examples.held_out
         everything = (*training, *held_out)
         for example in everything[len(self.log.state.episode.tried) :]:
@@ -82,9 +82,9 @@ class PromptJudge:
 
 
 def _is_same(reply: str, expected: str) -> bool:
-    """Stricter than for a question: "C" is not "C++", and the form of a reply is the point."""
+    """Stricter than `--expect`, because the prompt must also get the reply's form right."""
     bare = [text.strip(" \n\"'`*").rstrip(".").casefold() for text in (reply, expected)]
-    return bare[0].split() == bare[1].split()
+    return bare[0].split() == bare[1].split() if bare[1] else reply.strip() == expected.strip()
 
 
 def _prompt(prompt: str, example: Example) -> Prompt:

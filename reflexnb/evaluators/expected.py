@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from reflexnb.core.final_answer import final_answer
 from reflexnb.core.protocols import Submission
-from reflexnb.core.records import Verdict
+from reflexnb.core.records import Trajectory, Verdict
 from reflexnb.evaluators.answers.compare import comparison_for
 from reflexnb.evaluators.answers.published import HotpotAnswer, f1, published_comparison
 from reflexnb.evaluators.answers.readings import readings
@@ -22,7 +23,7 @@ class Expected:
     """Whether to use HotpotQA's exact match, as the paper does."""
 
     async def evaluate(self, submission: Submission) -> Verdict:
-        return self.judge(submission.trajectory.answer)
+        return self.judge(_whole_answer(submission.trajectory))
 
     def judge(self, reply: str) -> Verdict:
         found, failures = readings(reply), []
@@ -32,7 +33,9 @@ class Expected:
             against = f"{_quoted(expected)} {comparison.how}"
             for answer in reversed(found):
                 if comparison.accepts(answer):
-                    return Verdict(passed=True, source=SOURCE, comparison=_told(answer, against))
+                    return Verdict(
+                        passed=True, source=SOURCE, comparison=_sentence(answer, against)
+                    )
             failures.append((f1(found[-1], expected), against))
         score, against = max(failures, key=lambda failure: failure[0])
         return Verdict(
@@ -40,7 +43,7 @@ class Expected:
             score=min(score, _BEST_WRONG_SCORE),
             feedback="That answer is wrong.",  # The model reads this, so it gives no hint.
             source=SOURCE,
-            comparison=_told(found[-1], against),
+            comparison=_sentence(found[-1], against),
         )
 
 
@@ -48,7 +51,14 @@ def matches(reply: str, expected: str) -> bool:
     return Expected((expected,)).judge(reply).passed
 
 
-def _told(answer: str, against: str) -> str:
+def _whole_answer(trajectory: Trajectory) -> str:
+    """Runs stored by 0.1.0 hold `[1, 2` for `[1, 2]`, and `init__` for `__init__`. Mend those."""
+    answer, read_again = trajectory.answer, final_answer(trajectory.reply)
+    was_cut = answer in read_again and answer.strip("_]}.") == read_again.strip("_]}.") != ""
+    return read_again if was_cut else answer
+
+
+def _sentence(answer: str, against: str) -> str:
     return f"Read the answer as {_quoted(answer)}, and compared it with {against}."
 
 

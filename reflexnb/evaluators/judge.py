@@ -26,14 +26,14 @@ SYSTEM = (
     "exactly three lines:\nReason: one or two sentences of evidence\nScore: a number from 0 to 10\n"
     "Verdict: pass if the rubric is fully met, otherwise fail"
 )
-ORDER = "Grade it, in three lines: Reason, Score and Verdict."
+_GRADE = "Grade it, in three lines: Reason, Score and Verdict."
 EXAMPLES = exchanges(
     (
-        f"Name two planets.\n\nRubric: Exactly two planets.\n\nThe attempt:\nMars\n\n{ORDER}",
+        f"Name two planets.\n\nRubric: Exactly two planets.\n\nThe attempt:\nMars\n\n{_GRADE}",
         "Reason: It names only one planet.\nScore: 4\nVerdict: fail",
     ),
     (
-        f"Name a metal.\n\nRubric: One word.\n\nThe attempt:\nIron\n\n{ORDER}",
+        f"Name a metal.\n\nRubric: One word.\n\nThe attempt:\nIron\n\n{_GRADE}",
         "Reason: Iron is a metal, and one word.\nScore: 10\nVerdict: pass",
     ),
 )
@@ -53,13 +53,13 @@ class ModelJudge:
                 system=SYSTEM,
                 examples=EXAMPLES,
                 stable=(*task_parts(task), Part("Rubric: ", self.rubric, slot="rubric")),
-                changing=(*attempt, Part("", ORDER)),
+                changing=(*attempt, Part("", _GRADE)),
             )
         )
         if reply.stop != "refusal" and (verdict := read_judgement(reply.text)):
             return replace(verdict, source=SOURCE)
         self.log.emit(e.ReplyDiscarded(role="judge"))
         raise BrokenCheck(
-            f"The judge's reply is no judgement: {clip(reply.text, 160)!r}. Run the cell again to "
-            "ask anew, or choose a stronger --judge-model."
+            f"The judge's reply has no judgement that can be read: {clip(reply.text, 160)!r}. Run "
+            "the cell again to ask for a new one, or choose a stronger --judge-model."
         )

@@ -18,7 +18,7 @@ from reflexnb.reading.options import Options
 from reflexnb.reading.question import read_prose
 from reflexnb.reading.request import TaskRequest
 
-# The prompt comes last. When the lessons came last, a small model gave back our example's reply.
+# The prompt comes last. If the lessons come last, a small model copies our example's reply.
 _REQUEST = "Failures:\n{feedback}\n\nLessons:\n{memory}\n\nThe prompt to revise:\n{attempt}"
 
 _PROMPTS = {

@@ -18,7 +18,7 @@ _LONGEST_CONTEXT = 20_000
 
 
 def read_prose(task: Task, variables: Mapping[str, Any], secrets: Secrets) -> Reading:
-    """Add the variables that the task names as its inputs. Text is given in full, not described."""
+    """Make inputs of the variables that the task names. The model sees text ones in full."""
     named = [
         m.name
         for m in prose.mentions(task.text, variables)
@@ -27,13 +27,17 @@ def read_prose(task: Task, variables: Mapping[str, Any], secrets: Secrets) -> Re
     inputs = {name: variables[name] for name in named}
     inputs |= {path: value for path, (_, value) in prose.braced(task.text, variables).items()}
     refuse_unusable(inputs)
-    told = tuple(
+    described = tuple(
         Variable(name=name, description=_context(value, secrets)) for name, value in inputs.items()
     )
-    nothing = Suite(job=Job(code=None, targets=(), checks=()))
+    no_checks = Suite(job=Job(code=None, targets=(), checks=()))
     notes = tuple(prose.near_misses(task.text, variables))
     return Reading(
-        task=replace(task, inputs=told), visible=nothing, hidden=nothing, inputs=inputs, notes=notes
+        task=replace(task, inputs=described),
+        visible=no_checks,
+        hidden=no_checks,
+        inputs=inputs,
+        notes=notes,
     )
 
 

@@ -1,1 +1,1 @@
-"""Reflectors, each beside its prompt."""
+"""The reflectors, which write down what went wrong after a failed trial."""

@@ -16,13 +16,15 @@ from reflexnb.core.prompts import (
 from reflexnb.core.protocols import Failure
 from reflexnb.core.records import Reply
 
-# It asks for a lesson and not for reasoning, which some providers refuse to give.
+# This asks for a "lesson", because some providers refuse a request for "reasoning".
 SYSTEM = (
     "Your attempt at a task has failed. Write a lesson for your next attempt: two or three plain "
     "sentences in the first person that say what went wrong and exactly what to do instead. "
     "Write no code."
 )
-ORDER = "In two or three sentences, with no code: what went wrong, and what will you do instead?"
+INSTRUCTION = (
+    "In two or three sentences, with no code: what went wrong, and what will you do instead?"
+)
 
 _LONGEST = 2000
 _LEAD_IN = re.compile(r"(?:\A|(?<=[.!?])\s+|\n)[^.!?\n]*:\s*\Z")
@@ -36,7 +38,7 @@ class VerbalReflector:
         changing = (
             *memory_parts("Your earlier lessons, which were not enough:", failure.memory),
             *failure_parts(failure.task, failure.trajectory, failure.verdict),
-            Part("", ORDER),
+            Part("", INSTRUCTION),
         )
         prompt = Prompt(system=SYSTEM, stable=task_parts(failure.task), changing=changing)
         return lesson_in(await self.ask(prompt))
@@ -56,7 +58,8 @@ def lesson_in(reply: Reply) -> str:
 
 
 def _without_lead_ins(text: str) -> str:
-    head, tail = text[:-_LONGEST], text[-_LONGEST:]  # A search of it all would take quadratic time.
+    """Remove closing sentences such as "Here is the corrected code:"."""
+    head, tail = text[:-_LONGEST], text[-_LONGEST:]  # Searching all of it would be quadratic.
     while (shorter := _LEAD_IN.sub("", tail)) != tail:
         tail = shorter
     return (head + tail).strip()

@@ -89,7 +89,7 @@ ANSWERS = {
     ),
     "(B) copper": (["B", "copper", "B. Copper"], ["(B) zinc", "(C) copper"]),
     "yes": (
-        ["Yes.", "YES!", "True", "Yes, both are.", "Yes, there is no doubt."],
+        ["Yes.", "YES!", "[yes]", "True", "Yes, both are.", "Yes, there is no doubt."],
         ["no", "yes and no", "Yes, or no.", "yes/no", "Yes, maybe.", "Yes. Wait, no."],
     ),
     "False": (["false", "No."], ["True", "No idea", "not false", "No, I don't know."]),
@@ -101,7 +101,7 @@ ANSWERS = {
     # Words
     "O+": (["o+", "O+."], ["O-", "O", "O\N{MINUS SIGN}"]),
     "AB-": (["AB\N{MINUS SIGN}"], ["AB", "AB+"]),
-    "C++": (["c++", "**C++**"], ["C#", "C", "C+"]),
+    "C++": (["c++", "the C++", "**C++**"], ["C#", "C", "C+"]),
     "C": (["c"], ["C++", "C#"]),
     ".NET": ([".net"], ["net"]),
     "__init__": (["`__init__`", "Answer: __init__"], ["init"]),
@@ -222,6 +222,15 @@ def test_a_reply_that_hedges_or_takes_its_answer_back_fails(reply):
     assert verdicts_of_every_actor(reply, "42") == [False] * 4
 
 
+@pytest.mark.parametrize(
+    ("reply", "stored", "expected"),
+    [("The answer is [1, 2].", "[1, 2", "[1, 2]"), ("Answer: __init__", "init__", "__init__")],
+)
+def test_an_answer_that_was_stored_without_its_ends_still_passes(reply, stored, expected):
+    actor = Says(reflexnb.Trajectory(answer=stored, reply=reply))
+    assert solve(task="Which?", expect=expected, actor=actor, trials=1)[0].solved
+
+
 def test_the_person_is_told_how_it_was_compared_and_no_model_is():
     run, prompts = solve("Answer: 8 °C", "Hm.", "Answer: -8°C", task="How cold?", expect="-8 °C")
     assert [trial.verdict.comparison for trial in run.trials] == [
@@ -240,6 +249,8 @@ def test_the_person_is_told_how_it_was_compared_and_no_model_is():
         ("three", "3", True, False),
         ("$1,200.00", "1200", True, True),
         ("15", "1.5", False, False),
+        ("**15**!", "1.5", False, False),
+        ("(1931)", "1931", True, True),
         (") >", "] ]", False, False),
         ("] ]", "] ]", True, True),
         ("the", "A", False, False),
@@ -324,3 +335,12 @@ def test_two_quantities_match_only_if_they_are_equal(one, other, data):
 def test_a_huge_reply_is_compared(filler):
     reply = "So " + filler * (200_000 // len(filler)) + " z"
     assert not Expected(("42", "B", "x^2", "] ]", "red, blue")).judge(reply).passed
+
+
+@pytest.mark.parametrize(("reply", "is_right"), [("*", True), ("...", False), ("", False)])
+def test_a_prompts_example_that_expects_a_symbol_needs_that_symbol(reply, is_right):
+    model = ScriptedModel([reply, reply])
+    run = reflexnb.optimize_prompt(
+        "Which sign?", [("times", "*")], held_out=[("star", "*")], model=model, trials=1
+    )
+    assert run.solved is is_right

@@ -30,12 +30,15 @@ def published_comparison(expected: str) -> Comparison:
     usual, wanted = comparison_for(expected), normalised(expected)
     if not wanted:  # Such as "A" or "] ]".
         return usual
-    if _IN_DIGITS.fullmatch(expected.strip()) and read_quantity(plain(expected)):  # 1.5 is not 15.
-        return Comparison(usual.how, lambda answer: _is_number(answer) and usual.accepts(answer))
-    return Comparison(
-        "by HotpotQA's exact match, which ignores case, articles and all punctuation",
-        lambda answer: normalised(answer) == wanted,
-    )
+    is_number = bool(_IN_DIGITS.fullmatch(expected.strip()) and read_quantity(plain(expected)))
+
+    def accepts(answer: str) -> bool:
+        if is_number and _is_number(answer):  # 1.5 is not 15.
+            return usual.accepts(answer)
+        return normalised(answer) == wanted
+
+    how = "by HotpotQA's exact match, which ignores case, articles and all punctuation"
+    return Comparison(usual.how if is_number else how, accepts)
 
 
 def normalised(text: str) -> list[str]:
@@ -50,5 +53,5 @@ def f1(answer: str, expected: str) -> float:
 
 def _is_number(text: str) -> bool:
     """Whether the text is a number in digits, with at most one word after it."""
-    words = text.split()
+    words = text.lstrip("*`\"'([").rstrip("*`\"')]!.,").split()
     return 0 < len(words) <= 2 and bool(_IN_DIGITS.fullmatch(words[0]))

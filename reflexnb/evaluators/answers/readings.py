@@ -9,7 +9,8 @@ from reflexnb.core.prompts import without_thinking
 _MOST_LAYERS = 8
 _WRAPPED = re.compile(
     r"```(?:\w*+\n)?(.+?)\n?```|\*\*(.+)\*\*|\*([^*]+)\*|`([^`]+)`|\"([^\"]+)\"|'([^']+)'"
-    r"|\u201c([^\u201c]+)\u201d|(?!__[a-z_]+__)__?([^_]+)__?|<answer>(.+)</answer>",
+    r"|\u201c([^\u201c]+)\u201d|(?!__[a-z_]+__)__?([^_]+)__?|<answer>(.+)</answer>"
+    r"|\[(\w[\w .]*)\]|\((\w[\w .]*)\)|<(\w[\w .]*)>",
     re.DOTALL,
 )
 _EXPLANATION = re.compile(
@@ -58,7 +59,7 @@ def _peeled(text: str) -> Iterator[str]:
         inside = "".join(wrapped.groups(""))
         if "**" not in inside or text[0] != "*":  # "**a** or **b**" is not one bold text.
             yield inside
-    if re.search(r"[^.][.。]\Z|\w[*\"]*!\Z", text[-8:]):
+    if re.search(r"[^.][.。]\Z|[\w%][*\"]*[!,]\Z", text[-8:]):
         yield text[:-1]
     if bold := _ENDS_IN_BOLD.fullmatch(text):
         sentence = re.split(r"[.!?:]\s|\n", bold[1])[-1]

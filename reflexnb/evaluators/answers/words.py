@@ -11,7 +11,10 @@ _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"\d++(?:\.\d++)*+|[^\W\d_{_UNSPACED}]++|\S")
 _BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d{1,3}[.)]) ", re.MULTILINE)
 _THOUSANDS = re.compile(r"(?<![\d,.\[(])\d{1,3}(?:,\d{3})++(?!,?\d)")
-_ARTICLE = re.compile(rf"(?<![^\s\"'(])(?:(?i:the|an)|a|\A[\"']?A) (?=\"?(?:{_LETTER}{{2}}|\d))")
+# A lone "a" may be a letter, as in "Vitamin A" or "a b c", so it counts only before a word.
+_ARTICLE = re.compile(
+    rf"(?<![^\s\"'(])(?:(?i:the|an) |(?:a|\A[\"']?A) (?=\"?(?:{_LETTER}{{2}}|\d)))"
+)
 # What may be written as a space or left out, as in e-mail, U.S. and O'Brien.
 _JOINER = re.compile(rf"(?<={_LETTER})[-.'](?=[^\W_])|(?<=\d)[-'](?={_LETTER})")
 _PROSE_PUNCTUATION = re.compile(
@@ -26,7 +29,7 @@ _ONE_PAIR = (["(", ")"], ["[", "]"], ["{", "}"])
 def same_words(given: str, expected: str) -> bool:
     given, expected = _prepared(given), _prepared(expected)
     if "," in given + expected:  # In a list, "a, b and c" is "a, b, c".
-        given, expected = (re.sub(r" (?:and|&) ", ", ", text) for text in (given, expected))
+        given, expected = (re.sub(r"(?i) (?:and|&) ", ", ", text) for text in (given, expected))
     brackets = [_BRACKET.findall(text) for text in (given, expected)]
     if [] in brackets and max(brackets) in _ONE_PAIR:  # [1, 2] is 1, 2, but is not [1, 2).
         given, expected = (_BRACKET.sub(" ", text) for text in (given, expected))

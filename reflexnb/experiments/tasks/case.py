@@ -14,23 +14,23 @@ class Case:
     checks: str = ""
     hidden_checks: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Those that belong to the task, such as `expect`, `lang` and `env`."""
+    """The options that belong to the task, such as `expect`, `lang` and `env`."""
     where: str = ""
-    """For errors, as in "tasks.csv, line 4"."""
+    """Where the task came from, for error messages: "tasks.csv, line 4"."""
     published: bool = False
-    """Its hidden tests alone decide, as they do in the benchmark. Its examples only steer."""
+    """If set, only the hidden tests give the score. Visible ones just guide the retries."""
     read: Callable[[], Reading] | None = None
-    """Takes the place of reading it as a cell."""
+    """If set, this builds the task, and `text` and `checks` are not read as a cell."""
 
     @property
     def all_checks(self) -> str:
-        """As a cell would hold them."""
+        """The visible and hidden checks together, as they would be written in a cell."""
         marked = self.hidden_checks and hidden(self.hidden_checks)
         return "\n".join(filter(None, [self.checks, marked]))
 
     @property
     def answers(self) -> tuple[str, ...]:
-        """Those that are expected, if it is a question."""
+        """The expected answers, if the task is a question."""
         expect = self.options.get("expect", ())
         return (expect,) if isinstance(expect, str) else tuple(expect)
 

@@ -1,4 +1,4 @@
-"""Benchmarks, in their publishers' formats. A file is known by the fields of its records."""
+"""Reads benchmarks in their publishers' formats. A record's fields show which one it is."""
 
 import ast
 import re
@@ -67,7 +67,7 @@ def alfworld_cases(games: Sequence[Path], root: Path) -> list[Case]:
 
 
 def _humaneval(record: Record, row: Row, mode: str) -> Case:
-    """Also LeetCode-style problems, which add `visible_tests`."""
+    """Read a HumanEval record, or a LeetCode-style one, which adds `visible_tests`."""
     entry = _text(record["entry_point"])
     tests = _lines(record.get("hidden_tests") or record.get("test") or "")
     if not tests.strip():
@@ -108,7 +108,7 @@ def _multipl_e(record: Record, row: Row, mode: str) -> Case:
 
 
 def _mbpp(record: Record, row: Row, mode: str) -> Case:
-    """The first assert is shown, as it alone gives the function's name. All of them score."""
+    """The model sees the first assert, to learn the function's name. All asserts are scored."""
     tests = [_text(line).strip() for line in record["test_list"]]
     defined = bound_names(parse_or_raise(_text(record["code"])))
     functions = re.findall(r"^def (\w+)", record["code"], re.MULTILINE)
@@ -157,7 +157,7 @@ def _gsm8k(record: Record, row: Row, mode: str) -> Case:
 
 def _text(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
-        raise ValueError(f"{value!r:.40} stands where text should")
+        raise ValueError(f"expected text, and found {value!r:.40}")
     return value
 
 
