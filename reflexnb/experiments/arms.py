@@ -133,7 +133,7 @@ def _options_by_arm(
             )
     if not named:
         raise OptionError(
-            f"There is not a strategy to run. Name some, as in {','.join(DEFAULT_ARMS)}."
+            f"There is no strategy to run. Name some, as in {','.join(DEFAULT_ARMS)}."
         )
     return named
 
