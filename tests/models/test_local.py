@@ -2,9 +2,8 @@
 
 import asyncio
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import httpx2
@@ -15,6 +14,7 @@ import reflexnb
 from reflexnb import ReflexionError
 from reflexnb.core.records import Message, Progress, Request
 from reflexnb.models.local import catalog, machine, process
+from tests.support.hub import loopback_hub
 from tests.support.kernel import Kernel
 from tests.support.scripts import CELL, until
 
@@ -114,13 +114,8 @@ def hub(monkeypatch, tmp_path):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
-        threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{served.server_port}")
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with loopback_hub(Handler, monkeypatch, tmp_path):
         yield
-        served.shutdown()
 
 
 def test_a_download_shows_progress_and_a_damaged_file_is_named(hub, capsys):

@@ -3,8 +3,7 @@
 import asyncio
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import httpx2
 import numpy as np
@@ -13,6 +12,7 @@ import pytest
 import reflexnb
 from reflexnb.core.records import Message, Progress, Request
 from reflexnb.models.local import catalog, process
+from tests.support.hub import loopback_hub
 
 WIDTH, LAYERS = 64, 2
 # The characters that byte-level BPE uses for the 256 bytes.
@@ -107,13 +107,8 @@ def hub(monkeypatch, tmp_path):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
-        threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{served.server_port}")
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with loopback_hub(Handler, monkeypatch, tmp_path):
         yield files
-        served.shutdown()
 
 
 def ask():
