@@ -56,6 +56,7 @@ function describeTrial(trial: Trial) {
     prompt: trial.requests.actor?.messages.map((message) => message.content),
     answer: trial.trajectory?.answer ?? null,
     output: trial.trajectory?.output,
+    value: trial.trajectory?.result,
     figures: trial.trajectory?.figures,
     steps: trial.steps.map((step) => step.action),
     reflection: trial.reflection?.text,

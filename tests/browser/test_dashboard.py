@@ -112,3 +112,17 @@ def test_a_memory_is_edited_between_rounds_and_hidden_verdicts_wait(notebook, pr
     button(board, "Stop").click()
     expect(board).to_contain_text("You stopped it")
     expect(board).to_contain_text("Memory was edited between rounds in 1 run")
+
+
+def test_an_arm_says_how_many_runs_only_a_model_accepted(notebook, provider):
+    provider.answer = lambda body: (
+        "Reason: Right.\nScore: 10\nVerdict: pass" if "Oslo" in str(body) else "Answer: Oslo"
+    )
+    tasks = ["Name a city.", "Name a capital."]
+    opened = notebook(cell(tasks, "strategies='reflexion'"), "result.dashboard()")
+    opened.run_all()
+    arm = opened.output(2).get_by_role("group", name="reflexion", exact=True)
+    expect(arm).to_contain_text("2 of 2 solved")
+    expect(arm).to_contain_text("only a model accepted 2")
+    button(opened.output(2), "1, reflexion: solved").click()
+    expect(opened.view).to_contain_text("Solved in trial 1, but only a model accepted it")

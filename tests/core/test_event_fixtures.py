@@ -68,6 +68,7 @@ def describe_trial(trial, state):
         "prompt": requests and [message.content for message in requests[-1].messages],
         "answer": trajectory and trajectory.answer,
         "output": trajectory and trajectory.output,
+        "value": trajectory and trajectory.result,
         "figures": trajectory and list(trajectory.figures),
         "steps": trajectory and [step.action for step in trajectory.steps],
         "reflection": trial.reflection and trial.reflection.text,

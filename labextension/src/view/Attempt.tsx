@@ -1,6 +1,8 @@
 /** What the actor did. */
 
 import { Code } from "./Code";
+import { isLook } from "./kinds";
+import { DataChanges, FoldedIf, Outputs, Unwrapped } from "./Outputs";
 import { Scroller } from "./Scroller";
 import { Prose } from "./Text";
 import type { Trial } from "./trial";
@@ -19,26 +21,22 @@ export function Attempt({ trial, language, streaming }: Props) {
   const done = language || hasSteps ? acted?.answer : acted?.reply;
   const soFar = language ? withoutFence(trial?.replies.actor) : (trial?.replies.actor ?? "");
   const text = acted ? done || acted.answer || acted.reply : soFar;
-  const printed = acted?.output;
+  const changes = trial?.verdict?.changes ?? "";
+  // An edit's answer is the whole of each new file, so its diff is the more useful thing to see.
+  const isFileEdit = changes.startsWith("--- ");
   return (
     <>
       {trial && hasSteps && <Episode trial={trial} streaming={streaming} />}
+      {isFileEdit && <DataChanges text={changes} />}
       {(!hasSteps || (text && !trial?.runningAction)) && (
-        <Scroller className="rx-code" label="Attempt" streaming={streaming}>
-          {language && !acted?.fault ? <Code {...{ text, language }} /> : <Prose text={text} />}
-        </Scroller>
-      )}
-      {printed && (
-        <details>
-          <summary>It printed</summary>
-          <Scroller className="rx-code" label="Output">
-            <pre>{printed}</pre>
+        <FoldedIf folded={isFileEdit} summary="The whole new text">
+          <Scroller className="rx-code" label="Attempt" streaming={streaming}>
+            {language && !acted?.fault ? <Code {...{ text, language }} /> : <Prose text={text} />}
           </Scroller>
-        </details>
+        </FoldedIf>
       )}
-      {acted?.figures.map((png) => (
-        <img alt="A figure that the code drew" src={`data:image/png;base64,${png}`} />
-      ))}
+      {acted && <Outputs trajectory={acted} />}
+      {changes && !isFileEdit && <DataChanges text={changes} />}
     </>
   );
 }
@@ -55,10 +53,25 @@ function Episode({ trial, streaming }: { trial: Trial; streaming: boolean }) {
           <li>
             <dl>
               {thought && [<dt>Thought</dt>, <dd>{thought}</dd>]}
-              <dt>Action</dt>
-              <dd class="rx-action">{action}</dd>
-              <dt>Observation</dt>
-              <dd>{observation}</dd>
+              {isLook({ action }) ? (
+                <>
+                  <dt>Look</dt>
+                  <dd>
+                    <Code text={action.replace(/.*\r?\n?/, "")} language="python" />
+                  </dd>
+                  <dt>Output</dt>
+                  <dd>
+                    <Unwrapped label="Output of the look">{observation}</Unwrapped>
+                  </dd>
+                </>
+              ) : (
+                <>
+                  <dt>Action</dt>
+                  <dd class="rx-action">{action}</dd>
+                  <dt>Observation</dt>
+                  <dd>{observation}</dd>
+                </>
+              )}
             </dl>
           </li>
         ))}

@@ -1,6 +1,6 @@
 /** How one trial differs from another, in its memory, its attempt and its check results. */
 
-import { diffLines, diffWordsWithSpace } from "diff";
+import { diffArrays } from "diff";
 import { useMemo } from "preact/hooks";
 import { Code } from "./Code";
 import { Check } from "./Judgement";
@@ -11,6 +11,7 @@ import type { Trial } from "./trial";
 
 /** Two long texts with nothing in common could otherwise freeze the page. */
 const LIMIT = { maxEditLength: 2000 };
+const WORDS = /[\p{L}\p{M}\p{N}_]+|\s+|./gsu;
 
 export function changeSummary(before: Trial, trial: Trial): string {
   const { gained, lost, fixed, broken } = differences(before, trial);
@@ -65,9 +66,10 @@ function Difference(props: { before: string; after: string; language?: string })
   const { before, after, language } = props;
   const byLine = language !== undefined;
   const parts = useMemo(() => {
-    const [old, now] = byLine ? [`${before}\n`, `${after}\n`] : [before, after];
+    const split = (text: string) => (byLine ? text.split("\n") : [...(text.match(WORDS) ?? [])]);
+    const [old, now] = [split(before), split(after)];
     return (
-      (byLine ? diffLines(old, now, LIMIT) : diffWordsWithSpace(old, now, LIMIT)) ?? [
+      diffArrays(old, now, LIMIT) ?? [
         { value: old, added: false, removed: true },
         { value: now, added: true, removed: false },
       ]
@@ -79,9 +81,8 @@ function Difference(props: { before: string; after: string; language?: string })
     <Scroller className="rx-code rx-prose" label="Differences">
       {parts.map(({ added, removed, value }) => {
         const Part = added ? "ins" : removed ? "del" : "span";
-        if (!byLine) return <Part>{value}</Part>;
-        const lines = value.slice(0, -1).split("\n");
-        return (Part === "span" ? [lines.join("\n")] : lines).map((line) => (
+        if (!byLine) return <Part>{value.join("")}</Part>;
+        return (Part === "span" ? [value.join("\n")] : value).map((line) => (
           <Part class="rx-line">
             <Code text={line || " "} language={language} />
           </Part>

@@ -4,6 +4,7 @@
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "./Controls";
+import { MeasureCurve } from "./MeasureCurve";
 import { checkWord, trialResult, trialName, scoreText, verdictWord } from "./phrases";
 import type { TrialSelection } from "./selection";
 import type { Plan, Verdict } from "./generated";
@@ -61,17 +62,19 @@ export function Scoreboard(props: { run: RunState; plan: Plan; selection: TrialS
         <tbody>
           <tr>
             <th scope="row" class="rx-quiet">
-              Score
+              {plan.goal ? `Measure, to ${plan.goal}` : "Score"}
             </th>
-            {run.trials.map(({ verdict }) => (
-              <td>
-                <Score verdict={verdict} />
-              </td>
-            ))}
+            {plan.goal ? (
+              <MeasureCurve run={run} />
+            ) : (
+              run.trials.map(({ verdict }) => (
+                <td>
+                  <Score verdict={verdict} />
+                </td>
+              ))
+            )}
             {upcoming.map(() => (
-              <td>
-                <Score />
-              </td>
+              <td>{!plan.goal && <Score />}</td>
             ))}
           </tr>
           {[...checks].map(([key, { check }]) => (

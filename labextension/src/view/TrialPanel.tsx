@@ -4,7 +4,7 @@ import { Attempt } from "./Attempt";
 import { Changes, changeSummary } from "./Changes";
 import { Button, InsertCellButton } from "./Controls";
 import { Check, Judgement, YourVerdict } from "./Judgement";
-import { attemptLabel, codeLanguage } from "./kinds";
+import { attemptLabel, codeLanguage, isLook } from "./kinds";
 import {
   capitalised,
   count,
@@ -35,7 +35,7 @@ export function TrialPanel(props: Props) {
   const name = trial ? trialName(trial) : "Trial 1";
   const before = selection?.compared ?? trial?.parent;
   const stage = (editor ?? host.follows) && trial === run.trials.at(-1) ? run.stage : undefined;
-  const language = codeLanguage(plan.task);
+  const language = codeLanguage(plan.task, trial?.trajectory);
   const reflection = trial?.reflection && (trial.reflection.text || "(empty reflection)");
   return (
     <section class="rx-panel" aria-label={name}>
@@ -90,7 +90,7 @@ export function TrialPanel(props: Props) {
       )}
       <RoleSection stage="reflector" role="reflector" {...{ trial }} active={stage === "reflector"}>
         <span class="rx-quiet">
-          {trial?.verdict?.passed
+          {trial?.verdict?.passed && !plan.goal && !reflection
             ? "not needed"
             : !editor && !stage && !reflection && !trial?.requests.reflector && "not asked"}
         </span>
@@ -106,10 +106,10 @@ function Actor({ plan, trial, before, active }: Props & { before?: Trial; active
   const [chosen, choose] = useState<"attempt" | "changes" | "prompt">("attempt");
   const available = { attempt: true, changes: Boolean(before), prompt: trial?.requests.actor };
   const tab = available[chosen] ? chosen : "attempt";
-  const attemptTab = trial?.steps.length
+  const attemptTab = trial?.steps.some((step) => !isLook(step))
     ? count(trial.steps.length, "step")
-    : attemptLabel(plan.task);
-  const language = codeLanguage(plan.task);
+    : attemptLabel(plan.task, trial?.trajectory);
+  const language = codeLanguage(plan.task, trial?.trajectory);
   const tabs = (["attempt", "changes", "prompt"] as const).map((name) => (
     <Button
       className="rx-link"

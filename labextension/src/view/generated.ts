@@ -111,6 +111,7 @@ export const Plan = v.object({
   reopened: flag,
   notes: v.optional(v.array(v.string()), []),
   judge_digest: text,
+  goal: v.optional(v.picklist(["", "maximize", "minimize"]), ""),
 });
 export type Plan = v.InferOutput<typeof Plan>;
 
@@ -181,6 +182,8 @@ export const Trajectory = v.object({
   opening: text,
   steps: v.optional(v.array(Step), []),
   figures: v.optional(v.array(v.string()), []),
+  is_code: flag,
+  result: text,
 });
 export type Trajectory = v.InferOutput<typeof Trajectory>;
 
@@ -203,6 +206,10 @@ export const Verdict = v.object({
   figures: v.optional(v.array(v.string()), []),
   comparison: text,
   closeness: decimal,
+  result: text,
+  changes: text,
+  fingerprint: text,
+  measure: numberOrNull,
 });
 export type Verdict = v.InferOutput<typeof Verdict>;
 

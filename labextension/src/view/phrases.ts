@@ -2,6 +2,7 @@
 
 import { BY_EXAMPLES } from "./generated";
 import type { CheckResult, Plan, Reflection, Remedy, Usage, Verdict } from "./generated";
+import { fixed, measureText } from "./numbers";
 import type { RunState } from "./state";
 import type { Trial } from "./trial";
 
@@ -22,7 +23,7 @@ export function usageText(calls: Usage[]): string {
   const cost = sum((usage) => usage.cost ?? NaN);
   const tokens = sum((usage) => usage.input_tokens + usage.output_tokens);
   const asked = sum((usage) => usage.calls);
-  const dollars = cost ? `$${cost.toFixed(cost >= 1 ? 2 : 4)}` : "$0";
+  const dollars = cost ? `$${fixed(cost, cost >= 1 ? 2 : 4)}` : "$0";
   const price = isNaN(cost) ? "price unknown" : dollars;
   return joinFacts(count(asked, "call"), count(tokens, "token"), price);
 }
@@ -56,17 +57,19 @@ export const checkWord = ({ disputed, passed }: CheckResult) =>
   disputed ? "disputed" : passed ? "passed" : "failed";
 
 export function scoreText({ checks, score, source }: Verdict): string {
-  if (!checks.length || source === BY_EXAMPLES) return String(Number(score.toFixed(2)));
+  if (!checks.length || source === BY_EXAMPLES) return String(Number(fixed(score, 2)));
   return `${checks.filter((check) => check.passed).length}/${checks.length}`;
 }
 
 export function trialResult({ verdict }: Trial): string {
   const word = verdictWord(verdict);
-  if (verdict?.checks.length && verdict.source !== BY_EXAMPLES)
-    return `${word} ${scoreText(verdict)}`;
-  return verdict && ![0, 1].includes(verdict.score)
-    ? `${word}, score ${verdict.score.toFixed(2)}`
-    : word;
+  if (!verdict) return word;
+  const measure = verdict.measure === null ? "" : `, ${measureText(verdict.measure)}`;
+  if (verdict.checks.length && verdict.source !== BY_EXAMPLES) {
+    return `${word} ${scoreText(verdict)}${measure}`;
+  }
+  const isPartial = ![0, 1].includes(verdict.score);
+  return word + (measure || (isPartial ? `, score ${fixed(verdict.score, 2)}` : ""));
 }
 
 export function trialName({ number, otherRun }: Trial): string {
@@ -99,20 +102,24 @@ export const outcomeTone = (run: RunState) =>
 
 /** The headline. It never says a plain "Solved" on a model's word alone. */
 export function outcome(run: RunState): string {
+  const judged = count(run.trials.filter((trial) => trial.verdict).length, "trial");
   if (run.endStatus === "solved" && run.best?.verdict) {
     const disputed = run.best.verdict.checks.filter((check) => check.disputed).length;
     const doubts = [
       !run.checked && "only a model accepted it",
       disputed > 0 && `it fails ${count(disputed, "disputed test")}`,
     ].filter(Boolean);
-    const solved = `Solved in trial ${run.best.number}`;
+    const [number, measure] = [run.best.number, run.best.verdict.measure];
+    const solved =
+      measure === null
+        ? `Solved in trial ${number}`
+        : `Solved: the best of ${judged} is trial ${number}, at ${measureText(measure)}`;
     return doubts.length ? `${solved}, but ${doubts.join(" and ")}` : solved;
   }
   if (run.endStatus === "unsolved" && run.best && run.plan?.judge === BY_EXAMPLES) {
     return `Best in trial ${run.best.number}`;
   }
-  const judged = run.trials.filter((trial) => trial.verdict).length;
-  return `${capitalised(run.endStatus ?? "unfinished")} after ${count(judged, "trial")}`;
+  return `${capitalised(run.endStatus ?? "unfinished")} after ${judged}`;
 }
 
 export function status(run: RunState): string {

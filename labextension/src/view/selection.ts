@@ -18,7 +18,7 @@ export interface TrialSelection {
 export function useTrialSelection(run: RunState): TrialSelection {
   const area = useRef<HTMLDivElement>(null);
   const current = useRef<{ shown?: Trial; isFixed: boolean }>({ isFixed: false }).current;
-  const [{ compared }, setOther] = useState<{ compared?: Trial }>({});
+  const [{ compared }, setCompared] = useState<{ compared?: Trial }>({});
   const followed = (run.end && run.best) ?? run.trials.at(-1);
 
   if (!current.isFixed && followed !== current.shown) {
@@ -30,10 +30,11 @@ export function useTrialSelection(run: RunState): TrialSelection {
     compared,
     area,
     show(trial) {
-      setOther({ compared: trial === compared ? current.shown : compared });
-      Object.assign(current, { shown: trial, stays: trial !== followed });
+      setCompared({ compared: trial === compared ? current.shown : compared });
+      current.shown = trial;
+      current.isFixed = trial !== followed;
     },
-    compare: (trial) => setOther({ compared: trial }),
+    compare: (trial) => setCompared({ compared: trial }),
   };
 }
 

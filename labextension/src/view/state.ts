@@ -65,17 +65,23 @@ export class RunState {
     return this.strategy.reflects && !this.strategy.converses;
   }
 
-  /** The trial that passed, or else the nearest miss: the earliest, on a tie. */
+  /** The pass with the best measure, or else the nearest miss. The earliest wins a tie. */
   get best(): Trial | undefined {
     const judged = this.trials.filter((trial) => trial.verdict);
     const passed = judged.filter((trial) => trial.verdict?.passed);
     if (!passed.length && this.strategy.as_published) return judged.at(-1);
-    const score = (trial: Trial) => trial.verdict?.score ?? 0;
-    const closeness = (trial: Trial) => trial.verdict?.closeness ?? 0;
-    const faults = (trial: Trial) => (trial.trajectory?.fault ? 1 : 0);
-    return (passed.length ? passed : judged).sort(
-      (a, b) => score(b) - score(a) || closeness(b) - closeness(a) || faults(a) - faults(b),
-    )[0];
+    const direction = this.plan?.goal === "minimize" ? -1 : 1;
+    const rank = ({ verdict, trajectory }: Trial) => [
+      (verdict?.measure ?? 0) * direction,
+      verdict?.score ?? 0,
+      verdict?.closeness ?? 0,
+      trajectory?.fault ? 0 : 1,
+    ];
+    const bestFirst = (a: Trial, b: Trial) =>
+      rank(b)
+        .map((part, at) => part - (rank(a)[at] ?? 0))
+        .find(Boolean) ?? 0;
+    return (passed.length ? passed : judged).sort(bestFirst)[0];
   }
 
   /** Whether the run is solved by a check of the person's, and not by a model's word alone. */

@@ -103,6 +103,7 @@ export function applyToTrial(trial: Trial, event: RunEvent): void {
         ...trial.trajectory,
         output: [trial.trajectory.output, event.verdict.output].filter(Boolean).join("\n"),
         figures: event.verdict.figures,
+        result: event.verdict.result,
       };
       break;
     case "reflected":
