@@ -34,7 +34,7 @@ def measure() -> list[Figure]:
     df = frame(100_000)
     job = Job(code=CODE, targets=("summary",), inputs=("df",), checks=(Check(source=CHECK),))
     with Sandbox() as sandbox:
-        sandbox.load([pack("df", df, (), Secrets().mask_bytes)], ["df"])
+        sandbox.load(pack({"df": df}, (), Secrets().mask_bytes), ["df"])
 
         def check() -> None:
             assert sandbox.run(job).outcomes[0].status == "passed"

@@ -1,8 +1,9 @@
-"""The person's checks as the judge."""
+"""The evaluator that runs the person's checks."""
 
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 from reflexnb.core.errors import BrokenCheck, TaskError
@@ -11,13 +12,14 @@ from reflexnb.core.prompts import clip
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import CheckResult, Verdict
 from reflexnb.core.tools import OnCaller
-from reflexnb.sandbox import visible
+from reflexnb.sandbox import python_paths
 from reflexnb.sandbox.client import Sandbox
+from reflexnb.sandbox.definitions import only_defines
 from reflexnb.sandbox.jobs import Check, Report, SandboxError
-from reflexnb.sandbox.packing import Parcel, pack
+from reflexnb.sandbox.packing import PackedVariable, pack
 from reflexnb.sandbox.pool import SharedSandboxes
 from reflexnb.sandbox.suite import Suite
-from reflexnb.sandbox.unconfined import run_here
+from reflexnb.sandbox.unconfined import Unconfined
 
 SOURCE = "your checks"
 _FAILURES_TOLD = 8
@@ -25,8 +27,24 @@ _BY = {"person": "", "model": "  (model-written)"}
 _SECONDS_PER_MEGABYTE = 1.0
 
 
+@dataclass(frozen=True, kw_only=True)
+class PassedValues:
+    """What a solution computed when it passed. Empty if it only defines things, or never ran."""
+
+    data: bytes | None = None
+    """A pickle that the solution made, for `sandbox.values.load`."""
+    references: list[Any] = field(default_factory=list)
+    problem: str = ""
+    """Why there is no data, although the solution did compute something."""
+
+
 @dataclass(kw_only=True)
 class CheckEvaluator:
+    """Written tests, hidden checks and binding all get the values that passed the visible checks.
+
+    So code is run once, and its values are kept. It is run anew only if they failed those checks.
+    """
+
     visible: Suite
     hidden: Suite
     log: Log
@@ -34,81 +52,142 @@ class CheckEvaluator:
     on_caller: OnCaller
     in_process: bool = False
     shared: SharedSandboxes | None = None
-    _sandbox: Sandbox | None = None
-    _parcels: dict[str, Parcel] = field(default_factory=dict)
+    is_optional: bool = False
+    """There are no checks, so the run goes on without this if its inputs cannot be copied."""
+    can_run: bool = field(default=True, init=False)
+    _sandbox: Sandbox | Unconfined | None = field(default=None, init=False)
+    _unsent: dict[str, PackedVariable] = field(default_factory=dict, init=False)
+    _definitions: list[Any] = field(default_factory=list, init=False)
+    _masked_inputs: list[str] = field(default_factory=list, init=False)
+    _passed: PassedValues = field(default_factory=PassedValues, init=False)
 
     async def open(self) -> None:
-        """Copy the variables in and try the checks out, before anything is paid for."""
-        if self.in_process or not (self.visible.stands_alone and self.hidden.stands_alone):
-            self.shared = None
-        if not self.in_process and not self.shared:
-            await self.on_caller(self._pack)  # A connection can be read on its own thread only.
-            for note in (note for parcel in self._parcels.values() for note in parcel.notes):
-                self.log.note(note)
-            self._sandbox = await self._off_loop(self._new_sandbox)
-            size = sum(len(parcel.data) for parcel in self._parcels.values())
-            self.timeout = self.timeout or 10 + round(size / 2**20 * _SECONDS_PER_MEGABYTE)
-            await self._load(self.visible)
+        """Copy the variables in and look for broken checks, before any model call is paid for."""
+        try:
+            await self._start()
+        except TaskError as error:
+            if not self.is_optional:
+                raise
+            self.close()
+            self.can_run, self._sandbox = False, None
+            self.log.note(f"The code is judged without being run. {error}")
         await self._judge(self.visible, None, SOURCE)
 
+    async def _start(self) -> None:
+        if self.in_process or not (self.visible.stands_alone and self.hidden.stands_alone):
+            self.shared = None
+        if self.in_process:
+            self._sandbox = Unconfined()
+            self._definitions = self._sandbox.references
+        elif not self.shared:
+            await self.on_caller(self._pack)  # A connection can be read only on its own thread.
+            for note in (note for each in self._unsent.values() for note in each.notes):
+                self.log.note(note)
+            size = sum(len(each.data) for each in self._unsent.values())
+            self.timeout = self.timeout or 10 + round(size / 2**20 * _SECONDS_PER_MEGABYTE)
+            self._sandbox = await self._in_a_thread(self._new_sandbox)
+            await self._load(self.visible)
+
     def close(self) -> None:
-        if self._sandbox:
-            self._sandbox.close()
+        sandbox, self._unsent = self._sandbox, {}
+        if sandbox:
+            sandbox.close()
 
     async def evaluate(self, submission: Submission) -> Verdict:
         return await self.evaluate_visible(submission.trajectory.answer)
 
     async def evaluate_visible(self, answer: str) -> Verdict:
-        return await self._judge(self.visible, answer, SOURCE)
+        verdict = await self._judge(self.visible, answer, SOURCE)
+        if verdict.checks and not verdict.passed and self._sandbox and self._computes(answer):
+            await asyncio.to_thread(self._sandbox.forget_values, answer)
+        return verdict
 
     async def evaluate_hidden(self, answer: str) -> Verdict:
-        # Sent only now: a candidate can read whatever the server held when it forked.
+        # These are sent only now, because a solution can read all that the server holds.
         await self._load(self.hidden)
         return await self._judge(self.hidden, answer, "your hidden checks")
 
-    def _pack(self) -> None:
-        for name, value in {**self.visible.variables, **self.hidden.variables}.items():
-            targets = self.visible.job.targets
-            try:
-                self._parcels[name] = pack(name, value, targets, self.log.secrets.mask_bytes)
-            except SandboxError as error:
-                raise TaskError(str(error)) from None
+    async def fetch_values(self, answer: str) -> None:
+        """Get the values of the answer that passed out of the sandbox, before that is closed."""
+        if not self._sandbox or not self._computes(answer):
+            return
+        try:
+            if self._masked_inputs:
+                raise SandboxError(f"the sandbox had asterisks in `{self._masked_inputs[0]}`")
+            data = await asyncio.to_thread(self._sandbox.saved_values, answer)
+            if not data:
+                raise SandboxError("the sandbox no longer has it")
+            self._passed = PassedValues(data=data, references=self._definitions)
+        except SandboxError as error:
+            self._passed = PassedValues(problem=self.log.secrets.mask(str(error)))
 
-    def _new_sandbox(self) -> Sandbox:
-        used = self.visible.modules.union(
-            self.hidden.modules, *(parcel.modules for parcel in self._parcels.values())
-        )
-        modules = visible.local_modules(used)
-        for name, place in modules.items():
-            if any(self.log.secrets.mask_bytes(text) != text for text in visible.sources(place)):
-                raise TaskError(
-                    f"The module `{name}` has a secret in its source, so it stays out of the "
-                    "sandbox. Move the secret to the environment, or pass --sandbox off."
-                )
-        files = {**self.visible.job.files, **self.hidden.job.files}
-        return Sandbox(files=files.values(), modules=modules)
-
-    async def _load(self, suite: Suite) -> None:
-        if sandbox := self._sandbox:
-            parcels = [self._parcels.pop(n) for n in suite.variables if n in self._parcels]
-            await self._off_loop(lambda: sandbox.load(parcels, suite.job.inputs, suite.modules))
+    def take_values(self) -> PassedValues:
+        """What `fetch_values` got. It may be large, so it is not kept here."""
+        passed, self._passed = self._passed, PassedValues()
+        return passed
 
     async def run(
         self, checks: Sequence[Check], code: str | None, suite: Suite | None = None
     ) -> Report:
-        """Any checks, with the variables and files of a suite: by default the visible one."""
-        suite = suite or self.visible
-        job = replace(
-            suite.job, code=code, checks=tuple(checks), timeout=self.timeout or suite.job.timeout
-        )
+        """Run any checks with the variables and files of a suite, by default the visible one."""
         if not checks:
             return Report(outcomes=())
-        if self.shared:
-            return await self.shared.run(job, suite.modules, hidden=suite is self.hidden)
-        if self._sandbox:
-            return await asyncio.to_thread(self._sandbox.run, job)
-        report: Report = await self.on_caller(lambda: run_here(job, suite.variables))
-        return report
+        suite, sandbox = suite or self.visible, self._sandbox
+        job = replace(
+            suite.job,
+            code=code,
+            checks=tuple(checks),
+            timeout=self.timeout or suite.job.timeout,
+            keep_values=bool(sandbox and code and self._computes(code)),
+        )
+        if isinstance(sandbox, Sandbox):
+            return await asyncio.to_thread(sandbox.run, job)
+        if sandbox:
+            report: Report = await self.on_caller(lambda: sandbox.run(job, suite.variables))
+            return report
+        assert self.shared
+        return await self.shared.run(job, suite.modules, hidden=suite is self.hidden)
+
+    def _computes(self, code: str) -> bool:
+        job = self.visible.job
+        return job.keep_values and not (
+            only_defines(job.given, job.inputs) and only_defines(code, job.inputs)
+        )
+
+    def _pack(self) -> None:
+        job, variables = self.visible.job, {**self.visible.variables, **self.hidden.variables}
+        try:
+            packed = pack(variables, job.targets, self.log.secrets.mask_bytes)
+        except SandboxError as error:
+            raise TaskError(str(error)) from None
+        self._unsent = {each.name: each for each in packed}
+        self._definitions = [definition for each in packed for definition in each.definitions]
+        self._masked_inputs = [e.name for e in packed if e.masked and e.name in job.inputs]
+
+    def _new_sandbox(self) -> Sandbox:
+        used = self.visible.modules.union(
+            self.hidden.modules, *(each.modules for each in self._unsent.values())
+        )
+        modules = python_paths.local_modules(used)
+        for name, place in modules.items():
+            if any(
+                self.log.secrets.mask_bytes(text) != text for text in python_paths.sources(place)
+            ):
+                raise TaskError(
+                    f"The module `{name}` has a secret in its source, so it stays out of the "
+                    "sandbox. Move the secret to the environment, or pass --sandbox off."
+                )
+        jobs = self.visible.job, self.hidden.job
+        return Sandbox(
+            files=[real for job in jobs for real in job.files.values()],
+            folders=[folder for job in jobs for folder in job.folders],
+            modules=modules,
+        )
+
+    async def _load(self, suite: Suite) -> None:
+        if isinstance(sandbox := self._sandbox, Sandbox):
+            packed = [self._unsent.pop(n) for n in list(self._unsent) if n in suite.variables]
+            await self._in_a_thread(lambda: sandbox.load(packed, suite.job.inputs, suite.modules))
 
     async def _judge(self, suite: Suite, code: str | None, source: str) -> Verdict:
         if not suite.labels:
@@ -120,9 +199,11 @@ class CheckEvaluator:
                 raise BrokenCheck(_broken(label, line, outcome.detail))
             passed = outcome.status == "passed"
             results.append(CheckResult(check=label, passed=passed, detail=outcome.detail))
+        misses = [outcome.closeness for outcome in report.outcomes if outcome.status != "passed"]
         return Verdict(
-            passed=all(result.passed for result in results),
+            passed=not misses,
             score=sum(result.passed for result in results) / len(results),
+            closeness=fmean(misses) if misses else 0.0,
             feedback=feedback_on(results),
             source=source,
             checks=tuple(results),
@@ -131,7 +212,7 @@ class CheckEvaluator:
         )
 
     @staticmethod
-    async def _off_loop(work: Callable[[], Any]) -> Any:
+    async def _in_a_thread(work: Callable[[], Any]) -> Any:
         try:
             return await asyncio.to_thread(work)
         except SandboxError as error:

@@ -1,7 +1,8 @@
 """Weighs written tests, many of which are wrong, so that a wrong one cannot wreck right code.
 
-A person's checks outrank them all. A written test that no candidate passes, and that differing
-candidates fail with the same value, is disputed (after CodeT, Chen et al., 2022).
+A model-written test is disputed, and does not count, if no solution passes it and two different
+solutions fail it with the same value (after CodeT, Chen et al., 2022). A check or test of the
+person's always counts, even if it is broken.
 """
 
 import ast
@@ -20,14 +21,8 @@ Candidate = tuple[str, Sequence[CheckResult]]
 
 def weigh(candidate: Candidate, others: Sequence[Candidate], may_dispute: bool) -> Verdict:
     code, raw = candidate
-    results = [
-        replace(
-            r,
-            disputed=r.detail.startswith(UNUSABLE) or (may_dispute and _disputed(code, r, others)),
-        )
-        for r in raw
-    ]
-    trusted = [r.passed for r in results if r.author == "person" and not r.disputed]
+    results = [replace(r, disputed=_is_set_aside(code, r, others, may_dispute)) for r in raw]
+    trusted = [r.passed for r in results if r.author == "person"]
     written = [r for r in results if r.author == "model"]
     standing = [r.passed for r in written if not r.disputed]
     enough_stand = not written or 2 * len(standing) > len(written)
@@ -48,17 +43,24 @@ def weigh(candidate: Candidate, others: Sequence[Candidate], may_dispute: bool) 
     )
 
 
-def _disputed(code: str, result: CheckResult, others: Sequence[Candidate]) -> bool:
-    # Crashing alike shows a shared oversight; only a value is a second opinion.
-    if result.author == "person" or result.passed or not result.detail.startswith("got "):
+def _is_set_aside(
+    code: str, result: CheckResult, others: Sequence[Candidate], may_dispute: bool
+) -> bool:
+    if result.author == "person" or result.passed:
+        return False
+    if result.detail.startswith(UNUSABLE):
+        return True
+    # Two solutions that crash alike may share a bug. Only the same wrong value counts as a vote.
+    if not may_dispute or not result.detail.startswith("got "):
         return False
     same_test = [(other, r) for other, theirs in others for r in theirs if r.check == result.check]
     return not any(r.passed for _, r in same_test) and any(
-        r.detail == result.detail and _essence(other) != _essence(code) for other, r in same_test
+        r.detail == result.detail and _normalised(other) != _normalised(code)
+        for other, r in same_test
     )
 
 
-def _essence(code: str) -> str:
+def _normalised(code: str) -> str:
     """The code without its comments, docstrings, layout and choice of names."""
     tree = parse(code)
     if not tree:

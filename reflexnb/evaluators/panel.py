@@ -25,9 +25,11 @@ class Panel:
         def joined(name: str, separator: str = "\n") -> str:
             return separator.join(filter(None, (getattr(each, name) for each in verdicts)))
 
+        # A first member that passes with no source only guards the others, and is not scored.
+        scored = len(self.members) - sum(each.passed and not each.source for each in verdicts[:1])
         return Verdict(
             passed=bool(verdicts) and all(verdict.passed for verdict in verdicts),
-            score=sum(verdict.score for verdict in verdicts) / len(self.members),
+            score=sum(verdict.score for verdict in verdicts) / max(scored, 1),
             feedback=joined("feedback"),
             source=joined("source", " and "),
             checks=tuple(check for verdict in verdicts for check in verdict.checks),

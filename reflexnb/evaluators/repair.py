@@ -1,4 +1,4 @@
-"""Holds a repaired cell to the original: deleting or silencing what failed is no repair."""
+"""Fails a repaired cell that has deleted or silenced one of the original's asserts."""
 
 import ast
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class KeepsAsserts:
 
 
 def _asserts(code: str) -> list[str]:
-    """Those that no `try` could swallow."""
+    """The conditions of the code's asserts, apart from those inside a `try`."""
 
     def within(node: ast.AST) -> list[str]:
         if isinstance(node, ast.Assert):

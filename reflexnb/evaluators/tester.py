@@ -60,7 +60,7 @@ def as_check(source: str, language: str, known: Collection[str]) -> Check:
 
 
 def can_fail(source: str, language: str) -> bool:
-    """Whether a test that a person typed is one at all."""
+    """Whether the source is valid and asserts something. A person may have typed anything."""
     is_valid = language == "rust" or parse(source)
     return bool(is_valid and re.search(r"assert|raises", source))
 

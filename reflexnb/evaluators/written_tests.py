@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import BrokenCheck
@@ -16,7 +17,7 @@ from reflexnb.sandbox.jobs import Outcome
 
 
 class NoUsableTest(BrokenCheck):
-    """An experiment can still score such a task, by its hidden checks."""
+    """The model wrote no test that runs. An experiment then scores by the hidden checks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,29 +52,28 @@ class WrittenTests:
 
     async def evaluate_answer(self, answer: str) -> Verdict:
         own = await self.checks.evaluate_visible(answer)
-        results = [*own.checks, *await self._results(answer)]
-        verdict = self._weigh((answer, results), list(self._candidates().values()))
-        return replace(verdict, output=own.output, figures=own.figures)
+        written, closeness = await self._results(answer)
+        verdict = self._weigh((answer, [*own.checks, *written]), list(self._candidates().values()))
+        closeness = own.closeness if own.checks and not own.passed else closeness
+        return replace(verdict, output=own.output, figures=own.figures, closeness=closeness)
 
     async def reconsider(self) -> bool:
-        """Judge earlier trials again by today's tests and disputes. False if an edit is no test."""
+        """Judge earlier trials again by the present tests. Returns False if one is not a test."""
         tests, trials = self.log.state.tests or (), self.log.state.trials
         candidates, own = self._candidates(), len(self.task.checks)
         for number, (answer, results) in candidates.items():
             judged_by = [(result.check, result.author) for result in results[own:]]
             if judged_by != [(test.source, test.author) for test in tests]:
-                candidates[number] = answer, [*results[:own], *await self._results(answer)]
+                written, _ = await self._results(answer)
+                candidates[number] = answer, [*results[:own], *written]
         for number, candidate in candidates.items():
             old = trials[number - 1].verdict
             new = self._weigh(candidate, [each for n, each in candidates.items() if n != number])
             if old and new.checks != old.checks:
-                # Other evaluators never saw a trial that failed these, so they cannot pass it now.
+                # A trial that failed never reached the other evaluators, so it cannot pass now.
                 passed = new.passed and (self.is_only_judge or old.passed)
-                self.log.emit(
-                    e.Rejudged(
-                        number=number, verdict=replace(new, passed=passed, output=old.output)
-                    )
-                )
+                verdict = replace(new, passed=passed, output=old.output, closeness=old.closeness)
+                self.log.emit(e.Rejudged(number=number, verdict=verdict))
         faulty = [t.source for t in tests if not tester.can_fail(t.source, self.task.language)]
         for source in faulty:
             self.log.note(f"`{clip(source, 80)}` is not a test that can run. Mend it or drop it.")
@@ -89,10 +89,11 @@ class WrittenTests:
     def _weigh(self, candidate: disputes.Candidate, others: list[disputes.Candidate]) -> Verdict:
         return disputes.weigh(candidate, others, not self.log.state.strategy.as_published)
 
-    async def _results(self, answer: str) -> list[CheckResult]:
+    async def _results(self, answer: str) -> tuple[list[CheckResult], float]:
+        """The result of each test, and how near the failed ones came."""
         tests = self.log.state.tests or ()
         outcomes = await self._run([test.source for test in tests], answer)
-        return [
+        results = [
             CheckResult(
                 check=test.source,
                 author=test.author,
@@ -101,6 +102,18 @@ class WrittenTests:
             )
             for test, outcome in zip(tests, outcomes, strict=True)
         ]
+        for test, outcome in zip(tests, outcomes, strict=True):
+            if (
+                test.author == "person"
+                and outcome.status == "broken"
+                and tester.can_fail(test.source, self.task.language)
+            ):
+                self.log.note(
+                    f"Your test `{clip(test.source, 80)}` is broken ({clip(outcome.detail, 120)}). "
+                    "No trial can pass until you fix it or drop it."
+                )
+        misses = [outcome.closeness for outcome in outcomes if outcome.status != "passed"]
+        return results, fmean(misses) if misses else 0.0
 
     async def _run(self, sources: Sequence[str], answer: str | None) -> list[Outcome]:
         language, known = self.task.language, self.checks.visible.variables

@@ -19,7 +19,7 @@ from reflexnb.kinds.parts.kind import Kind
 from reflexnb.models.budget import Budget
 from reflexnb.reading.options import is_world
 from reflexnb.reading.request import TaskRequest
-from reflexnb.sandbox.execution import deep_copy
+from reflexnb.sandbox.copying import deep_copy
 
 
 class RunIndex(NamedTuple):

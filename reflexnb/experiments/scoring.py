@@ -43,7 +43,7 @@ class Scorer:
     async def _passes_hidden(self, checks: CheckEvaluator, answer: str) -> bool:
         if (key := (answer, self._timeout)) not in self._graded:
             if not self._reopened:  # The run closed its sandbox as it ended.
-                self._reopened = replace(checks, _sandbox=None, _parcels={})
+                self._reopened = replace(checks)
                 await self._reopened.open()
             verdict = await self._reopened.evaluate_hidden(answer)
             self._graded.setdefault(key, verdict.passed)

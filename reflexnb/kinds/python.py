@@ -1,15 +1,17 @@
 """Python code: a function, class or value that is bound in the notebook once it passes."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
 from reflexnb.actors import extraction
+from reflexnb.actors.code import ASKS_FOR_CODE
+from reflexnb.core.errors import TaskError
 from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Reply
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.state import RunState
+from reflexnb.evaluators.checks import PassedValues
 from reflexnb.kinds.parts.actors import code_actor
 from reflexnb.kinds.parts.binding import bind
 from reflexnb.kinds.parts.evaluators import Evaluators, code_evaluators
@@ -18,10 +20,6 @@ from reflexnb.kinds.parts.plain_cell import solution_with_checks
 from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reading.task import read_request, seems_to_have_checks
-
-_UNNAMED_CODE = re.compile(
-    r"\b(write|implement|create|define)\b[^.\n]{0,30}?\b(function|class)\b", re.I
-)
 
 
 class PythonCode(Kind):
@@ -33,7 +31,12 @@ class PythonCode(Kind):
         reading = read_request(request, secrets, request.options.target)
         if reading.task.targets:
             return cls(reading)
-        if not (asked := _UNNAMED_CODE.search(request.text)):
+        if not (asked := ASKS_FOR_CODE.search(request.text)):
+            if reading.has_hidden_lines:  # As a question, all of its text would go to the model.
+                raise TaskError(
+                    "A line is marked hidden, but it is not a check, and a question is sent whole. "
+                    "Remove the line, or begin it with `assert`."
+                )
             return None
         noun = asked[2].lower()
         name = "Solution" if noun == "class" else "solution"
@@ -47,10 +50,11 @@ class PythonCode(Kind):
     def evaluators(self, session: Session) -> Evaluators:
         return code_evaluators(session)
 
-    def deliver(self, session: Session, answer: str) -> Delivery:
+    def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
         if session.options.no_bind:
             return Delivery()
-        return Delivery(variables=bind(answer, self.reading, session.log.state.id))
+        passed = evaluators.checks.take_values() if evaluators.checks else PassedValues()
+        return bind(replace(self.reading.visible.job, code=answer), self.reading.inputs, passed)
 
     @classmethod
     def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:

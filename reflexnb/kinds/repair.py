@@ -36,7 +36,7 @@ class CellRepair(Kind):
     def evaluators(self, session: Session) -> Evaluators:
         return code_evaluators(session, {KeepsAsserts.source: KeepsAsserts(self.failing_cell)})
 
-    def deliver(self, session: Session, answer: str) -> Delivery:
+    def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
         return Delivery(new_cell=answer)
 
     @classmethod

@@ -1,9 +1,12 @@
 """Runs a `%%reflexion` cell from its first line to the names that it binds."""
 
+import sys
+
 from IPython.core.interactiveshell import InteractiveShell
 
 from reflexnb.api.run import Run, finished
 from reflexnb.core.errors import OptionError, Unsolved
+from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.notebook.front_end import Defaults, notebook_variables, request
 from reflexnb.notebook.screen import Screen, person_present
 from reflexnb.reading.edits import Bindings
@@ -21,6 +24,8 @@ _bindings = Bindings()
 def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) -> None:
     typed = with_model(*parse_line(line))
     variables = notebook_variables(shell)
+    made_before = _bindings.made_by(body, _cell_id(shell), variables)
+    variables = _bindings.older_versions(body, _cell_id(shell), made_before, variables) | variables
     request = TaskRequest(
         text=body,
         given=with_objects(typed, variables),
@@ -28,7 +33,7 @@ def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) 
         defaults=with_objects(defaults.values, variables),
         default_model_reason=defaults.model_reason,
         variables=variables,
-        made_before=_bindings.made_by(body, _cell_id(shell), variables),
+        made_before=made_before,
         first_line=2,
     )
     carry_out(shell, request)
@@ -56,6 +61,8 @@ def carry_out(
         )
     if "memory" in request.names:
         shell.user_ns[request.names["memory"]] = runner.memory
+    if runner.evaluators.checks and not options.no_bind:
+        runner.on_solved = runner.evaluators.checks.fetch_values
     offer_at_pauses(runner, thread.on_caller)
     screen = Screen(shell, runner, thread)
     try:
@@ -66,26 +73,33 @@ def carry_out(
             shell.user_ns[options.out] = Run(runner)
     run = finished(runner)
     if run.solved:
-        delivery = runner.kind.deliver(runner.session, run.answer or "")
-        if delivery.undo:
-            undo.push(delivery.undo)
-        if delivery.new_cell:
-            shell.set_next_input(delivery.new_cell)
-        if delivery.variables:
-            shell.user_ns.update(delivery.variables)
-            _bindings.record(request.text, _cell_id(shell), delivery.variables)
+        delivery = runner.kind.deliver(runner.session, runner.evaluators, run.answer or "")
+        _deliver(shell, request.text, delivery)
     elif not options.keep_going:
         raise _unsolved(run, targets)
     return run
 
 
 def watch(request: TaskRequest) -> Run:
-    """Carry out an order that came from Python, in the view that a cell would have."""
+    """Run a request that came from Python code, with the view that a cell would have."""
     return carry_out(InteractiveShell.instance(), request)
 
 
+def _deliver(shell: InteractiveShell, text: str, delivery: Delivery) -> None:
+    for warning in delivery.warnings:
+        print(warning, file=sys.stderr)
+    if delivery.undo:
+        undo.push(delivery.undo)
+    if delivery.new_cell:
+        shell.set_next_input(delivery.new_cell)
+    if values := delivery.variables:
+        replaced = _bindings.older_versions(text, _cell_id(shell), values, shell.user_ns)
+        shell.user_ns.update(values)
+        _bindings.record(text, _cell_id(shell), values, replaced)
+
+
 def _cell_id(shell: InteractiveShell) -> str:
-    """The front end's id for this cell. Under `%run`, many cells would share one."""
+    """The front end's id for this cell. Empty under `%run`, where many cells share one id."""
     asked = request(shell)
     is_ours = asked.get("content", {}).get("code", "").lstrip().startswith("%%reflexion")
     return str(asked.get("metadata", {}).get("cellId", "")) if is_ours else ""

@@ -1,4 +1,4 @@
-"""Tells checks from set-up lines."""
+"""Decides which statements are checks, and which are set-up lines."""
 
 import ast
 import dis
@@ -8,30 +8,37 @@ from types import FunctionType
 from typing import Any
 
 from reflexnb.core.errors import TaskError
-from reflexnb.reading.doubts import is_comparison
+from reflexnb.reading.mistakes import is_comparison
 from reflexnb.reading.script import Script, hidden_setup, is_method_call, is_test
 from reflexnb.reading.source import DEFINITIONS, IMPORTS, Statement
-from reflexnb.sandbox.instrument import ASSERTING_CALL, is_alarm
+from reflexnb.sandbox.instrument import ASSERTING_CALL, always_fails
 from reflexnb.sandbox.names import called_name, nodes_in, parse_or_raise
 
 
-def sort_out(statements: list[Statement], variables: Mapping[str, Any]) -> Script:
+def to_script(statements: list[Statement], variables: Mapping[str, Any]) -> Script:
     """Find the checks, and mark as hidden the set-up that only hidden checks use."""
-    asserting = _asserting_helpers(statements, variables)
     tests = {name for each in statements if is_test(each) for name in each.binds}
     kept = [_as_assert(each) for each in statements if not _calls_only(each, tests)]
-    bound: set[str] = set()
-    checks = []
-    for each in kept:
-        if _is_check(each, asserting, bound):
-            checks.append(each)
-        elif not isinstance(each.node, IMPORTS + DEFINITIONS):
-            bound |= each.binds
-    script = Script(kept, checks)
+    asserting = _asserting_helpers(statements, variables)
+    script = Script(kept, checks := _checks_among(kept, asserting))
     _require_helpers_called(script, asserting)
     hidden = hidden_setup(script)
     marked = {each: replace(each, hidden=True) if each in hidden else each for each in kept}
     return Script(list(marked.values()), [marked[check] for check in checks])
+
+
+def find_checks(statements: list[Statement], variables: Mapping[str, Any]) -> list[Statement]:
+    return _checks_among(statements, _asserting_helpers(statements, variables))
+
+
+def _checks_among(statements: list[Statement], asserting: set[str]) -> list[Statement]:
+    bound, checks = set[str](), []
+    for each in statements:
+        if _is_check(each, asserting, bound):
+            checks.append(each)
+        elif not isinstance(each.node, IMPORTS + DEFINITIONS):
+            bound |= each.binds
+    return checks
 
 
 def _is_check(statement: Statement, asserting: set[str], bound: set[str]) -> bool:
@@ -40,7 +47,7 @@ def _is_check(statement: Statement, asserting: set[str], bound: set[str]) -> boo
         return bool(statement.want) or (prints_nothing and not is_method_call(statement.node))
     if isinstance(statement.node, DEFINITIONS):
         return is_test(statement)
-    return _asserts(statement.node, asserting) or any(map(is_alarm, ast.walk(statement.node)))
+    return _asserts(statement.node, asserting) or any(map(always_fails, ast.walk(statement.node)))
 
 
 def _asserts(node: ast.AST, helpers: set[str]) -> bool:
@@ -55,7 +62,7 @@ def _asserts(node: ast.AST, helpers: set[str]) -> bool:
 
 
 def _asserting_helpers(statements: list[Statement], variables: Mapping[str, Any]) -> set[str]:
-    """Functions, in the cell or the notebook, a call to which is a check."""
+    """The functions of the cell or the notebook that assert, so that calling one is a check."""
     called = {
         node.value.func.id
         for each in statements
@@ -90,7 +97,7 @@ def _require_helpers_called(script: Script, asserting: set[str]) -> None:
 
 
 def _calls_only(statement: Statement, tests: set[str]) -> bool:
-    """`test_it()` under `def test_it` would run the same check twice."""
+    """Whether it is a bare `test_it()`, which would run the check `def test_it` twice."""
     match statement.node:
         case ast.Expr(value=ast.Call(func=ast.Name(id=name), args=[])):
             return name in tests
@@ -98,7 +105,7 @@ def _calls_only(statement: Statement, tests: set[str]) -> bool:
 
 
 def _as_assert(statement: Statement) -> Statement:
-    """`>>> f(1) == 2` with nothing beneath it can only mean that it is true."""
+    """Turns an example such as `>>> f(1) == 2`, with no output beneath it, into an assert."""
     if statement.want == "" and is_comparison(statement.node):
         source = f"assert {statement.source}"
         return replace(statement, source=source, node=parse_or_raise(source).body[0], want=None)

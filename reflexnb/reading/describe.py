@@ -1,4 +1,4 @@
-"""Tells a model about a value, within a size limit."""
+"""Describes a value to a model, within a size limit."""
 
 import ast
 import contextlib
@@ -14,15 +14,15 @@ from typing import Any
 
 from reflexnb.core.secrets import Secrets
 from reflexnb.sandbox import databases
-from reflexnb.sandbox.explain import shorten
 from reflexnb.sandbox.names import parse
+from reflexnb.sandbox.showing import shorten
 
 LIMIT = 1500
 _ROWS, _COLUMNS = 4, 30
 
 
 def is_table(value: object) -> bool:
-    """A table or an array. NumPy's scalars have a shape too, but an empty one."""
+    """Whether it is a table or an array. NumPy's scalars have a shape too, but an empty one."""
     with contextlib.suppress(Exception):
         return hasattr(type(value), "shape") and bool(getattr(value, "shape", ()))
     return False
@@ -73,7 +73,7 @@ def _table(value: Any, secrets: Secrets) -> str:
 
 
 def _first_cells(table: Any) -> list[tuple[object, object]]:
-    """The cells that are shown, each with its column's name, which may say that it is a secret."""
+    """The cells that are shown, each with its column's name, which can mark it as a secret."""
     with contextlib.suppress(Exception):
         rows = table.head(_ROWS)
         if len(rows.shape) == 1:

@@ -18,12 +18,8 @@ _PRIVATE = re.compile(
 _MOST_MATCHES = 200
 
 
-def named_files(prose: str, nodes: Iterable[ast.AST], values: Iterable[object]) -> dict[str, str]:
-    """From each path as it is written to where it really is.
-
-    Any string may look like a path ("/", "data"), so a folder counts only if it is a Path or ends
-    in a slash, and lies inside the working folder. Files that usually hold keys never count.
-    """
+def possible_paths(prose: str, nodes: Iterable[ast.AST], values: Iterable[object]) -> list[str]:
+    """The strings that could be paths: in the prose, in the code, and in the variables' values."""
     quoted = re.findall(r"""["'`]([^"'`\n]+)["'`]""", prose)
     words = [word.strip("\"'`(),;:!?").rstrip(".") for word in prose.split()]
     written = [*quoted, *(word for word in words if "." in word or "/" in word)]
@@ -36,13 +32,23 @@ def named_files(prose: str, nodes: Iterable[ast.AST], values: Iterable[object]) 
             for item in items
             if isinstance(item, PurePath)
         ]
-    return {
-        path: os.path.realpath(path)
-        for each in dict.fromkeys(written)
-        if len(each) < 1000 and "\0" not in each
-        for path in _matches(each)
-        if _may_read(path)
-    }
+    return [each for each in dict.fromkeys(written) if len(each) < 1000 and "\0" not in each]
+
+
+def readable_files(paths: Iterable[str]) -> dict[str, str]:
+    """Maps each of the paths that checked code may read to its real path.
+
+    Any string may look like a path ("/", "data"), so a folder counts only if it is a Path or ends
+    in a slash, and lies inside the working folder. Files that usually hold keys never count.
+    """
+    matches = (path for each in paths for path in _matches(each))
+    return {path: os.path.realpath(path) for path in matches if _may_read(path)}
+
+
+def existing_folders(paths: Iterable[str]) -> tuple[str, ...]:
+    """The folders that the paths name or lie in. Checked code gets an empty one for each."""
+    folders = dict.fromkeys(f for path in paths for f in (path, os.path.dirname(path)) if f)
+    return tuple(f for f in folders if os.path.isdir(f) and not _PRIVATE.search(f"{f}/"))
 
 
 def allowed_files(paths: Iterable[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Sorts a cell's lines into the task's text, stubs and Python statements."""
+"""Splits a cell's lines into the task's text, stubs and Python statements."""
 
 import ast
 import re
@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from reflexnb.core.errors import TaskError
 from reflexnb.core.text_files import without_colours
 from reflexnb.reading import source as src
-from reflexnb.reading.doubts import (
-    Doubt,
+from reflexnb.reading.code_or_prose import is_code, is_stub
+from reflexnb.reading.limits import refuse_long_cell, refuse_many_statements
+from reflexnb.reading.mistakes import (
+    Mistake,
     cannot_fail,
     checks_in_strings,
-    doubt_about,
+    mistake_in,
     syntax_error,
 )
-from reflexnb.reading.guesses import is_code, is_stub
-from reflexnb.reading.limits import refuse_long_cell, refuse_many_statements
 from reflexnb.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.sandbox.names import bound_names, parse
 
@@ -32,9 +32,9 @@ class Layout:
     """What the model reads as the task, by line number."""
     stubs: list[Statement] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
-    settled: bool = False
-    """Whether what is Python was stated, with `---`, and not guessed."""
+    mistakes: list[Mistake] = field(default_factory=list)
+    has_separator: bool = False
+    """Whether a `---` line says where the Python begins, so that nothing had to be guessed."""
 
     @property
     def task(self) -> str:
@@ -53,16 +53,27 @@ class Layout:
             line -= 1
 
 
-def lay_out(
+def split_cell(
     text: str, checks: str = "", first_line: int = 1, targets: Collection[str] = ()
 ) -> Layout:
-    """`checks` is Python only, like whatever follows a `---`. No set-up will bind `targets`."""
+    """`checks` must be all Python, like the lines below a `---`.
+
+    A definition of one of the `targets` is kept as a stub, so that it cannot replace the solution.
+    """
+    layout = split_leniently(text, checks, first_line, targets)
+    if fatal := [mistake for mistake in layout.mistakes if mistake.fatal]:
+        raise TaskError("\n".join(map(str, fatal[:3])))
+    return layout
+
+
+def split_leniently(
+    text: str, checks: str = "", first_line: int = 1, targets: Collection[str] = ()
+) -> Layout:
+    """Like `split_cell`, but mistakes are only listed, and none is raised."""
     refuse_long_cell(text, checks)
     layout = Layout()
     _Scan(_lines(text), first_line, layout, set(targets)).run()
     _Scan(_lines(checks), 1, layout, set(targets), python_only=True).run()
-    if fatal := [doubt for doubt in layout.doubts if doubt.fatal]:
-        raise TaskError("\n".join(map(str, fatal[:3])))
     return layout
 
 
@@ -79,8 +90,8 @@ class _Scan:
     targets: set[str]
     python_only: bool = False
     _hiding: bool = False
-    """Under a `# hidden` heading, which covers all Python up to a `# visible` one."""
-    _heading_adjoins: bool = False
+    """True from a `# hidden` heading to the next `# visible` one."""
+    _just_below_heading: bool = False
     _guessed: dict[Statement, range] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -93,13 +104,13 @@ class _Scan:
 
     def _step(self, at: int) -> int:
         line = self.lines[at].strip()
-        self._heading_adjoins &= bool(line)
+        self._just_below_heading &= bool(line)
         if line == "---":
-            self._settle()
+            self._end_of_task()
         elif src.HIDDEN.match(line):
-            self._hiding = self._heading_adjoins = True
+            self._hiding = self._just_below_heading = True
         elif src.VISIBLE.match(line):
-            self._hiding = self._heading_adjoins = False
+            self._hiding = self._just_below_heading = False
         elif self._hiding and line.startswith("#"):
             pass
         elif line.startswith(">>>"):
@@ -117,35 +128,39 @@ class _Scan:
         if not tree and re.match(r"def \w+\(", source):  # A signature alone is a stub.
             tree = parse(completed := source.removesuffix(":") + ":\n    ...")
             source = completed if tree else source
-        self.layout.doubts += checks_in_strings(tree, source, number) if tree else ()
+        self.layout.mistakes += checks_in_strings(tree, source, number) if tree else ()
         if tree and (self.python_only or all(is_code(node, source) for node in tree.body)):
             if _MAIN_LINE.fullmatch(self.lines[at].strip()):
                 return at + 1  # Each line beneath it is then read as if it stood alone.
             hidden = self._hiding or src.is_marked_hidden(source)
-            for node in _unguarded(tree.body):
+            for node in _without_main_guard(tree.body):
                 own = source if [node] == tree.body else ast.unparse(node)
                 self._add(
                     Statement(source=own, node=node, line=number, hidden=hidden), range(at, end)
                 )
             return end
-        doubt = syntax_error(source, number) if self.python_only else doubt_about(source, number)
-        if not tree and end > at + 1 and not (doubt and doubt.fatal):
-            # Prose, then. The lines that it seemed to run on to are read for themselves.
+        mistake = syntax_error(source, number) if self.python_only else mistake_in(source, number)
+        if not tree and end > at + 1 and not (mistake and mistake.fatal):
+            # It is prose that seemed to go on, as after an open bracket. Take only its first line.
             end, source = at + 1, self.lines[at].strip()
-            doubt = doubt_about(source, number)
-        marked = self._heading_adjoins or src.is_marked_hidden(source) or (self._hiding and doubt)
-        if marked and not (doubt and doubt.fatal):
-            doubt = Doubt(
+            mistake = mistake_in(source, number)
+        marked = (
+            self._just_below_heading or src.is_marked_hidden(source) or (self._hiding and mistake)
+        )
+        if marked and not (mistake and mistake.fatal):
+            mistake = Mistake(
                 number, "is marked hidden, but it is not a check. Begin it with `assert`.", True
             )
-        self.layout.doubts += [doubt] if doubt else []
+        self.layout.mistakes += [mistake] if mistake else []
         self._keep_as_text(range(at, end))
         return end
 
     def _add(self, statement: Statement, place: range) -> None:
         self._count(statement.line)
         node, remade = statement.node, statement.binds & self.targets
-        if is_stub(node, statement.source) or (remade and isinstance(node, DEFINITIONS)):
+        if is_stub(node, statement.source, self.lines) or (
+            remade and isinstance(node, DEFINITIONS)
+        ):
             stub = replace(statement, source=self._take_examples(statement))
             self.layout.stubs.append(stub)
             self.layout.text[max(stub.line, max(self.layout.text, default=0) + 1)] = stub.source
@@ -155,8 +170,8 @@ class _Scan:
                 self._add(replace(statement, source=ast.unparse(node)), place)
         elif remade and _only_sets(statement, remade):
             self._keep_as_text(place)
-        elif doubts := list(cannot_fail(node, statement.line)):
-            self.layout.doubts += doubts
+        elif mistakes := list(cannot_fail(node, statement.line)):
+            self.layout.mistakes += mistakes
         elif not _RUNS_TESTS.match(statement.source):
             self.layout.statements.append(statement)
             self._guessed[statement] = place
@@ -170,7 +185,7 @@ class _Scan:
         hidden = self._hiding or src.is_marked_hidden(source) or want != output
         tree = parse(source)
         if not tree:
-            self.layout.doubts.append(syntax_error(source, first_line + at, "Fix the example."))
+            self.layout.mistakes.append(syntax_error(source, first_line + at, "Fix the example."))
         for node in tree.body if tree else ():
             self._count(first_line + at)
             own = source if tree and len(tree.body) == 1 else ast.unparse(node)
@@ -181,7 +196,7 @@ class _Scan:
         return end, hidden
 
     def _take_examples(self, stub: Statement) -> str:
-        """Make checks of a stub's examples, and give its source without the hidden ones."""
+        """Add a stub's examples as checks. Returns its source without the hidden ones."""
         lines, dropped, was_hiding = stub.source.split("\n"), set[int](), self._hiding
         for node in ast.walk(stub.node):
             if not (isinstance(node, DEFINITIONS) and ast.get_docstring(node)):
@@ -206,39 +221,41 @@ class _Scan:
         ]
         return "\n".join(line for n, line in enumerate(kept) if n not in dropped or line.strip())
 
-    def _settle(self) -> None:
-        """Above a `---` all is task, so what was taken for Python there becomes text again."""
+    def _end_of_task(self) -> None:
+        """Handle a `---`. Everything above it is the task, even what was taken for Python."""
         if self.python_only:
             return
         layout = self.layout
-        layout.doubts = [doubt for doubt in layout.doubts if "marked hidden" in doubt.message]
+        layout.mistakes = [
+            mistake for mistake in layout.mistakes if "marked hidden" in mistake.message
+        ]
         for statement, place in self._guessed.items():
             if statement.hidden:
-                layout.doubts.append(
-                    Doubt(statement.line, "is marked hidden. Move it below the ---.", True)
+                layout.mistakes.append(
+                    Mistake(statement.line, "is marked hidden. Move it below the ---.", True)
                 )
             elif isinstance(statement.node, ast.Assert):
-                layout.doubts.append(
-                    Doubt(statement.line, "is above the ---, so it is not run.", False)
+                layout.mistakes.append(
+                    Mistake(statement.line, "is above the ---, so it is not run.", False)
                 )
             if not isinstance(statement.node, IMPORTS + DEFINITIONS):
                 layout.statements.remove(statement)
                 self._keep_as_text(place)
-        self.python_only = layout.settled = True
+        self.python_only = layout.has_separator = True
 
     def _keep_as_text(self, place: range) -> None:
         if not self.python_only:
             self.layout.text.update({self.first_line + at: self.lines[at] for at in place})
 
 
-def _unguarded(nodes: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Checks never run as `__main__`, so what stands under that guard is taken out of it."""
+def _without_main_guard(nodes: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Unwraps `if __name__ == '__main__':`, so that each check inside has its own verdict."""
     for node in nodes:
         guard = node if isinstance(node, ast.If) and ast.unparse(node.test) == _MAIN_GUARD else None
         yield from guard.body if guard else [node]
 
 
 def _only_sets(statement: Statement, names: set[str]) -> bool:
-    """Like the placeholder `total = ...`."""
+    """Whether the statement is a placeholder for the names, such as `total = ...`."""
     is_assignment = isinstance(statement.node, ast.Assign | ast.AnnAssign) and not statement.hidden
     return is_assignment and statement.binds == names and not statement.reads & names

@@ -1,4 +1,4 @@
-"""What the prose says about names: which it hands over, and which it asks for."""
+"""Finds the names in a task's prose, and whether the prose asks for each to be made."""
 
 import ast
 import re
@@ -20,7 +20,7 @@ _NAMING = rf"called|named|into|call it|name it|{_STORING}"
 _ASKS = re.compile(rf"\b(?:{_VERBS}|{_NAMING})\s+{_FILLER}`?\Z", re.IGNORECASE)
 _ASKS_FOR_CODE = re.compile(rf"\b(?:{_CODING}|called|named)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _OPENS_REQUEST = re.compile(rf"\b(?:Create|Build|Make)\s+{_FILLER}`?\Z")
-_MENDS = re.compile(rf"\b(?:fix|correct|rewrite)\s+{_FILLER}`?\Z", re.IGNORECASE)
+_FIXES = re.compile(rf"\b(?:fix|correct|rewrite)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _LISTS = re.compile(rf"(?:,|\band)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _HEADS = re.compile(r"(?:\A|\n|\. )[-*\s]*`?\Z")
 _DEFINED_BY = re.compile(r"\(|`?\s*(?::|=|should\b|must\b)")
@@ -31,9 +31,9 @@ class Mention:
     name: str
     asked_for: bool
     from_nothing: bool
-    """Asked for anew, and not to be mended."""
+    """It is asked for with a word like "create", and not with one like "fix"."""
     as_code: bool
-    """By a word like "write". One like "produce" or "into" may only say what a function does."""
+    """It is asked for with a word like "write". "Produce" may only say what a function does."""
     in_backticks: bool
 
 
@@ -51,7 +51,7 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
         listed = bool(found and found[-1].asked_for and same_sentence and _LISTS.search(before))
         heads = _HEADS.search(before) and _DEFINED_BY.match(plain, word.end())
         asked_for = bool(_ASKS.search(before) or heads or listed)
-        anew = asked_for and not _MENDS.search(before)
+        anew = asked_for and not _FIXES.search(before)
         as_code = bool(
             _ASKS_FOR_CODE.search(before)
             or (_OPENS_REQUEST.search(before) and plain.startswith("(", word.end()))
@@ -63,7 +63,7 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
 
 
 def requested_functions(prose: str) -> list[str]:
-    """`f` in "Write f(x)"."""
+    """The functions that the prose asks for, such as `f` in "Write f(x)"."""
     called = set(re.findall(rf"(?<!\w)({_NAME})\(", prose))
     return list(dict.fromkeys(m.name for m in mentions(prose, called) if m.asked_for))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
-from reflexnb.reading.files import named_files
+from reflexnb.reading.files import existing_folders, possible_paths, readable_files
 from reflexnb.reading.limits import refuse_unusable
 from reflexnb.reading.task import Reading, described
 from reflexnb.sandbox.jobs import Check, Job
@@ -29,20 +29,21 @@ def read_repair(
     tree = parse(cell)
     read = free_names(tree) if tree else set(re.findall(r"[^\W\d]\w*", cell))
     undefined = read - {*variables, *vars(builtins), *(bound_names(tree) if tree else read)}
-    # A mistyped name is mended with a variable that the cell never mentions.
+    # Fixing a mistyped name needs a variable that the cell never mentions.
     meant = {close for name in undefined for close in difflib.get_close_matches(name, variables, 1)}
     body = tree.body if tree else []
     made = {name for node in body if isinstance(node, _DEFINING) for name in bound_names(node)}
     inputs = {name: variables[name] for name in sorted((read | meant) & set(variables))}
     refuse_unusable(inputs)
     label = "it runs" + (f" and defines {', '.join(sorted(made))}" if made else "")
+    paths = possible_paths("", body, inputs.values())
     job = Job(
         code=None,
         targets=tuple(sorted(made)),
         checks=(Check(source="pass"),),
-        given="def display(*values, **settings): pass",
         inputs=tuple(inputs),
-        files={**named_files("", body, inputs.values()), **files},
+        files={**readable_files(paths), **files},
+        folders=existing_folders(paths),
     )
     task = Task(
         text=(

@@ -28,7 +28,7 @@ def read_rust(
 ) -> Reading:
     found = [*pieces(textwrap.dedent(text), first_line), *pieces(textwrap.dedent(checks))]
     for piece in found:
-        _refuse_doubtful(piece)
+        _refuse_mistyped(piece)
     words = "\n".join(piece.text for piece in found if piece.kind in ("text", "use")).strip()
     if not words:
         raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
@@ -66,7 +66,7 @@ def read_rust(
 
 
 def toolchain() -> str:
-    """Its own folder. What is on PATH is often rustup's stand-in, which needs a home folder."""
+    """The toolchain's folder. The rustc on PATH is often rustup's proxy, which needs a home."""
     if not (rustc := shutil.which("rustc")):
         raise TaskError(_NO_TOOLCHAIN)
     return _sysroot(rustc)
@@ -82,7 +82,7 @@ def _sysroot(rustc: str) -> str:
     return os.path.realpath(asked.stdout.strip())
 
 
-def _refuse_doubtful(piece: Piece) -> None:
+def _refuse_mistyped(piece: Piece) -> None:
     line = piece.text.strip()
     if piece.kind == "unclosed":
         raise TaskError(
@@ -113,7 +113,7 @@ def _setup(check: Piece, code: list[Piece]) -> str:
 
 
 def _shown(code: list[Piece]) -> list[Piece]:
-    """Less what is hidden, and the set-up that only that uses."""
+    """The pieces that models see: no hidden checks, and no set-up that only those use."""
     shown: list[Piece] = []
     used: dict[str, bool] = {}  # For each word further down, whether a shown piece has it.
     for piece in reversed(code):

@@ -1,28 +1,24 @@
-"""A cell's statements, and which of them each check needs to have run before it."""
+"""A cell's Python statements, and which of them each check depends on."""
 
 import ast
-import builtins
 import re
-import textwrap
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
 
 from reflexnb.core.errors import TaskError
 from reflexnb.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.sandbox.instrument import root_name
-from reflexnb.sandbox.jobs import Check
 from reflexnb.sandbox.names import nodes_in
 
-_EVERYTHING = "*"
+EVERYTHING = "*"
 """A name that every check reads. `from x import *` binds it."""
 
-_DECLARATIONS = IMPORTS + DEFINITIONS
+DECLARATIONS = IMPORTS + DEFINITIONS
 
-_remembered = lru_cache(maxsize=2048)  # Each check asks the same about every statement above it.
+_cached = lru_cache(maxsize=2048)  # Every check asks about the statements above it.
 
 
 @dataclass(frozen=True)
@@ -37,21 +33,25 @@ class Script:
         return [each for each in self.statements if each not in self.checks]
 
     @cached_property
-    def _places(self) -> dict[Statement, int]:
+    def definitions(self) -> list[Statement]:
+        return [each for each in self.setup if isinstance(each.node, DEFINITIONS)]
+
+    @cached_property
+    def places(self) -> dict[Statement, int]:
         return {each: n for n, each in enumerate(self.statements)}
 
     def changes(self, by: Callable[[Statement], set[str]]) -> dict[Statement, set[str]]:
-        """The statements that change anything, with the names that they change."""
+        """Maps each statement to the names that it changes, according to `by`."""
         return {each: names for each in self.statements if (names := by(each))}
 
     def needed_by(self, check: Statement, changes: Mapping[Statement, set[str]]) -> list[Statement]:
         """The earlier statements that bind or change what the check reads, and what they read."""
-        place, sees_all = self._places, is_test(check)
+        place, sees_all = self.places, is_test(check)
         earlier = [
             each
             for each in changes
             if each is not check
-            and (place[each] < place[check] or sees_all or isinstance(each.node, _DECLARATIONS))
+            and (place[each] < place[check] or sees_all or isinstance(each.node, DECLARATIONS))
         ]
         changers: dict[str, list[Statement]] = defaultdict(list)
         resets: dict[str, list[int]] = defaultdict(list)
@@ -65,8 +65,8 @@ class Script:
         while readers:
             reader = readers.pop()
             asked_for = fixtures and fixtures & _parameters(reader)
-            for name in {_EVERYTHING, *reader.reads, *asked_for}:
-                # What happened to a name before it was last assigned afresh no longer matters.
+            for name in {EVERYTHING, *reader.reads, *asked_for}:
+                # Changes to a name before its latest assignment no longer matter.
                 before = bisect_left(resets[name], place[reader])
                 since, untaken = resets[name][before - 1] if before else 0, changers[name]
                 while untaken and place[untaken[-1]] >= since:
@@ -76,48 +76,7 @@ class Script:
         return [each for each in earlier if each in needed]
 
 
-def to_checks(
-    script: Script, chosen: Iterable[Statement], targets: Iterable[str], given: list[Statement]
-) -> tuple[Check, ...]:
-    made = _made_by_targets(script, set(targets))
-    solution = _leading_to(script, {*targets, *made})
-    constant = {*targets, *vars(builtins)} | {
-        name for each in script.statements if isinstance(each.node, IMPORTS) for name in each.binds
-    }
-    checks = set(script.checks)
-
-    @cache  # Most checks of a cell are alike in these three.
-    def changes(hidden: bool, looks_back: bool, own: frozenset[str]) -> dict[Statement, set[str]]:
-        def by(each: Statement) -> set[str]:
-            if each in given or (each.hidden and not hidden) or is_test(each):
-                return set()
-            if isinstance(each.node, _DECLARATIONS):
-                return each.binds
-            if looks_back and each.reads & solution:
-                return {_EVERYTHING}
-            handed = _handed_to_calls(each.node) | (directly_called(each.node) & made)
-            if each in checks:
-                # Data is fresh for each check, but what the solution made keeps its story.
-                return (handed & made) | (each.binds - own)
-            serves_all = _is_for_effect(each) and not each.reads & made  # Like `random.seed(0)`.
-            return {_EVERYTHING} if serves_all else _provides(each) | (handed - constant)
-
-        return script.changes(by)
-
-    def to_check(check: Statement) -> Check:
-        # `assert xs == [3, 1]` can only be about what the solution did on the lines above it.
-        looks_back = not check.reads & solution and not is_test(check)
-        needed = script.needed_by(check, changes(check.hidden, looks_back, frozenset(check.binds)))
-        setup = "\n".join(_forgiving(each) if each in checks else each.source for each in needed)
-        kind: Any = (
-            "example" if check.want is not None else "test" if is_test(check) else "statement"
-        )
-        return Check(source=check.source, setup=setup, kind=kind, want=check.want or "")
-
-    return tuple(map(to_check, chosen))
-
-
-@_remembered
+@_cached
 def is_test(statement: Statement) -> bool:
     node = statement.node
     if isinstance(node, ast.ClassDef):
@@ -125,15 +84,26 @@ def is_test(statement: Statement) -> bool:
         return "Test" in ast.unparse(node).split("\n")[0] and any(
             m.startswith("test") for m in methods
         )
-    if not isinstance(node, DEFINITIONS) or _is_fixture(statement):
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or _is_fixture(statement):
         return False
-    return bool(re.fullmatch(r"test(_\w*|\d*|[A-Z]\w*)", node.name))
+    if not re.fullmatch(r"test(_\w*|\d*|[A-Z]\w*)", node.name):
+        return False
+    # `test_duplicate(nums)` takes data, returns an answer and asserts nothing. It is no test.
+    returns = any(isinstance(each, ast.Return) and each.value for each in nodes_in(node))
+    takes_data = bool(own_parameters(node)) and not node.decorator_list
+    return not (takes_data and returns and not re.search("assert|raise", statement.source))
+
+
+def own_parameters(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
+    """Its parameters, apart from those that pytest would fill in."""
+    names = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
+    return names - {"self", "tmp_path", "capsys", "monkeypatch"}
 
 
 def hidden_setup(script: Script) -> set[Statement]:
     """The set-up that only hidden checks use."""
     checks = set(script.checks)
-    provides = script.changes(lambda each: set() if each in checks else _provides(each))
+    provides = script.changes(lambda each: set() if each in checks else names_changed(each))
     needs = {check: script.needed_by(check, provides) for check in script.checks}
     shown = {each for check in script.checks if not check.hidden for each in needs[check]}
     for each in shown:
@@ -147,13 +117,13 @@ def hidden_setup(script: Script) -> set[Statement]:
     following: set[bool] = set()
     for each in reversed(script.statements):
         following |= {each.hidden} if each in checks else set()
-        if _is_for_effect(each) and each not in shown and following == {True}:
+        if is_for_effect(each) and each not in shown and following == {True}:
             hidden.add(each)
     names = {name for each in hidden for name in each.binds}
     return hidden | {each for each in script.setup if each not in shown and each.reads & names}
 
 
-@_remembered
+@_cached
 def directly_called(node: ast.AST) -> set[str]:
     calls = (each for each in nodes_in(node) if isinstance(each, ast.Call))
     return {call.func.id for call in calls if isinstance(call.func, ast.Name)}
@@ -166,7 +136,7 @@ def is_method_call(node: ast.AST) -> bool:
     return False
 
 
-@_remembered
+@_cached
 def _is_fixture(statement: Statement) -> bool:
     return any("fixture" in ast.unparse(d) for d in getattr(statement.node, "decorator_list", ()))
 
@@ -175,21 +145,21 @@ def _parameters(statement: Statement) -> set[str]:
     return {each.arg for each in ast.walk(statement.node) if isinstance(each, ast.arg)}
 
 
-def _is_for_effect(statement: Statement) -> bool:
+def is_for_effect(statement: Statement) -> bool:
     return isinstance(statement.node, ast.Expr | ast.With)
 
 
-@_remembered
-def _provides(statement: Statement) -> set[str]:
-    """What a statement binds, or plainly exists to change."""
-    if isinstance(statement.node, _DECLARATIONS):
+@_cached
+def names_changed(statement: Statement) -> set[str]:
+    """The names that a statement binds, or changes as in `xs.append(1)` or `shuffle(xs)`."""
+    if isinstance(statement.node, DECLARATIONS):
         return statement.binds
     changed = set(statement.binds)
     for node in ast.walk(statement.node):
         if is_method_call(node):
             changed.add(root_name(node.value) or "")  # type: ignore[attr-defined]
         elif isinstance(node, ast.Expr):
-            changed |= _handed_to_calls(node)
+            changed |= names_passed(node)
         elif isinstance(node, ast.expr) and isinstance(
             getattr(node, "ctx", 0), ast.Store | ast.Del
         ):
@@ -197,35 +167,12 @@ def _provides(statement: Statement) -> set[str]:
     return changed
 
 
-@_remembered
-def _handed_to_calls(node: ast.AST) -> set[str]:
+@_cached
+def names_passed(node: ast.AST) -> set[str]:
+    """The names whose values a call is given, and so might change."""
     handed = set()
     for call in (each for each in nodes_in(node) if isinstance(each, ast.Call)):
         receiver = [call.func] if isinstance(call.func, ast.Attribute) else []
         values = [*receiver, *call.args, *(keyword.value for keyword in call.keywords)]
         handed |= {root_name(value) or "" for value in values if not isinstance(value, ast.Call)}
     return handed - {""}
-
-
-def _made_by_targets(script: Script, targets: set[str]) -> set[str]:
-    made: set[str] = set()
-    for each in script.setup:
-        decorators = {root_name(d) for d in getattr(each.node, "decorator_list", ())}
-        used = decorators if isinstance(each.node, DEFINITIONS) else each.reads
-        if not (targets | made).isdisjoint(used):
-            made |= each.binds
-    return made
-
-
-def _leading_to(script: Script, names: set[str]) -> set[str]:
-    """The names, and the cell's helpers that use them."""
-    for each in script.setup * 2:  # Twice, for a helper that calls a later one.
-        if isinstance(each.node, DEFINITIONS) and each.reads & names:
-            names = names | each.binds
-    return names
-
-
-@_remembered
-def _forgiving(earlier_check: Statement) -> str:
-    body = textwrap.indent(ast.unparse(earlier_check.node), "    ")
-    return f"try:\n{body}\nexcept Exception:\n    pass"

@@ -1,4 +1,4 @@
-"""Takes one Python statement, or one `>>>` example, from among lines of mixed text."""
+"""Finds one Python statement, or one `>>>` example, in lines that mix prose and Python."""
 
 import ast
 import contextlib
@@ -56,13 +56,13 @@ def indent_of(line: str) -> str:
 
 
 class Boundaries:
-    """Finds where statements end, among lines of which any may be prose."""
+    """Finds where each statement ends. Any of the lines may be prose."""
 
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
-        # From a bracket that never closes, the search runs to the end of the cell. With no limit,
-        # many such lines would take time in the square of their number.
-        self._patience = 5 * MOST_CHARACTERS
+        # A bracket that never closes is searched to the end of the cell. Many such lines would
+        # take quadratic time, so the total search is limited.
+        self._characters_left = 5 * MOST_CHARACTERS
 
     def end_of(self, start: int) -> int:
         """The index after the statement that would begin at `start`."""
@@ -84,17 +84,17 @@ class Boundaries:
             end, decorating = self._logical_end(following), not inside and line.strip()[:1] == "@"
 
     def _logical_end(self, start: int) -> int:
-        if _is_plainly_whole(self._lines[start]):  # Most are, and the tokenizer is slow.
+        if _is_complete(self._lines[start]):  # This skips the slow tokenizer for most lines.
             return start + 1
         with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError, SystemError):
             for token in tokenize.generate_tokens(self._lines_from(start).__next__):
                 if token.type == tokenize.NEWLINE:
                     return start + token.end[0]
                 if token.start[0] > 1 and not token.start[1] and _STANDS_ALONE.match(token.line):
-                    break  # No bracket can hold this, so the one above was left open.
-                if token.string == "\\":  # No Python, and Python 3.11 is slow on the likes of \".
+                    break  # This cannot be inside brackets, so one above was left open.
+                if token.string == "\\":  # Not Python. Going on is very slow in Python 3.11.
                     break
-        if self._patience < 0:
+        if self._characters_left < 0:
             raise TaskError(
                 "The cell has too many lines that seem to begin Python and never end it, such as "
                 f"`{self._lines[start].strip()[:70]}`. {USE_A_VARIABLE}"
@@ -103,14 +103,14 @@ class Boundaries:
 
     def _lines_from(self, start: int) -> Iterator[str]:
         for at in range(start, len(self._lines)):
-            self._patience -= len(self._lines[at]) + 1
-            if self._patience < 0:
+            self._characters_left -= len(self._lines[at]) + 1
+            if self._characters_left < 0:
                 raise ValueError
             yield self._lines[at].lstrip() + "\n"
 
 
-def _is_plainly_whole(line: str) -> bool:
-    """Its brackets pair up, and it has no string, comment or backslash to hide any in."""
+def _is_complete(line: str) -> bool:
+    """Whether its brackets are balanced. False if a string, comment or backslash could hide one."""
     opened, closed = (sum(map(line.count, brackets)) for brackets in ("([{", ")]}"))
     return opened == closed and not any(mark in line for mark in "\"'#\\")
 
@@ -130,7 +130,7 @@ def is_marked_hidden(source: str) -> bool:
 
 
 def without_hidden_mark(output: str) -> str:
-    """An example's output, less any `# hidden` at the end of a line."""
+    """An example's output, without any `# hidden` at the end of a line."""
     kept = []
     for line in output.split("\n"):
         value, mark, comment = line.rpartition("#")
@@ -161,7 +161,7 @@ def _ends_output(line: str, so_far: list[str]) -> bool:
     ):
         return True
     is_first_sentence = _SENTENCE.match(line) and not any(map(_SENTENCE.match, reversed(so_far)))
-    return bool(is_first_sentence and literal("\n".join(so_far)))  # A whole value, then prose.
+    return bool(is_first_sentence and literal("\n".join(so_far)))  # A complete value, then prose.
 
 
 def literal(text: str) -> ast.expr | None:

@@ -1,4 +1,4 @@
-"""Puts the reading together: the task that models see, and the suites that the sandbox runs."""
+"""Reads a Python task: what the models are shown, and the checks that the sandbox runs."""
 
 import ast
 import builtins
@@ -11,41 +11,57 @@ from typing import Any
 from reflexnb.core.errors import TaskError
 from reflexnb.core.records import GIVEN_CLASS, Task, Variable
 from reflexnb.core.secrets import Secrets
-from reflexnb.reading import prose as words
-from reflexnb.reading.checks import sort_out
+from reflexnb.reading import older_versions, prose
+from reflexnb.reading.checks import find_checks, to_script
+from reflexnb.reading.code_or_prose import is_stub
 from reflexnb.reading.describe import describe
-from reflexnb.reading.files import allowed_files, named_files
-from reflexnb.reading.layout import Layout, lay_out
+from reflexnb.reading.files import allowed_files, existing_folders, possible_paths, readable_files
+from reflexnb.reading.layout import Layout, split_cell, split_leniently
 from reflexnb.reading.limits import refuse_unusable
 from reflexnb.reading.request import TaskRequest
-from reflexnb.reading.roles import Cell, Names, assign_names
-from reflexnb.reading.script import Script, to_checks
+from reflexnb.reading.script import Script
+from reflexnb.reading.self_comparisons import refuse_self_comparisons
 from reflexnb.reading.source import DEFINITIONS, IMPORTS, Statement
+from reflexnb.reading.steps import to_steps
+from reflexnb.reading.targets import Cell, Names, assign_names
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
 from reflexnb.sandbox.names import called_name, dotted_names, nodes_in
 from reflexnb.sandbox.suite import Suite
 
-_CHECK = re.compile(r"^[^\S\n]*(assert\b|>>> |def test_)", re.MULTILINE)
+_PLAIN_CHECK = re.compile(r"^[^\S\n]*(assert\b|>>> |def test_)", re.MULTILINE)
+_HIDDEN_MARK = re.compile(r"# *hidden( checks?| tests?)?\W*$", re.MULTILINE | re.IGNORECASE)
+_POSSIBLE_CHECK = re.compile(r"assert|raise|>>>|def test|#.*hidden|^\s*[\w.]+\(", re.M | re.I)
 _MAKES_TABLE = re.compile(r"DataFrame|Series|(as)?array|tensor|read_\w+|arange|linspace|zeros|ones")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    """What a request was read as."""
+
     task: Task
     visible: Suite
     hidden: Suite
     inputs: Mapping[str, Any] = field(default_factory=dict)
-    """All that the candidate can use."""
+    """The variables that the solution can use."""
     imports: Mapping[str, str] = field(default_factory=dict)
     """For each name that the cell or notebook imports, the statement that does so."""
     stub: str = ""
     notes: tuple[str, ...] = ()
+    has_hidden_lines: bool = False
 
 
 def seems_to_have_checks(request: TaskRequest) -> bool:
-    """A quick look, for kinds of task that do not read the text as Python."""
-    return bool(request.checks.strip() or _CHECK.search(request.text))
+    """For kinds of task that send their whole text to a model, and would never run a check."""
+    text = request.text
+    if request.checks.strip() or _PLAIN_CHECK.search(text) or _HIDDEN_MARK.search(text):
+        return True
+    if not _POSSIBLE_CHECK.search(text):
+        return False
+    # A question may quote code that raises, so in a fence only a check marked hidden counts.
+    checks = find_checks(split_leniently(text).statements, request.variables)
+    unquoted = split_leniently(re.sub(r"(?s)```.*?```", "", text)).statements
+    return any(each.hidden for each in checks) or any(find_checks(unquoted, request.variables))
 
 
 def read_request(request: TaskRequest, secrets: Secrets, targets: Sequence[str] = ()) -> Reading:
@@ -73,23 +89,24 @@ def read_task(
     files: Mapping[str, str] | None = None,
     first_line: int = 1,
 ) -> Reading:
-    """`made_before` is what this same cell bound earlier, which a fresh kernel would not have."""
+    """`made_before` are names that this cell bound earlier. They are treated as undefined."""
     variables = {name: value for name, value in variables.items() if name not in made_before}
     secrets.learn_from(f"{text}\n{checks}")
     sources = secrets.scrub((text, checks))
-    cell = read_cell(lay_out(*sources, first_line), variables)
+    cell = read_cell(split_cell(*sources, first_line), variables, made_before)
     if not cell.layout.task:
         raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
     names = assign_names(cell, targets)
     if any(each.binds & set(names.targets) for each in cell.script.setup):
         # The checks would test the cell's own version, so read that as part of the task.
-        cell = read_cell(lay_out(*sources, first_line, names.targets), variables)
+        cell = read_cell(split_cell(*sources, first_line, names.targets), variables, made_before)
     layout, script, wording = cell.layout, cell.script, cell.layout.task
     _require_left_to_solution(script, names.targets)
     known = {name: value for name, value in variables.items() if name not in names.targets}
+    known |= _older_versions(cell, names.targets)
     given = _given(layout, script, names)
     shown = [each for each in script.statements if not each.hidden]
-    # A class gives no answer away, and a solution often has to return an instance of it.
+    # The solution gets the checks' classes, since it often has to return an instance.
     classes = [
         name for name in _reads([*shown, *layout.stubs]) if isinstance(known.get(name), type)
     ]
@@ -101,15 +118,17 @@ def read_task(
         used = {**inputs, **{name: known[name] for name in _reads(statements) if name in known}}
         refuse_unusable(used)
         nodes = [each.node for each in statements]
-        found = named_files(wording, nodes, used.values())
+        paths = possible_paths(wording, nodes, used.values())
         job = Job(
             code=None,
             targets=names.targets,
-            checks=to_checks(script, checks, names.targets, given),
+            checks=to_steps(script, checks, names.targets, given, cell.helpers),
             given="\n".join(each.source for each in given),
             inputs=tuple(inputs),
             guarded=_guarded(statements, used, names.targets),
-            files={**found, **(files or {})},
+            files={**readable_files(paths), **(files or {})},
+            folders=existing_folders(paths),
+            keep_values=True,
         )
         return Suite(
             job=job,
@@ -122,7 +141,7 @@ def read_task(
 
     visible = suite([check for check in script.checks if not check.hidden], shown)
     hidden_checks = [check for check in script.checks if check.hidden]
-    parts = {path: value for path, (_, value) in words.braced(layout.prose, known).items()}
+    parts = {path: value for path, (_, value) in prose.braced(layout.prose, known).items()}
     for_checks = {name: v for name, v in visible.variables.items() if name not in inputs}
     task = Task(
         text="\n\n".join([*(each.source for each in given), wording]),
@@ -137,7 +156,7 @@ def read_task(
         inputs=described({**inputs, **parts}, secrets),
         check_variables=described(for_checks, secrets),
     )
-    notes = [*map(str, layout.doubts), *words.near_misses(layout.prose, variables)]
+    notes = [*map(str, layout.mistakes), *prose.near_misses(layout.prose, variables)]
     if secrets.mask(text + checks) != text + checks:
         notes.append("The cell holds a secret. Models and the sandbox get [secret] in its place.")
     return Reading(
@@ -148,15 +167,39 @@ def read_task(
         imports=_import_lines(shown, known) | _given_classes(given, inputs),
         stub=layout.stubs[-1].source if layout.stubs else "",
         notes=tuple(notes),
+        has_hidden_lines=len(shown) < len(script.statements),
     )
 
 
-def read_cell(layout: Layout, variables: Mapping[str, Any]) -> Cell:
-    script = _without_formulas(layout, sort_out(layout.statements, variables), variables)
+def read_cell(
+    layout: Layout, variables: Mapping[str, Any], made_before: Collection[str] = ()
+) -> Cell:
+    read = set(_reads(layout.statements))
+    older = [
+        older_versions.renamed(stub, name)
+        for stub in layout.stubs
+        for name in stub.binds
+        if name + older_versions.SUFFIX in read and not is_stub(stub.node, stub.source)
+    ]
+    statements = [*older, *layout.statements]
+    script = _without_formulas(layout, to_script(statements, variables), variables)
     for each in script.statements:
         if each.hidden:
             layout.drop_comments_above(each)
-    return Cell(layout, script, variables)
+    return Cell(layout, script, variables, made_before)
+
+
+def _older_versions(cell: Cell, targets: Sequence[str]) -> dict[str, Any]:
+    """The values for `NAME_before`. Refuses checks that need one and call NAME instead."""
+    read, found = set(_reads(cell.script.statements)) - set(targets), {}
+    pasted = {name for s in cell.layout.stubs if not is_stub(s.node, s.source) for name in s.binds}
+    for name in targets:
+        before = name + older_versions.SUFFIX
+        older = [cell.variables[each] for each in (before, name) if each in cell.variables]
+        refuse_self_comparisons(cell.script, name, bool(older) or name in pasted)
+        if older and before in read and name not in pasted:
+            found[before] = older_versions.detached(older[0], name)
+    return found
 
 
 def _require_left_to_solution(script: Script, targets: Sequence[str]) -> None:
@@ -173,7 +216,7 @@ def _reads(statements: Iterable[Statement]) -> list[str]:
 
 
 def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, Any]) -> Script:
-    """`area = width * height` or `f(x)` among the prose parses, but serves no check."""
+    """Moves lines such as `area = width * height` back to the prose, if no check uses them."""
     defined = {*variables, *vars(builtins), *_reads(script.checks)}
     defined.update(*(each.binds for each in script.statements), *(s.binds for s in layout.stubs))
     last_read = {name: n for n, each in enumerate(script.statements) for name in each.reads}
@@ -184,7 +227,7 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
         is_read = any(last_read.get(name, -1) > place for name in each.binds)
         unused, is_last = is_simple and not each.hidden and not is_read, place >= last_check
         called = {root_name(n) for n in nodes_in(each.node) if isinstance(n, ast.Call)}
-        if unused and not layout.settled and each.reads - defined - called and not is_last:
+        if unused and not layout.has_separator and each.reads - defined - called and not is_last:
             layout.text[each.line] = each.source
             continue
         if unused and is_last and isinstance(each.node, ast.Expr) and script.checks:
@@ -200,11 +243,11 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
 
 
 def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
-    """Set-up that belongs to the task: what stands above a stub, classes, and what prose names."""
+    """The set-up that the solution gets too: classes, lines above a stub, and what prose names."""
     last_stub = max((stub.line for stub in layout.stubs), default=0)
     defined = {name for each in script.setup for name in each.binds}
     tables = {name for each in script.setup if _makes_table(each) for name in each.binds}
-    mentions = words.mentions(layout.prose, defined)
+    mentions = prose.mentions(layout.prose, defined)
     named = {m.name for m in mentions if m.in_backticks or m.name in tables}
     named |= defined & set(re.findall(r"\{(\w+)\}", layout.prose))
     usable = [
@@ -245,7 +288,7 @@ def described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, ..
 
 
 def _imported(statements: list[Statement]) -> dict[str, str]:
-    """From each name that the cell imports to its module."""
+    """Maps each name that the cell imports to its module."""
     modules: dict[str, str] = {}
     importing = (each for each in statements if "import" in each.source)
     for node in (node for each in importing for node in ast.walk(each.node)):
@@ -259,6 +302,7 @@ def _imported(statements: list[Statement]) -> dict[str, str]:
 def _guarded(
     statements: list[Statement], used: Mapping[str, Any], targets: Sequence[str]
 ) -> tuple[str, ...]:
+    """The built-ins and module members that the checks use, as dotted names."""
     modules = _imported(statements)
     modules |= {name: v.__name__ for name, v in used.items() if isinstance(v, ModuleType)}
     guarded = {f"builtins.{name}" for name in _reads(statements) if name not in targets}

@@ -22,6 +22,7 @@ from reflexnb.reading.options import OPTIONS
 from reflexnb.sandbox import databases
 from reflexnb.sandbox.jobs import SandboxError
 from reflexnb.sandbox.names import free_names, parse
+from reflexnb.sandbox.namespaces import is_solution_module
 
 JUDGED_AGAIN = ("evaluator", "env")
 """The options whose objects a replay runs again."""
@@ -140,7 +141,8 @@ class Keys:
             return value.co_code, value.co_consts, value.co_names
         if isinstance(value, type):
             methods = {k: v for k, v in vars(value).items() if isinstance(v, FunctionType)}
-            return value.__name__, methods if value.__module__ == "__main__" else None
+            is_own = value.__module__ == "__main__" or is_solution_module(value.__module__)
+            return value.__name__, methods if is_own else None
         if value.__globals__.get("__spec__") and "-packages" in value.__code__.co_filename:
             return value.__module__, value.__qualname__  # An installed function.
         return self.function_content(value)

@@ -1,4 +1,4 @@
-"""The host's handle on a sandbox."""
+"""Starts a sandbox and talks to it. This is the part that runs in the person's process."""
 
 import contextlib
 import json
@@ -12,11 +12,11 @@ import threading
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from reflexnb.sandbox import levels, visible
+from reflexnb.sandbox import levels, python_paths
 from reflexnb.sandbox.jobs import Job, Outcome, Report, SandboxError
 
 if TYPE_CHECKING:
-    from reflexnb.sandbox.packing import Parcel
+    from reflexnb.sandbox.packing import PackedVariable
 
 _BOOT = (
     "import sys; sys.path.append(sys.argv.pop()); from reflexnb.sandbox.server import main; main()"
@@ -26,30 +26,35 @@ _PASSED_ON = ("TZ", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 class Sandbox:
-    """A warm fork server. Calls block; `close`, from any thread, cuts one short."""
+    """Starts a fork server and sends it jobs. Calls block, and `close` ends one from any thread."""
 
     def __init__(
         self,
         *,
         files: Iterable[str] = (),
+        folders: Iterable[str] = (),
         modules: Mapping[str, str] | None = None,
         level: levels.Level | None = None,
     ) -> None:
+        """`files` and `folders` must cover those of every job that it will be sent."""
         self.level = level or levels.strongest()
-        self._files, self._modules = list(files), dict(modules or {})
-        self._loads: list[object] = []
+        self._files, self._folders, self._modules = list(files), list(folders), dict(modules or {})
+        self._loads: list[tuple[object, ...]] = []
         self._process: subprocess.Popen[bytes] | None = None
         self._scratch = ""
         self._closed = False
         self._lifecycle = threading.Lock()
 
     def load(
-        self, parcels: Collection["Parcel"], inputs: Collection[str], modules: Iterable[str] = ()
+        self,
+        variables: Collection["PackedVariable"],
+        inputs: Collection[str],
+        modules: Iterable[str] = (),
     ) -> None:
         """Copy variables in and import modules, once for all later jobs."""
-        needed = sorted({*modules, *(name for parcel in parcels for name in parcel.modules)})
-        request = (needed, [(p.name, p.data, p.name in inputs) for p in parcels])
-        reply = self._exchange(request)
+        needed = sorted({*modules, *(name for each in variables for name in each.modules)})
+        arguments = needed, [(each.name, each.data, each.name in inputs) for each in variables]
+        reply = self._call("load", *arguments)
         if reply is None:
             raise SandboxError(
                 "The sandbox ended while it was starting or loading variables. If they are very "
@@ -60,21 +65,36 @@ class Sandbox:
                 f"`{reply['unloadable']}` cannot be rebuilt in the sandbox ({reply['error']}). "
                 "Put its data into a plain variable first, or pass --sandbox off."
             )
-        self._loads.append(request)
+        self._loads.append(arguments)
 
     def run(self, job: Job) -> Report:
-        reply = self._exchange(job)
+        reply = self._call("run", job)
         if reply is None:
             lost = Outcome(status="failed", detail="the sandbox ended while the code was running")
-            return Report(outcomes=(lost,) * len(job.checks))
-        outcomes = (Outcome(status=status, detail=detail) for status, detail in reply["outcomes"])
+            return Report(outcomes=tuple(lost for check in job.checks if check.reported))
+        outcomes = (Outcome(status=s, detail=d, closeness=c) for s, d, c in reply["outcomes"])
         return Report(
             outcomes=tuple(outcomes), output=reply["output"], figures=tuple(reply["figures"])
         )
 
+    def saved_values(self, code: str) -> bytes | None:
+        """The pickle of what `code` computed in a job with `keep_values`, if there was one.
+
+        The solution made these bytes, so loading them is as dangerous as running it. Raises
+        SandboxError, with the reason, if the values could not be saved.
+        """
+        reply = self._call("saved_values", code) or {"problem": "the sandbox ended"}
+        if reply.get("problem"):
+            raise SandboxError(reply["problem"])
+        return reply["data"] or None
+
+    def forget_values(self, code: str) -> None:
+        self._call("forget_values", code)
+
     def close(self) -> None:
         self._closed = True
         self._stop()
+        self._loads = []  # They hold a pickle of every variable.
 
     def __enter__(self) -> Self:
         return self
@@ -82,27 +102,34 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _exchange(self, request: object) -> dict[str, Any] | None:
+    def _call(self, method: str, *arguments: object) -> dict[str, Any] | None:
         try:
             process = self._process or self._start()
             assert process.stdin
             assert process.stdout
-            pickle.dump(request, process.stdin, protocol=5)
+            pickle.dump((method, arguments), process.stdin, protocol=5)
             process.stdin.flush()
-            return dict(json.loads(process.stdout.readline()))
+            reply = dict(json.loads(process.stdout.readline()))
+            return reply | {"data": process.stdout.read(reply["size"])}
         except (OSError, ValueError):
             self._stop()
             return None
 
     def _start(self) -> subprocess.Popen[bytes]:
-        readable = [*visible.system_paths(), *map(visible.folder_of, self._modules.values())]
-        command = [sys.executable, "-BsP", "-c", _BOOT, os.path.dirname(visible.PACKAGE)]
+        readable = [
+            *python_paths.system_paths(),
+            *map(python_paths.folder_of, self._modules.values()),
+        ]
+        command = [sys.executable, "-BsP", "-c", _BOOT, os.path.dirname(python_paths.PACKAGE)]
+        private = []
+        if self.level == "full":
+            private = levels.private_folders(self._folders, self._files, readable)
         with self._lifecycle:
             if self._closed:
                 raise ValueError("closed")
             if self.level == "full":
                 scratch = levels.SCRATCH_IN_BUBBLEWRAP
-                command = levels.bubblewrap([*readable, *self._files]) + command
+                command = levels.bubblewrap(readable, self._files, private) + command
             else:
                 scratch = self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="reflexnb-"))
             self._process = process = subprocess.Popen(
@@ -112,19 +139,23 @@ class Sandbox:
                 stderr=subprocess.DEVNULL,
                 env=_environment(scratch),
                 cwd="/",
-                start_new_session=True,  # Interrupt is for the kernel alone.
+                start_new_session=True,  # So that Interrupt reaches only the kernel.
             )
         assert process.stdin
         settings = {
             "level": self.level,
             "scratch": scratch,
             "readable": readable,
-            "path": visible.import_path(),
+            "private": private,
+            # multiprocessing.Manager needs Unix sockets. Under bubblewrap the only ones in reach
+            # are the job's own, unless a folder of the person's is mounted, which could hold one.
+            "local_sockets": self.level == "full" and not any(map(os.path.isdir, self._files)),
+            "path": python_paths.import_path(),
             "modules": self._modules,
         }
         pickle.dump(settings, process.stdin)
-        for request in self._loads:  # Only if an earlier server was lost.
-            self._exchange(request)
+        for arguments in self._loads:  # There are some only if an earlier server was lost.
+            self._call("load", *arguments)
         return process
 
     def _stop(self) -> None:
@@ -154,7 +185,7 @@ def _environment(scratch: str) -> dict[str, str]:
         "TMPDIR": scratch,
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
-        "PYTHONHASHSEED": "0",  # A replay must meet the verdicts that were recorded.
+        "PYTHONHASHSEED": "0",  # So that a replay gives the verdicts that were recorded.
         "MPLBACKEND": "Agg",
         # Thread pools and arenas reserve address space, which the memory limit counts.
         "ARROW_DEFAULT_MEMORY_POOL": "system",

@@ -1,4 +1,4 @@
-"""What a worker gives up before it runs untrusted code: Linux's Landlock, seccomp and rlimits."""
+"""Restricts a worker before it runs untrusted code, with Linux's Landlock, seccomp and rlimits."""
 
 import contextlib
 import ctypes
@@ -18,6 +18,7 @@ _syscall, _prctl = _libc.syscall, getattr(_libc, "prctl", None)
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_AF_UNIX = 1
 _NO_NEW_PRIVILEGES, _SET_SECCOMP = 38, 22
 
 # Call numbers on x86-64 and on 64-bit Arm.
@@ -70,18 +71,24 @@ def file_rules(readable: Iterable[str], writable: Iterable[str]) -> int | None:
 
 
 @cache
-def call_filter(has_mounts: bool) -> tuple[bytes, object] | None:
-    """A seccomp program, with the buffer that it points to."""
+def call_filter(has_mounts: bool, local_sockets: bool) -> tuple[bytes, object] | None:
+    """A seccomp program that denies system calls, with the buffer that must outlive it."""
     if not has_seccomp():
         return None
     column, architecture, _ = _MACHINES[os.uname().machine]
     calls = {**_ALWAYS_DENIED, **({} if has_mounts else _DENIED_WITHOUT_MOUNTS)}
     denied = [number for pair in calls.values() if (number := pair[column]) is not None]
     load, jump_if_equal, jump_if_at_least, give = 0x20, 0x15, 0x35, 0x06
+    allow_unix_sockets = [
+        (jump_if_equal, 0, 2, _ALWAYS_DENIED["socket"][column]),
+        (load, 0, 0, 16),  # The first argument, which is the address family.
+        (jump_if_equal, len(denied) + 1, len(denied) + 2, _AF_UNIX),
+    ] * local_sockets
     program = [
         (load, 0, 0, 4),
-        (jump_if_equal, 0, len(denied) + 3, architecture),
+        (jump_if_equal, 0, len(denied) + len(allow_unix_sockets) + 3, architecture),
         (load, 0, 0, 0),
+        *allow_unix_sockets,
         (jump_if_at_least, len(denied) + 1, 0, 0x40000000),  # x32 numbers
         *((jump_if_equal, len(denied) - place, 0, n) for place, n in enumerate(denied)),
         (give, 0, 0, 0x7FFF0000),
@@ -92,7 +99,7 @@ def call_filter(has_mounts: bool) -> tuple[bytes, object] | None:
 
 
 def drop_privileges() -> None:
-    """For the server, and so for all of its workers."""
+    """The server calls this once, and its workers inherit the result."""
     if not _prctl:
         return
     _checked(_prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0))
@@ -110,7 +117,7 @@ def mapped_bytes() -> int:
 
 
 def confine(rules: int | None, calls: tuple[bytes, object] | None, address_space: int) -> None:
-    """For a worker. If a step fails it raises, and no untrusted code runs."""
+    """Confine the calling worker. If a step fails this raises, so no untrusted code runs."""
     limits = {resource.RLIMIT_FSIZE: FILE_BYTES, resource.RLIMIT_CORE: 0}
     if sys.platform == "linux":
         limits[resource.RLIMIT_AS] = address_space

@@ -1,4 +1,4 @@
-"""SQLite and DuckDB connections, which travel as snapshots of their contents."""
+"""Describes SQLite and DuckDB connections, and copies them as snapshots of their contents."""
 
 import sqlite3
 import tempfile
@@ -30,7 +30,7 @@ def schema(connection: Any) -> str:
 
 
 def snapshot(connection: Any) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-    """A function that makes a private copy, and its arguments, as pickle wants them."""
+    """A function that makes a private copy, and its arguments, in the form of `__reduce__`."""
     if kind_of(connection) == "sqlite3":
         cursor = sqlite3.Cursor(connection)
         pages, size = (cursor.execute(f"pragma page_{n}").fetchone()[0] for n in ("count", "size"))

@@ -1,215 +1,185 @@
-"""Runs a candidate and its checks in this process. Isolation is the caller's business."""
+"""Runs a job's set-up lines and checks in this process. The caller provides any isolation.
 
+They run once each, in order and in one namespace, as they would in a notebook cell. So the
+solution's state lasts from one check to the next. Unlike in a cell, a failed check does not stop
+the later ones, and what a check does to the person's data is undone.
+"""
+
+import ast
 import builtins
 import contextlib
-import copy
-import io
-import pickle
-import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from types import BuiltinFunctionType, FunctionType, ModuleType
+import re
+from collections.abc import Callable
 from typing import Any
 
-from reflexnb.sandbox import testcases
-from reflexnb.sandbox.explain import describe_error, explain
-from reflexnb.sandbox.instrument import ASSERTED, SEEN, Span, instrumented
-from reflexnb.sandbox.jobs import CANDIDATE_FILE, Check, Job, Outcome
-from reflexnb.sandbox.placeholders import Unavailable
+from reflexnb.sandbox import figures, guards, testcases
+from reflexnb.sandbox.explain import explain
+from reflexnb.sandbox.fresh_data import FreshData
+from reflexnb.sandbox.instrument import ASSERTED, SEEN, Seen, compiled, step_filename
+from reflexnb.sandbox.jobs import PASSED, Check, Job, Outcome
+from reflexnb.sandbox.namespaces import functions_in, names_used, reachable
+from reflexnb.sandbox.solution import Solution
 
-MODULE_NAME = "solution"
-PASSED = Outcome(status="passed")
-
-_CODE = (type, FunctionType, BuiltinFunctionType, ModuleType)
-
-
-@dataclass
-class Variables:
-    """The candidate has copies of its own, so it cannot change what checks compare against."""
-
-    for_checks: dict[str, Any] = field(default_factory=dict)
-    for_candidate: dict[str, Any] = field(default_factory=dict)
-    helper_scopes: list[dict[str, Any]] = field(default_factory=list)
+_PATCHES = r"\.\w+ = |patch|setattr|reload"
 
 
-def program_of(check: Check) -> str:
-    return check.setup if check.kind == "example" else f"{check.setup}\n{check.source}".lstrip("\n")
+def display(*values: object, **_: object) -> None:
+    """Stands in for IPython's `display`, which is a built-in in a notebook."""
+    for value in values:
+        print(repr(value))
 
 
-@contextlib.contextmanager
-def solution_module(contents: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A namespace that is importable while it is in use, as dataclasses require."""
-    module, other = ModuleType(MODULE_NAME), sys.modules.get(MODULE_NAME)
-    vars(module).update(contents)
-    sys.modules[MODULE_NAME] = module
-    try:
-        yield vars(module)
-    finally:
-        sys.modules.pop(MODULE_NAME, None)
-        if other:
-            sys.modules[MODULE_NAME] = other
+def runner_for(job: Job, namespace: dict[str, Any], solution: Solution) -> "CheckRunner":
+    return (CheckRunner if job.code is not None else DryRunner)(job, namespace, solution)
 
 
-def deep_copy(value: Any) -> Any:
-    """What cannot be copied, such as a socket, is shared."""
-    for make_copy in (_through_pickle, copy.deepcopy):
-        with contextlib.suppress(Exception):
-            return make_copy(value)
-    return value
+class CheckRunner:
+    """Call `run` or `skip` once for each step, in order."""
+
+    def __init__(self, job: Job, namespace: dict[str, Any], solution: Solution) -> None:
+        self._job, self._namespace, self._solution = job, namespace, solution
+        self._data = FreshData(namespace)
+        self._failed_setup: dict[int, Outcome] = {}
+        self._watches_wildcards = guards.may_make_wildcards(job)
+        self._figures_of_checks: set[int] = set()
+
+    def run(self, index: int) -> Outcome:
+        check = self._job.checks[index]
+        if failure := next(filter(None, map(self._failed_setup.get, check.needs)), None):
+            return self.skip(index, failure)
+        if check.uses_solution:  # Otherwise it would draw on top of the last check's figure.
+            figures.close(self._figures_of_checks)
+            self._figures_of_checks.clear()
+        open_before = figures.open_figures()
+        self._data.save(self._data_names(index, check))
+        if self._watches_wildcards:
+            with guards.watching_results(self._job.filename) as wildcards:
+                outcome = self._execute(index, check)
+            if wildcards:
+                outcome = Outcome(status="failed", detail=guards.WILDCARD)
+        else:
+            outcome = self._execute(index, check)
+        self._data.restore()
+        if check.kind != "setup":
+            self._figures_of_checks |= figures.open_figures() - open_before
+        if replaced := self._solution.originals.replaced(only_code=True):
+            if re.search(_PATCHES, check.program):  # The person's own code may patch a library.
+                self._solution.originals.accept_changes()
+            else:
+                outcome = Outcome(status="failed", detail=replaced)
+        return outcome if outcome is PASSED else self.skip(index, outcome)
+
+    def skip(self, index: int, outcome: Outcome) -> Outcome:
+        """Record a step as failed, without running it."""
+        if self._job.checks[index].kind == "setup":
+            self._failed_setup[index] = outcome
+        return outcome
+
+    def _data_names(self, index: int, check: Check) -> set[str]:
+        """The person's data that a step can reach, and must leave as it found it."""
+        if check.kind == "setup" or index == len(self._job.checks) - 1:
+            return set()
+        names: set[str] = set()
+        with contextlib.suppress(SyntaxError):  # Executing it will report that.
+            names |= names_used(compiled(check, index, self._job.targets).code)
+            if check.kind == "example":
+                names |= names_used(compile(check.source, "", "exec"))
+        # What the solution's own helpers keep, such as a log of calls, is part of its state.
+        shared = (*self._job.inputs, *self._solution.given)
+        helpers = [name for name in shared if functions_in(self._namespace.get(name))]
+        lasting = reachable([*self._job.targets, *check.lasting, *helpers], self._namespace)
+        return reachable(names, self._namespace) - lasting
+
+    def _execute(self, index: int, check: Check) -> Outcome:
+        namespace, seen, asserted = self._namespace, Seen(), set[bool]()
+        namespace.update({SEEN: self._recorder(seen), ASSERTED: lambda: asserted.add(True)})
+        try:
+            code, must_assert, _ = compiled(check, index, self._job.targets)
+            testcases.awaited(eval(code, namespace))
+            if check.kind == "example":
+                return testcases.run_example(check, step_filename(index), namespace)
+            if check.kind == "test":
+                name = getattr(ast.parse(check.source).body[0], "name", "")
+                testcases.run_test(namespace[name], namespace)
+            if must_assert and not asserted:
+                return Outcome(status="failed", detail="no assertion ran, so nothing was checked")
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return explain(error, self._job, index, seen)
+        return PASSED
+
+    def _recorder(self, seen: Seen) -> Callable[[Any, object], object]:
+        # A check may use a wildcard of its own, such as `{"id": ANY}`.
+        looks = self._watches_wildcards and not guards.checks_use_wildcards(self._job)
+
+        def record(where: Any, value: object) -> object:
+            seen.pop(where, None)  # The order of the dict is the order of evaluation.
+            seen[where] = value
+            if looks and guards.holds_wildcard(value):
+                raise AssertionError(guards.WILDCARD)
+            return value
+
+        return record
 
 
-def _through_pickle(value: Any) -> Any:
-    """deepcopy would leave the lists in a DataFrame's cells shared. Code stays the same object."""
-    code: dict[int, object] = {}
-
-    class Writer(pickle.Pickler):
-        def persistent_id(self, part: object) -> int | None:
-            if not isinstance(part, _CODE):
-                return None
-            code[id(part)] = part
-            return id(part)
-
-    class Reader(pickle.Unpickler):
-        def persistent_load(self, key: int) -> object:
-            return code[key]
-
-    file = io.BytesIO()
-    Writer(file, protocol=5).dump(value)
-    file.seek(0)
-    return Reader(file).load()
-
-
-def run_candidate(job: Job, variables: Variables, own: dict[str, Any]) -> dict[str, Any] | Outcome:
-    """The namespace for the checks, or the outcome that they all share."""
-    given = {"__name__": MODULE_NAME, **variables.for_checks}
-    try:
-        exec(job.given, given)
-    except Exception as error:
-        return Outcome(status="broken", detail=describe_error(error, job))
-    if job.code is None:
-        return given
-    made = {
-        name: value if name == "__builtins__" else deep_copy(value)
-        for name, value in given.items()
-        if variables.for_checks.get(name, given) is not value
-    }
-    own.update({name: variables.for_candidate[name] for name in job.inputs}, **made)
-    before = [_resolve(name) for name in job.guarded]
-    try:
-        exec(compile(job.code, CANDIDATE_FILE, "exec", optimize=0), own)
-    except Unavailable as error:
-        return Outcome(status="broken", detail=str(error))
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        return Outcome(status="failed", detail=describe_error(error, job))
-    for name, original in zip(job.guarded, before, strict=True):
-        if original is not None and _resolve(name) is not original:
-            return Outcome(status="failed", detail=f"the code replaced {name}, which checks use")
-    if missing := [name for name in job.targets if name not in own]:
-        return Outcome(status="failed", detail=f"the code does not define {', '.join(missing)}")
-    targets = {name: own[name] for name in job.targets}
-    for scope in (given, *variables.helper_scopes):
-        scope.update(targets)
-    return given
-
-
-def run_check(check: Check, namespace: dict[str, Any], job: Job) -> Outcome:
-    if job.code is None:
-        return _try_out(check, namespace, job)
-    program, seen = program_of(check), dict[Span, object]()
-
-    def see(where: Span, value: object) -> object:
-        seen[where] = value
-        if type(value).__module__ == MODULE_NAME and _equals_anything(value):
-            raise AssertionError("the result claims to equal anything")
-        return value
-
-    asserted: set[bool] = set()
-    namespace.update({SEEN: see, ASSERTED: lambda: asserted.add(True)})
-    if "display" not in job.targets:
-        namespace.setdefault("display", print)  # A built-in in a notebook.
-    try:
-        code, must_assert, _ = instrumented(program, job.targets)
-        testcases.awaited(eval(code, namespace))
-        if check.kind == "example":
-            mismatch = testcases.example_mismatch(check, namespace)
-            return Outcome(status="failed", detail=mismatch) if mismatch else PASSED
-        if check.kind == "test":
-            testcases.run_test(namespace[_defined_name(check.source)], namespace)
-        if must_assert and not asserted:
-            return Outcome(status="failed", detail="no assertion ran, so nothing was checked")
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        return explain(error, check.source if _in_example(check, error) else program, seen, job)
-    return PASSED
-
-
-def has_nothing_to_try(job: Job) -> bool:
-    """Trying a check out ends at its first use of a target, and most checks open with one."""
-    if job.code is not None or job.given or job.compiler:
-        return False
-    try:
-        programs = [instrumented(program_of(check), job.targets) for check in job.checks]
-    except SyntaxError:
-        return False
-    return all(program.first_name in job.targets for program in programs)
-
-
-class _Reached(BaseException):
+class _ReachedTarget(BaseException):
     pass
 
 
-class _WithoutTargets(dict[str, Any]):
-    targets: Iterable[str] = ()
+class _BuiltinsWithoutTargets(dict[str, Any]):
+    """Python looks here last, so this sees each use of a target that does not exist yet."""
+
+    targets: tuple[str, ...] = ()
     reached = False
 
     def __missing__(self, name: str) -> Any:
         if name not in self.targets:
             raise KeyError(name)
         self.reached = True
-        raise _Reached
+        raise _ReachedTarget
 
 
-def _try_out(check: Check, namespace: dict[str, Any], job: Job) -> Outcome:
-    """A check that fails before it first uses a target would fail for every candidate."""
-    from dataclasses import replace
+class DryRunner(CheckRunner):
+    """Runs the checks with no solution. One that fails before it uses a target is broken."""
 
-    trial = _WithoutTargets({name: v for name, v in namespace.items() if name not in job.targets})
-    trial.targets = job.targets
-    outcome = run_check(check, trial, replace(job, code=""))
-    uses_target = any(name in check.setup + check.source for name in job.targets)
-    through_helper = any(f"name '{name}' is not defined" in outcome.detail for name in job.targets)
-    if outcome.status == "passed" or trial.reached or through_helper:
-        return PASSED
-    if outcome.status == "failed" and not uses_target and "FileNotFoundError" in outcome.detail:
-        return PASSED  # It may be the candidate's job to write that file.
-    return Outcome(status="broken", detail=outcome.detail)
+    def __init__(self, job: Job, namespace: dict[str, Any], solution: Solution) -> None:
+        super().__init__(job, namespace, solution)
+        kept = {name: value for name, value in vars(builtins).items() if name not in job.targets}
+        namespace["__builtins__"] = self._builtins = _BuiltinsWithoutTargets(kept)
+        self._builtins.targets = job.targets
+        self._unfinished: set[int] = set()
 
+    def run(self, index: int) -> Outcome:
+        check, targets = self._job.checks[index], self._job.targets
+        looks_at_effects = self._unfinished and not check.uses_solution and check.kind != "setup"
+        if looks_at_effects or self._unfinished.intersection(check.needs):
+            self._unfinished.add(index)
+            return PASSED
+        self._builtins.reached = False
+        outcome = super().run(index)
+        if outcome is PASSED and not self._builtins.reached:
+            return PASSED
+        in_helper = any(f"name '{name}' is not defined" in outcome.detail for name in targets)
+        uses_target = any(name in check.setup + check.source for name in targets)
+        # It may be the solution's job to write that file, unless the file is what it is given.
+        awaits_file = "FileNotFoundError" in outcome.detail and not uses_target
+        if self._builtins.reached or in_helper or (awaits_file and not self._feeds_target(index)):
+            self._unfinished.add(index)
+            return PASSED
+        return self.skip(index, Outcome(status="broken", detail=outcome.detail))
 
-def _in_example(check: Check, error: BaseException) -> bool:
-    entry = error.__traceback__ and error.__traceback__.tb_next
-    return bool(entry and entry.tb_frame.f_code is testcases.example_mismatch.__code__)
-
-
-def _defined_name(source: str) -> str:
-    import ast
-
-    return str(getattr(ast.parse(source).body[0], "name", ""))
-
-
-def _resolve(dotted: str) -> object:
-    module, *path = dotted.split(".")
-    found: object = builtins if module == "builtins" else sys.modules.get(module)
-    for name in path:
-        if not isinstance(found, ModuleType):
-            break
-        found = vars(found).get(name)
-    return found
+    def _feeds_target(self, index: int) -> bool:
+        readers = (check for check in self._job.checks if index in check.needs)
+        return any(name in check.source for check in readers for name in self._job.targets)
 
 
-def _equals_anything(value: object) -> bool:
-    with contextlib.suppress(Exception):
-        return (value == object()) is True
-    return False
+def has_nothing_to_try(job: Job) -> bool:
+    """Whether a dry run is pointless, because every step begins by using a target."""
+    if job.code is not None or job.given or job.compiler:
+        return False
+    try:
+        steps = [compiled(check, index, job.targets) for index, check in enumerate(job.checks)]
+    except SyntaxError:
+        return False
+    return all(step.first_name in job.targets for step in steps)

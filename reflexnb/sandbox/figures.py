@@ -1,4 +1,4 @@
-"""What checked code has drawn with Matplotlib."""
+"""Collects the Matplotlib figures that checked code has drawn."""
 
 import contextlib
 import io
@@ -13,6 +13,11 @@ _LONGEST = 200_000
 def open_figures() -> set[int]:
     pyplot = sys.modules.get("matplotlib.pyplot")
     return set(pyplot.get_fignums()) if pyplot else set()
+
+
+def close(numbers: Collection[int]) -> None:
+    for number in numbers:
+        sys.modules["matplotlib.pyplot"].close(number)
 
 
 def drawn(but_for: Collection[int] = ()) -> list[str]:

@@ -1,4 +1,4 @@
-"""Rewrites asserts so that a failure can say which values it met, and a pass that one ran."""
+"""Rewrites a check's asserts to record that they ran, and the values that they compared."""
 
 import ast
 import re
@@ -6,38 +6,47 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
 
-from reflexnb.sandbox.jobs import CHECK_FILE
+from reflexnb.sandbox.jobs import Check
 from reflexnb.sandbox.names import called_name
 
 SEEN = "__seen__"
 ASSERTED = "__asserted__"
 ASSERTING_CALL = re.compile(r"assert.*|raises|warns")
 
+COMPARING_CALLS = frozenset({"allclose", "array_equal", "array_equiv", "isclose"})
+
 Span = tuple[int, int, int, int]
+Seen = dict[tuple[int, Span], object]
+"""The recorded values, by the index of the step and the place in its source."""
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
-class Instrumented(NamedTuple):
+class Compiled(NamedTuple):
     code: CodeType
     must_assert: bool
-    """Whether its last statement must call ASSERTED to pass."""
+    """Whether it passes only if it calls ASSERTED. A loop over nothing would not."""
     first_name: str | None
-    """The name that it looks up before all else, if it opens with a plain assert."""
+    """If it begins with a plain assert, the first name that it looks up."""
 
 
-@lru_cache(maxsize=256)
-def instrumented(program: str, targets: tuple[str, ...]) -> Instrumented:
-    tree = ast.parse(program, CHECK_FILE)
+def step_filename(index: int) -> str:
+    return f"<check {index}>"
+
+
+@lru_cache(maxsize=2048)
+def compiled(check: Check, index: int, targets: tuple[str, ...]) -> Compiled:
+    filename = step_filename(index)
+    tree = ast.parse(check.program, filename)
     first_name = _first_name(tree)
-    must_assert = bool(tree.body) and _mark_assertions(tree.body[-1])
-    _watch_asserts(tree, targets)
-    code = compile(tree, CHECK_FILE, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
-    return Instrumented(code, must_assert, first_name)
+    must_assert = check.kind != "setup" and bool(tree.body) and _mark_assertions(tree.body[-1])
+    _Watcher(index, targets).watch_asserts(tree)
+    code = compile(tree, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
+    return Compiled(code, must_assert, first_name)
 
 
-def is_alarm(node: ast.AST) -> bool:
-    """A statement that fails whenever it is reached, so right code never runs it."""
+def always_fails(node: ast.AST) -> bool:
+    """Whether the statement fails whenever it is reached, like `raise` or `assert False`."""
     match node:
         case ast.Raise():
             return True
@@ -71,12 +80,12 @@ def _is_assertion(node: ast.AST) -> bool:
         case ast.Expr(value=call) | ast.With(items=[ast.withitem(context_expr=call), *_]):
             return bool(ASSERTING_CALL.fullmatch(called_name(call)))
         case ast.If() | ast.Try():
-            return any(map(is_alarm, [*node.body, *node.orelse]))
-    return isinstance(node, ast.Assert) and not is_alarm(node)
+            return any(map(always_fails, [*node.body, *node.orelse]))
+    return isinstance(node, ast.Assert) and not always_fails(node)
 
 
 def _mark_assertions(check: ast.stmt) -> bool:
-    """In a compound check, put a call to ASSERTED before each assertion. Say if there was one."""
+    """In a compound check, call ASSERTED before each assertion. Returns whether there was one."""
     if not hasattr(check, "body") and not isinstance(check, ast.Match):
         return False
     if isinstance(check, ast.If | ast.Try | ast.With) and _is_assertion(check):
@@ -92,49 +101,57 @@ def _mark_assertions(check: ast.stmt) -> bool:
     return bool(asserting)
 
 
-def _watch_asserts(node: ast.AST, targets: tuple[str, ...]) -> None:
-    # Statements only: visiting every expression would cost more than most checks take to run.
-    for block in _BLOCKS:
-        for child in getattr(node, block, ()):
-            if isinstance(child, ast.Assert):
-                child.test = _watch_condition(child.test, targets)
-            else:
-                _watch_asserts(child, targets)
+class _Watcher(NamedTuple):
+    """Wraps the interesting parts of each assert in a call to SEEN."""
 
+    step: int
+    targets: tuple[str, ...]
 
-def _watch_condition(node: ast.expr, targets: tuple[str, ...]) -> ast.expr:
-    match node:
-        case ast.Compare():
-            node.left = _watch(node.left)
-            node.comparators = [_watch(operand) for operand in node.comparators]
-        case ast.BoolOp():
-            node.values = [_watch_condition(value, targets) for value in node.values]
-        case ast.UnaryOp(op=ast.Not()):
-            node.operand = _watch_condition(node.operand, targets)
-        case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() as each]):
-            each.elt = _watch_condition(each.elt, targets)
-        case ast.Call(func=ast.Attribute(attr="all" | "any" | "equals") as method):
-            method.value = _watch_condition(method.value, targets)
-            node.args = [_watch(argument) for argument in node.args]
-        case ast.Call() if any(_mentions(argument, targets) for argument in node.args):
-            node.args = [a if not _mentions(a, targets) else _watch(a) for a in node.args]
-        case _:
-            return _watch(node)
-    return node
+    def watch_asserts(self, node: ast.AST) -> None:
+        # Statements only: visiting every expression would cost more than most checks take to run.
+        for block in _BLOCKS:
+            for child in getattr(node, block, ()):
+                if isinstance(child, ast.Assert):
+                    child.test = self._condition(child.test)
+                else:
+                    self.watch_asserts(child)
 
-
-def _mentions(node: ast.expr, targets: tuple[str, ...]) -> bool:
-    return any(isinstance(each, ast.Name) and each.id in targets for each in ast.walk(node))
-
-
-def _watch(node: ast.expr) -> ast.expr:
-    if isinstance(node, ast.Starred | ast.GeneratorExp) or _is_literal(node):
+    def _condition(self, node: ast.expr) -> ast.expr:
+        match node:
+            case ast.Compare():
+                node.left = self._value(node.left)
+                node.comparators = [self._value(operand) for operand in node.comparators]
+            case ast.BoolOp():
+                node.values = [self._condition(value) for value in node.values]
+            case ast.UnaryOp(op=ast.Not()):
+                node.operand = self._condition(node.operand)
+            case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() as each]):
+                each.elt = self._condition(each.elt)
+            case ast.Call(args=[ast.Compare() as mask]) if called_name(node) == "all":
+                self._condition(mask)
+            case ast.Call(func=ast.Attribute(attr="all" | "any" | "equals") as method):
+                if method.attr == "equals" or not node.args:  # Not for `np.all(mask)`.
+                    method.value = self._condition(method.value)
+                node.args = [self._value(argument) for argument in node.args]
+            case ast.Call() if called_name(node) in COMPARING_CALLS:
+                node.args = [self._value(argument) for argument in node.args]
+            case ast.Call() if any(map(self._uses_target, node.args)):
+                node.args = [self._value(a) if self._uses_target(a) else a for a in node.args]
+            case _:
+                return self._value(node)
         return node
-    where = span(node)
-    place: Any = {"lineno": where[0], "col_offset": where[1]}
-    place.update(end_lineno=where[2], end_col_offset=where[3])
-    label = ast.Constant(where, **place)  # type: ignore[arg-type]
-    return ast.Call(ast.Name(SEEN, ast.Load(), **place), [label, node], [], **place)
+
+    def _uses_target(self, node: ast.expr) -> bool:
+        return any(isinstance(n, ast.Name) and n.id in self.targets for n in ast.walk(node))
+
+    def _value(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Starred | ast.GeneratorExp) or _is_literal(node):
+            return node
+        where = span(node)
+        place: Any = {"lineno": where[0], "col_offset": where[1]}
+        place.update(end_lineno=where[2], end_col_offset=where[3])
+        label = ast.Constant((self.step, where), **place)  # type: ignore[arg-type]
+        return ast.Call(ast.Name(SEEN, ast.Load(), **place), [label, node], [], **place)
 
 
 def _is_literal(node: ast.expr | None) -> bool:

@@ -1,51 +1,86 @@
-"""What goes into the sandbox and what comes out."""
+"""The records that go into the sandbox and come out of it."""
 
+import zlib
 from dataclasses import dataclass, field
 from typing import Literal
 
-CANDIDATE_FILE = "<solution>"
-CHECK_FILE = "<check>"
+SOLUTION_MODULE_PREFIX = "solution__"
 
 
 class SandboxError(Exception):
-    """The sandbox cannot do what was asked. The message names the remedy."""
+    """The sandbox cannot do what was asked. The message says how to fix that."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
+    """One step of a job: a check, or a set-up line. Steps run in order, in one namespace."""
+
     source: str
     setup: str = ""
-    kind: Literal["statement", "test", "example"] = "statement"
+    """Code that runs just before `source`, as part of the same step."""
+    kind: Literal["statement", "test", "example", "setup"] = "statement"
     want: str = ""
     """For a `>>>` example, the output that is written beneath it."""
+    reported: bool = True
+    """False for a step that runs only for its effects, and has no outcome in the report."""
+    needs: tuple[int, ...] = ()
+    """The indexes of the earlier steps that make what this one reads."""
+    uses_solution: bool = True
+    """False for a step that can only look at what the steps above it did."""
+    lasting: frozenset[str] = frozenset()
+    """Names whose changes by this check are not undone: the solution's, or ones checked later."""
+
+    @property
+    def program(self) -> str:
+        """The code to execute. An example's own source is run separately, as doctest runs it."""
+        return self.setup if self.kind == "example" else f"{self.setup}\n{self.source}".lstrip("\n")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """One candidate and its checks. With no code, the checks are tried out alone."""
+    """One solution and its checks. If `code` is None, the job only looks for broken checks."""
 
     code: str | None
     targets: tuple[str, ...]
     checks: tuple[Check, ...]
     given: str = ""
-    """Definitions that the candidate and the checks share."""
+    """Definitions that the solution and the checks share."""
     inputs: tuple[str, ...] = ()
-    """The variables that the candidate can use."""
+    """The variables that the solution can use."""
     guarded: tuple[str, ...] = ()
-    """Dotted names, such as math.isclose, that the checks rely on."""
+    """Dotted names, such as math.isclose, that the checks use and the solution must not replace."""
     files: dict[str, str] = field(default_factory=dict)
-    """Readable paths, from how they are written to where they are."""
+    """Maps each readable path, as the person wrote it, to its real path."""
+    folders: tuple[str, ...] = ()
+    """Existing folders that the cell names a path in. The job can write to private ones there."""
     timeout: float = 10.0
     compiler: str = ""
     """The path of rustc, if the code and its checks are Rust."""
+    keep_values: bool = False
+    """Keep what the code computes, so that later jobs with the same code get the same values."""
+
+    @property
+    def module_name(self) -> str:
+        """The solution's `__name__`, which is the same in the sandbox and in the notebook."""
+        return SOLUTION_MODULE_PREFIX + "_".join(self.targets[:3])
+
+    @property
+    def filename(self) -> str:
+        """The solution's file name in tracebacks. It differs from that of any other solution."""
+        return f"<reflexion {zlib.crc32((self.code or '').encode(errors='replace')):08x}>"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """Broken means that the check itself is at fault."""
+    """How one step ended. "broken" means that the check is at fault, and not the solution."""
 
     status: Literal["passed", "failed", "broken"]
     detail: str = ""
+    closeness: float = 0.0
+    """How near a failed check came to passing, from 0 to 1."""
+
+
+PASSED = Outcome(status="passed")
 
 
 @dataclass(frozen=True, kw_only=True)

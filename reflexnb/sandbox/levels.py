@@ -4,12 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Literal
 
 from reflexnb.sandbox.jobs import SandboxError
-from reflexnb.sandbox.visible import system_paths
+from reflexnb.sandbox.python_paths import system_paths
+from reflexnb.sandbox.scratch import MOVED_TO, is_inside, mounted_at
 
 Level = Literal["full", "partial", "limits"]
 
@@ -20,6 +21,7 @@ LABELS: dict[Level, str] = {
 }
 SCRATCH_IN_BUBBLEWRAP = "/scratch"
 _SCRATCH_BYTES = 512 * 2**20
+_MOST_PRIVATE_FOLDERS = 8
 
 
 @cache
@@ -38,14 +40,34 @@ def strongest() -> Level:
     return "partial" if confine.landlock_abi() and confine.has_seccomp() else "limits"
 
 
-def bubblewrap(readable: Iterable[str]) -> list[str]:
+def private_folders(folders: Iterable[str], files: list[str], readable: list[str]) -> list[str]:
+    """The absolute folders that bubblewrap can replace with empty, writable ones."""
+    taken = [*readable, "/proc", "/dev", "/sys", SCRATCH_IN_BUBBLEWRAP, MOVED_TO]
+    absolute = {os.path.normpath(each) for each in folders if os.path.isabs(each)}
+    # A readable folder that holds one of them is replaced too, or it would hide that one.
+    absolute |= {path for path in files if any(is_inside(each, [path]) for each in absolute)}
+    usable = (path for path in absolute if path.strip(os.sep) and not is_inside(path, taken))
+    return _outermost(usable)[:_MOST_PRIVATE_FOLDERS]
+
+
+def bubblewrap(
+    readable: Iterable[str], files: Iterable[str] = (), private: Sequence[str] = ()
+) -> list[str]:
+    """`readable` is Python and the system. `files` are the person's, and may lie in `private`."""
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--new-session"]
     command += ["--cap-drop", "ALL", "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]
-    for folder in (SCRATCH_IN_BUBBLEWRAP, "/dev/shm"):
-        command += ["--size", str(_SCRATCH_BYTES), "--tmpfs", folder]
-    bound: list[str] = []
-    for path in sorted(set(readable)):
-        if not any(path.startswith(outer + os.sep) for outer in bound):
-            bound.append(path)
-            command += ["--ro-bind-try", path, path]
+    sources = {mounted_at(path, private): path for path in files}
+    sources |= {path: path for path in readable}
+    mounts = [(place, ["--ro-bind-try", sources[place]]) for place in _outermost(sources)]
+    writable = (SCRATCH_IN_BUBBLEWRAP, "/dev/shm", *private)
+    mounts += [(folder, ["--size", str(_SCRATCH_BYTES), "--tmpfs"]) for folder in writable]
+    for place, how in sorted(mounts):  # A folder is mounted before what lies inside it.
+        command += [*how, place]
     return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+
+def _outermost(paths: Iterable[str]) -> list[str]:
+    kept: list[str] = []
+    for path in sorted(paths):
+        kept += [] if is_inside(path, kept) else [path]
+    return kept

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 DEEPEST = 100
-"""Of a syntax tree. Walking a much deeper one would run out of stack."""
+"""The deepest syntax tree that is accepted. Walking a much deeper one would overflow the stack."""
 
 _TOO_DEEP = f"it is nested more than {DEEPEST} deep; break it into steps"
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -46,12 +46,12 @@ def _is_too_deep(tree: ast.Module) -> bool:
 
 @lru_cache(maxsize=256)
 def nodes_in(node: ast.AST) -> tuple[ast.AST, ...]:
-    """`ast.walk` for a tree that no longer changes. Reading a task asks for each many times."""
+    """A cached `ast.walk`. Use it only on trees that will not be changed."""
     return tuple(ast.walk(node))
 
 
 def bound_names(node: ast.AST) -> set[str]:
-    """Those bound at the top level."""
+    """The names that the code binds at its top level."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             return {node.name}
@@ -83,7 +83,7 @@ def free_names(node: ast.AST) -> set[str]:
 
 
 def called_name(node: ast.AST) -> str:
-    """`f` for `f(…)` or `a.f(…)`, and nothing for what is not a call."""
+    """`f` for `f(…)` or `a.f(…)`, and an empty string for any other node."""
     match node:
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
             return name
@@ -97,7 +97,7 @@ def dotted_names(node: ast.AST) -> set[str]:
 
 
 class _PlainScopes(ast.NodeTransformer):
-    """From Python 3.12, only a generator keeps its variables in a symbol table of its own."""
+    """Makes comprehensions into generators, as Python 3.12 gives only those a symbol table."""
 
     def visit(self, node: ast.AST) -> ast.AST:
         match self.generic_visit(node):

@@ -10,7 +10,7 @@ FLOOD_BYTES = 64 * 2**20
 
 
 class Output(io.TextIOBase):
-    """Keeps the beginning and the end. It can stand in for sys.stdout."""
+    """A replacement for sys.stdout that keeps only the beginning and the end of the output."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -60,7 +60,7 @@ async def called(
 
 
 class _Capturing:
-    """Captures only while the awaitable itself runs, and not while others take their turn."""
+    """Captures output only while this awaitable runs, and not while other tasks do."""
 
     def __init__(self, awaitable: Awaitable[Any], output: Output) -> None:
         self._steps, self._output = awaitable.__await__(), output

@@ -1,10 +1,13 @@
-"""Pickles notebook variables for the sandbox, leaving behind what must not go."""
+"""Pickles notebook variables for the sandbox, leaving out secrets and what cannot be copied.
 
-import functools
+All the variables go through one pickler, so objects that they share in the notebook are shared in
+the sandbox too. The notebook's functions get the checks' namespace as their globals.
+"""
+
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
@@ -12,130 +15,158 @@ from typing import Any
 import cloudpickle
 
 from reflexnb.sandbox import databases, sizes
+from reflexnb.sandbox.copying import Reference, is_cached
 from reflexnb.sandbox.jobs import SandboxError
+from reflexnb.sandbox.namespaces import (
+    is_importable,
+    is_notebook_function,
+    is_solution_module,
+    names_used,
+)
 from reflexnb.sandbox.placeholders import Placeholder, cached_again, own_environment
 
-_CACHED = type(functools.cache(len))
 _REMEDY = "Read the data that you need into a plain variable first, or pass --sandbox off."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parcel:
-    """One variable. It unpickles to its value and the globals of the functions inside it."""
+class PackedVariable:
+    """One variable. It may refer to those packed before it, so they must be loaded in order."""
 
     name: str
     data: bytes
+    """Unpickles to the value, its `definitions`, and other globals that need the targets."""
+    definitions: tuple[object, ...]
+    """The functions and classes that were copied with it, because they cannot be imported."""
     modules: frozenset[str]
     notes: tuple[str, ...]
+    masked: bool
+    """Whether a secret in it was replaced by asterisks."""
 
 
 def pack(
-    name: str, value: object, targets: tuple[str, ...], mask: Callable[[bytes], bytes]
-) -> Parcel:
+    variables: Mapping[str, object], targets: tuple[str, ...], mask: Callable[[bytes], bytes]
+) -> list[PackedVariable]:
     try:
-        try:
-            pickler = _Pickler(targets, careful=False)
-            data = pickler.pickled(value)
-        except Exception:
-            pickler = _Pickler(targets, careful=True)
-            data = pickler.pickled(value)
-    except _TooLarge:
-        raise SandboxError(sizes.refusal(name)) from None
-    except Exception as error:
-        raise SandboxError(
-            f"`{name}` ({type(value).__name__}) cannot be copied into the sandbox: {error}. "
-            + _REMEDY
-        ) from None
-    masked = mask(data)
-    if masked != data:
-        pickler.notes.append(f"`{name}` holds or uses a secret. The sandbox gets asterisks for it.")
-    return Parcel(
-        name=name, data=masked, modules=frozenset(pickler.modules), notes=tuple(pickler.notes)
-    )
+        return _Pickler(variables, targets, careful=False).pack_all(mask)
+    except SandboxError as error:
+        if isinstance(error.__context__, sizes.TooLarge):
+            raise
+    return _Pickler(variables, targets, careful=True).pack_all(mask)
 
 
-class _TooLarge(BaseException):
-    """Not an Exception, so that it is not tried again more carefully."""
+class _Sink:
+    """Lets one pickler write each variable to a file of its own."""
 
-
-class _LimitedFile(io.BytesIO):
-    def require_room(self, size: int) -> None:
-        if self.tell() + size > sizes.MOST_BYTES:
-            raise _TooLarge
+    file: sizes.LimitedFile
 
     def write(self, data: Any) -> int:
-        self.require_room(memoryview(data).nbytes)
-        return super().write(data)
+        return self.file.write(data)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, targets: tuple[str, ...], careful: bool) -> None:
-        self._file = _LimitedFile()
-        super().__init__(self._file, protocol=5)
-        self._targets, self._careful = targets, careful
-        self._scopes: list[dict[str, Any]] = []
-        self.modules: set[str] = set()
-        self.notes: list[str] = []
+    """A careful one tests each global of each function, and replaces those that do not pickle."""
 
-    def pickled(self, value: object) -> bytes:
-        self.dump((value, self._scopes))  # The list fills while the value is pickled.
-        return self._file.getvalue()
+    def __init__(
+        self, variables: Mapping[str, object], targets: tuple[str, ...], careful: bool
+    ) -> None:
+        self._sink = _Sink()
+        super().__init__(self._sink, protocol=5)
+        self._variables, self._targets, self._careful = variables, targets, careful
+        self._in_namespace = dict(variables)
+
+    def pack_all(self, mask: Callable[[bytes], bytes]) -> list[PackedVariable]:
+        return [self._pack(name, value, mask) for name, value in self._variables.items()]
+
+    def _pack(self, name: str, value: object, mask: Callable[[bytes], bytes]) -> PackedVariable:
+        self._sink.file = sizes.LimitedFile()
+        self._definitions: list[object] = []
+        self._other_globals: list[dict[str, Any]] = []
+        self._modules: set[str] = set()
+        self._notes: list[str] = []
+        try:
+            self.dump((value, self._definitions, self._other_globals))  # The lists fill meanwhile.
+        except sizes.TooLarge:
+            raise SandboxError(sizes.refusal(name)) from None
+        except Exception as error:
+            raise SandboxError(
+                f"`{name}` ({type(value).__name__}) cannot be copied into the sandbox: {error}. "
+                + _REMEDY
+            ) from None
+        data = self._sink.file.getvalue()
+        if (masked := mask(data)) != data:
+            self._notes.append(
+                f"`{name}` holds or uses a secret. The sandbox gets asterisks for it."
+            )
+        return PackedVariable(
+            name=name,
+            data=masked,
+            definitions=tuple(self._definitions),
+            modules=frozenset(each for each in self._modules if not is_solution_module(each)),
+            notes=tuple(self._notes),
+            masked=masked != data,
+        )
 
     def reducer_override(self, value: Any) -> Any:
-        self._file.require_room(sizes.evident_size(value))  # Reducing it may copy it whole.
+        self._sink.file.require_room(sizes.evident_size(value))  # Reducing it may copy it whole.
         if value is os.environ:
             return own_environment, ()
         if kind := databases.kind_of(value):
-            self.modules.add(kind)
+            self._modules.add(kind)
             return databases.snapshot(value)
-        if isinstance(value, _CACHED) and not _importable(value):
+        if is_cached(value) and not is_importable(value):
+            self._definitions.append(value)
             return cached_again, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, io.IOBase) and not isinstance(value, io.StringIO | io.BytesIO):
             if value not in (sys.stdout, sys.stderr):
                 raise TypeError("it is an open file")
             return getattr, (sys, "stdout")
         if isinstance(value, ModuleType):
-            self.modules.add(value.__name__)
+            self._modules.add(value.__name__)
         elif isinstance(value, type | FunctionType):
-            self.modules.add(str(value.__module__))
+            self._modules.add(str(value.__module__))
         reduced = super().reducer_override(value)
-        if isinstance(value, FunctionType) and reduced is not NotImplemented:
-            _, (_, scope, *_), (_, slots), *_ = reduced
-            slots["__globals__"] = self._travelling(value, slots["__globals__"])
-            if set(self._targets) & _names_used(value.__code__):
-                self._scopes.append(scope)
-        return reduced
+        if reduced is NotImplemented or len(reduced) == 2:  # It can be imported, or is built in.
+            return reduced
+        self._definitions.append(value)
+        return self._with_globals(value, reduced) if isinstance(value, FunctionType) else reduced
 
-    def _travelling(self, function: FunctionType, used: dict[str, Any]) -> dict[str, Any]:
-        """A helper leaves older targets behind; in the sandbox it is given the candidate's."""
-        used = {name: value for name, value in used.items() if name not in self._targets}
-        for name, value in used.items():
-            if self._careful and not _travels(value):
-                message = (
-                    f"`{function.__name__}` uses `{name}` ({type(value).__name__}), which cannot "
-                    f"be copied into the sandbox. {_REMEDY}"
-                )
-                used[name] = Placeholder(message)
-                self.notes.append(message)
-        return used
+    def _with_globals(self, function: FunctionType, reduced: Any) -> Any:
+        """Decide which globals a function has in the sandbox."""
+        make, (code, scope, *arguments), (state, slots), *rest = reduced
+        used: dict[str, Any] = slots["__globals__"]
+        wanted = set(self._targets) & names_used(function.__code__)
+        if is_notebook_function(function):  # It must call the new targets, and not older ones.
+            used = {name: value for name, value in used.items() if name not in self._targets}
+            if all(self._in_namespace.get(name, value) is value for name, value in used.items()):
+                self._in_namespace |= used
+                scope = Reference(0)
+            elif wanted:  # solve() was given another value under one of its globals' names.
+                self._other_globals.append(scope)
+        elif wanted - set(used) and not is_solution_module(function.__globals__.get("__name__")):
+            self._other_globals += [] if wanted & set(used) else [scope]
+        slots["__globals__"] = {
+            name: self._placeholder(function, name) if self._cannot_pickle(value) else value
+            for name, value in used.items()
+        }
+        return make, (code, scope, *arguments), (state, slots), *rest
 
-
-def _names_used(code: Any) -> set[str]:
-    """The global and attribute names in a code object and in those nested inside it."""
-    nested = (_names_used(constant) for constant in code.co_consts if hasattr(constant, "co_names"))
-    return set(code.co_names).union(*nested)
-
-
-def _importable(value: Any) -> bool:
-    module = sys.modules.get(value.__module__) if value.__module__ != "__main__" else None
-    return getattr(module, value.__name__, None) is value
-
-
-def _travels(value: object) -> bool:
-    if isinstance(value, FunctionType | type | _CACHED):
-        return True  # Their own globals are looked at in their turn.
-    try:
-        _Pickler((), careful=False).pickled(value)
-    except Exception:
+    def _cannot_pickle(self, value: object) -> bool:
+        # The globals of functions and classes are tested when their own turn comes.
+        is_definition = isinstance(value, FunctionType | type) or is_cached(value)
+        if not self._careful or is_definition:
+            return False
+        try:
+            _Pickler({"": value}, (), careful=False).pack_all(lambda data: data)
+        except SandboxError as error:
+            if isinstance(error.__context__, sizes.TooLarge):
+                raise error.__context__ from None
+            return True
         return False
-    return True
+
+    def _placeholder(self, function: FunctionType, name: str) -> Placeholder:
+        message = (
+            f"`{function.__name__}` uses `{name}` ({type(function.__globals__[name]).__name__}), "
+            f"which cannot be copied into the sandbox. {_REMEDY}"
+        )
+        self._notes.append(message)
+        return Placeholder(message)

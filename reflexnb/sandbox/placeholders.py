@@ -1,4 +1,4 @@
-"""What arrives in the sandbox in place of things that cannot, or must not, travel."""
+"""What the sandbox gets in place of objects that cannot, or must not, be copied into it."""
 
 import functools
 import os
@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 
 
 class Unavailable(BaseException):
-    """Not an Exception, so that a helper's own `except` cannot turn it into a verdict."""
+    """A check needs something that the sandbox lacks. `except Exception` does not catch this."""
 
 
 class Placeholder:
-    """Stands for one of a helper function's globals, and explains itself when it is used."""
+    """Replaces a helper's global that cannot be copied. Using it raises Unavailable."""
 
     def __init__(self, message: str) -> None:
         self._message = message

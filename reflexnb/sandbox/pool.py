@@ -18,7 +18,7 @@ class SharedSandboxes(Protocol):
 
 
 class SandboxPool:
-    """For jobs with no variables. One runs on each core, as time limits are by the clock."""
+    """Runs jobs that need no variables. One runs on each core, as time limits are wall time."""
 
     def __init__(self) -> None:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -38,7 +38,7 @@ class SandboxPool:
             sandbox.close()
 
     def _run(self, job: Job, modules: frozenset[str], hidden: bool) -> Report:
-        # A candidate can read what its server once held, so hidden checks have their own.
+        # A solution can read what its server once held, so hidden checks get their own servers.
         key = threading.get_ident(), hidden, *job.files.values()
         with self._lock:
             if self._closed:
@@ -46,7 +46,7 @@ class SandboxPool:
             if is_new := key not in self._started:
                 self._started[key] = Sandbox(files=job.files.values()), set()
         sandbox, loaded = self._started[key]
-        if is_new or not modules <= loaded:  # Loading also shows whether it can start at all.
+        if is_new or not modules <= loaded:  # Loading also reports a failure to start.
             sandbox.load((), (), modules)
             loaded |= modules
         return sandbox.run(job)

@@ -1,4 +1,4 @@
-"""Compiles a Rust candidate together with its checks, and runs each check as a process."""
+"""Compiles a Rust solution together with its checks, and runs each check as a process."""
 
 import os
 import re
@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from reflexnb.sandbox.explain import shorten
 from reflexnb.sandbox.jobs import Check, Job, Outcome
+from reflexnb.sandbox.showing import shorten
 
 _FINISHED = "reflexnb-check-finished"
 _ERROR = re.compile(r"^error(?!: aborting).*?(?=^error|^For more|^Some errors|\Z)", re.M | re.S)
@@ -15,7 +15,7 @@ _PANIC = re.compile(r"panicked at (\w+)\.rs:(\d+):\d+:\n(.*?)(?:\nnote: run with
 
 
 def compile_all(job: Job) -> Outcome:
-    # The checks come first, so that no macro of the candidate's can stand in for `assert!`.
+    # The checks come first, so that no macro of the solution's can stand in for `assert!`.
     solution = re.sub(r"\bfn main\b", "fn unused_main", job.code or "")
     Path("solution.rs").write_text(f"mod checks; {solution}\nfn main() {{ checks::run() }}\n")
     arms = "".join(f"{n} => {{\n{_body(check)}\n}}\n" for n, check in enumerate(job.checks))
@@ -27,7 +27,7 @@ def compile_all(job: Job) -> Outcome:
     command = [job.compiler, "--edition=2021", "-Awarnings", "-Cdebuginfo=0", "-Ccodegen-units=1"]
     built = _run([*command, "solution.rs", *(["--emit=metadata"] if job.code is None else [])])
     errors = [error.strip() for error in _ERROR.findall(built.stderr)]
-    if job.code is None:  # Only an error with no code, which is one of syntax, is the checks' own.
+    if job.code is None:  # With no solution, only syntax errors (no error code) matter.
         errors = [error for error in errors if error.startswith("error:")]
         return Outcome(status="broken" if errors else "passed", detail=shorten("".join(errors[:1])))
     if built.returncode == 0:
@@ -42,7 +42,7 @@ def run_check(number: int) -> Outcome:
     Path(_FINISHED).unlink(missing_ok=True)
     ran = subprocess.run(["./solution", str(number)], stderr=subprocess.PIPE, check=False)
     stderr = ran.stderr.decode(errors="replace")
-    if ran.returncode == 0 and os.path.exists(_FINISHED):  # Never by what it printed.
+    if ran.returncode == 0 and os.path.exists(_FINISHED):  # Output could be faked.
         sys.stderr.write(stderr)
         return Outcome(status="passed")
     if not (panic := _PANIC.search(stderr)):

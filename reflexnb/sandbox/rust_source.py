@@ -30,17 +30,17 @@ class Piece:
 
 
 def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
-    """It gives up after a few that never end, as each of those is searched to the very end."""
+    """Splits the source. It stops after a few unclosed statements, which are slow to search."""
     lines, at, wrappers, unclosed = source.split("\n"), 0, 0, 0
-    hiding = adjoins = False  # A heading covers all code below it, and words up to a blank line.
+    hiding = below_heading = False  # A heading hides all code, and prose up to a blank line.
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     while at < len(lines) and unclosed < _MOST_UNCLOSED:
         line, end = lines[at].strip(), at + 1
-        adjoins &= bool(line)
+        below_heading &= bool(line)
         if _is_heading(line, "".join(lines[end : end + 1]).strip()) or (
             hiding and _VISIBLE.match(line)
         ):
-            hiding = adjoins = not _VISIBLE.match(line)
+            hiding = below_heading = not _VISIBLE.match(line)
         elif _WRAPPER.fullmatch(line) or (wrappers and line == "}"):
             wrappers += 1 if line != "}" else -1
         elif kind := _kind(line, inside_main=bool(wrappers)):
@@ -50,7 +50,7 @@ def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
             if kind == "setup" and _ASSERT.search(text):
                 kind = "check"
             yield Piece(kind if length else "unclosed", text or line, first_line + at, hidden)
-        elif adjoins or wrappers or (hiding and re.match("//(?!/)", line)):
+        elif below_heading or wrappers or (hiding and re.match("//(?!/)", line)):
             pass
         elif not re.match(r"```|---$|#\[cfg\(test", line):
             yield Piece("text", lines[at], first_line + at)
@@ -58,7 +58,7 @@ def pieces(source: str, first_line: int = 1) -> Iterator[Piece]:
 
 
 def _is_heading(line: str, below: str) -> bool:
-    """A Rust task is often written in comments, so the word counts anywhere only above code."""
+    """Whether it is a hidden heading. "hidden" later in a comment counts only above code."""
     if _BEGINS_HIDDEN.match(line):
         return True
     return bool(_SAYS_HIDDEN.match(line)) and _kind(below, inside_main=False) in ("setup", "check")
@@ -81,7 +81,7 @@ def _kind(line: str, inside_main: bool) -> Literal["use", "setup", "check"] | No
 
 
 def _statement(source: str, start: int) -> tuple[str, int]:
-    """The statement at `start`, and how many lines it takes: none, if it never ends."""
+    """The statement at `start`, and its number of lines, which is 0 if it never ends."""
     depth, is_assert = 0, _ASSERT.match(source, start)
     for token in _TOKEN.finditer(source, start):
         depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))

@@ -1,6 +1,7 @@
-"""The fork server: holds a run's variables warm, and forks a confined worker for each candidate.
+"""The fork server: keeps a run's variables loaded, and forks a confined worker for each job.
 
-The host sends pickles and gets lines of JSON back, so nothing from here is ever unpickled.
+The host sends pickles and gets lines of JSON back. The one exception is a solution's saved values,
+which the host asks for only when the solution has passed and is about to be bound.
 """
 
 import contextlib
@@ -12,16 +13,19 @@ import os
 import pickle
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
 from typing import Any
 
 from reflexnb.sandbox import confine, scratch
-from reflexnb.sandbox.execution import PASSED, Variables, has_nothing_to_try, program_of
-from reflexnb.sandbox.instrument import instrumented
-from reflexnb.sandbox.jobs import Job, Outcome
-from reflexnb.sandbox.output import Output
+from reflexnb.sandbox.execution import has_nothing_to_try
+from reflexnb.sandbox.instrument import compiled
+from reflexnb.sandbox.jobs import PASSED, Job
 from reflexnb.sandbox.supervisor import supervise
-from reflexnb.sandbox.worker import FORK_UNSAFE, work
+from reflexnb.sandbox.variables import Unpacker, Variables
+from reflexnb.sandbox.worker import Progress, work
 
+# Their thread pools do not survive a fork, so they are imported by each worker and not here.
+_FORK_UNSAFE = frozenset({"polars", "duckdb", "torch", "jax", "tensorflow"})
 _MEMORY_ALLOWANCE = 2 * 2**30
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom", "/dev/random")
 
@@ -43,62 +47,91 @@ class _LocalModules:
 
 
 class Server:
+    """The host calls `load`, `run`, `saved_values` and `forget_values` by name."""
+
     def __init__(self, settings: dict[str, Any], requests: int, replies: int) -> None:
         self.settings, self.requests, self.replies = settings, requests, replies
         self.scratch: str = settings["scratch"]
         self.has_mounts: bool = settings["level"] == "full"
-        self.folders = [self.scratch, *(["/dev/shm"] if self.has_mounts else [])]
-        self.variables = Variables()
+        self.folders = [self.scratch, *settings["private"], *["/dev/shm"] * self.has_mounts]
+        # The checks run as `__main__`, as in a notebook. `Pool.map` looks for functions there.
+        self.main = ModuleType("__main__")
+        self.variables = Variables(vars(self.main))
+        self.unpacker = Unpacker(self.variables)
         self.deferred: list[tuple[str, bytes, bool]] = []
+        self.values: dict[str | None, bytes | bytearray | str | None] = {}
         self.allowance = _MEMORY_ALLOWANCE
         self.size = confine.mapped_bytes()
         self.rules: dict[tuple[str, ...], int | None] = {}
 
-    def load(self, modules: list[str], parcels: list[tuple[str, bytes, bool]]) -> dict[str, Any]:
-        self.allowance += 10 * sum(len(data) for _, data, _ in parcels)
-        if self.deferred or FORK_UNSAFE & {name.partition(".")[0] for name in modules}:
-            self.deferred += parcels
+    def load(self, modules: list[str], packed: list[tuple[str, bytes, bool]]) -> dict[str, Any]:
+        self.allowance += 10 * sum(len(data) for _, data, _ in packed)
+        if self.deferred or _FORK_UNSAFE & {name.partition(".")[0] for name in modules}:
+            self.deferred += packed
             self.allowance += 4 * _MEMORY_ALLOWANCE  # These reserve far more than they use.
             return {}
         for name in modules:
             with contextlib.suppress(Exception):  # The check that needs it will say so.
                 importlib.import_module(name)
-        for parcel in parcels:
+        for name, data, is_input in packed:
             try:
-                self._unpack(*parcel)
+                self.unpacker.unpack(name, data, is_input)
             except Exception as error:
-                return {"unloadable": parcel[0], "error": f"{type(error).__name__}: {error}"}
-        gc.freeze()  # Collections in workers would copy every page.
+                return {"unloadable": name, "error": f"{type(error).__name__}: {error}"}
+        gc.freeze()  # Otherwise a collection in a worker would copy every page.
         self.size = confine.mapped_bytes()
         return {}
 
     def run(self, job: Job) -> dict[str, Any]:
-        for check in () if job.compiler else job.checks:
+        for index, check in enumerate(() if job.compiler else job.checks):
             with contextlib.suppress(SyntaxError):
-                instrumented(program_of(check), job.targets)  # Compiled once, for every trial.
-        outcomes = [PASSED] * len(job.checks) if has_nothing_to_try(job) else []
-        output = Output()
-        while len(outcomes) < len(job.checks):
-            outcomes += self._attempt(job, len(outcomes), output)
-        pairs = [[outcome.status, outcome.detail] for outcome in outcomes]
-        return {"outcomes": pairs, "output": str(output), "figures": list(output.figures)}
+                compiled(check, index, job.targets)  # It is cached, so later trials reuse it.
+        progress = Progress(job)
+        if job.keep_values:
+            importlib.import_module("reflexnb.sandbox.values")
+            progress.values = self.values.get(job.code)
+        if has_nothing_to_try(job):
+            progress.outcomes = dict.fromkeys(range(len(job.checks)), PASSED)
+        while not progress.is_done:
+            self._start_worker(progress)
+        if job.keep_values:
+            self.values[job.code] = progress.values
+        reported = (progress.outcomes[n] for n, check in enumerate(job.checks) if check.reported)
+        return {
+            "outcomes": [[each.status, each.detail, each.closeness] for each in reported],
+            "output": str(progress.output),
+            "figures": list(progress.output.figures),
+        }
 
-    def _attempt(self, job: Job, first: int, output: Output) -> list[Outcome]:
-        folder = scratch.lay_out(self.scratch, job.files)
-        rules = self._rules(tuple(job.files.values()))
-        calls = None if self.settings["level"] == "limits" else confine.call_filter(self.has_mounts)
+    def saved_values(self, code: str) -> dict[str, Any]:
+        saved = self.values.get(code)
+        return {"problem": saved} if isinstance(saved, str | None) else {"data": saved}
+
+    def forget_values(self, code: str) -> dict[str, Any]:
+        self.values.pop(code, None)
+        return {}
+
+    def _start_worker(self, progress: Progress) -> None:
+        job, private = progress.job, self.settings["private"]
+        files = scratch.Scratch.prepare(job, self.scratch, private)
+        rules = self._rules(tuple(scratch.mounted_at(real, private) for real in job.files.values()))
+        calls = None
+        if self.settings["level"] != "limits":
+            calls = confine.call_filter(self.has_mounts, self.settings["local_sockets"])
+        held = sum(len(saved or "") for saved in self.values.values())
 
         def confined_work(channel: int) -> None:
             os.close(self.requests)
             os.close(self.replies)
-            os.chdir(folder)
-            confine.confine(rules, calls, self.size + self.allowance)
-            for parcel in self.deferred:
-                self._unpack(*parcel)
-            work(job, first, self.variables, channel)
+            files.enter()
+            confine.confine(rules, calls, self.size + self.allowance + 4 * held)
+            sys.modules["__main__"] = self.main
+            for variable in self.deferred:
+                self.unpacker.unpack(*variable)
+            work(progress, self.variables, files, channel)
 
         try:
-            return supervise(job, first, confined_work, output, lifeline=self.requests)
+            supervise(progress, confined_work, host=self.requests)
         finally:
             for each in self.folders:
                 scratch.empty(each)
@@ -113,12 +146,6 @@ class Server:
             readable = [*self.settings["readable"], *proc, *files]
             self.rules[files] = confine.file_rules(readable, [*self.folders, *_DEVICES])
         return self.rules.get(files)
-
-    def _unpack(self, name: str, data: bytes, is_input: bool) -> None:
-        variables = self.variables
-        for namespace in [variables.for_checks, *([variables.for_candidate] if is_input else [])]:
-            namespace[name], scopes = pickle.loads(data)
-            variables.helper_scopes += scopes
 
 
 def main() -> None:
@@ -135,12 +162,15 @@ def main() -> None:
     confine.drop_privileges()
     server = Server(settings, requests, replies)
     try:
-        with contextlib.suppress(EOFError), os.fdopen(replies, "w", closefd=False) as outgoing:
+        with contextlib.suppress(EOFError), os.fdopen(replies, "wb", closefd=False) as outgoing:
             while True:
-                request = pickle.load(incoming)
-                reply = server.run(request) if isinstance(request, Job) else server.load(*request)
-                del request
-                print(json.dumps(reply), file=outgoing, flush=True)
+                method, arguments = pickle.load(incoming)
+                reply = getattr(server, method)(*arguments)
+                del arguments
+                data = reply.pop("data", b"")  # Raw bytes follow the line that gives their size.
+                outgoing.write(json.dumps({**reply, "size": len(data)}).encode() + b"\n")
+                outgoing.write(data)
+                outgoing.flush()
     finally:
         with contextlib.suppress(OSError):
             os.rmdir(server.scratch)

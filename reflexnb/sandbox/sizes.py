@@ -1,13 +1,30 @@
-"""The limit on one variable, and what can be told of its size without copying it."""
+"""The size limit for one variable, and how to measure a variable without copying it."""
 
 import contextlib
+import io
 from typing import Any
 
 MOST_BYTES = 2**30
 
 
+class TooLarge(BaseException):
+    """This is not an Exception, so that code which retries a failed pickle lets it through."""
+
+
+class LimitedFile(io.BytesIO):
+    """A file in memory that raises TooLarge instead of growing past the limit."""
+
+    def require_room(self, size: int) -> None:
+        if self.tell() + size > MOST_BYTES:
+            raise TooLarge
+
+    def write(self, data: Any) -> int:
+        self.require_room(memoryview(data).nbytes)
+        return super().write(data)
+
+
 def evident_size(value: Any) -> int:
-    """Bytes, for text, arrays and tables. Of anything else only a copy can tell, so it is 0."""
+    """The bytes in a text, array or table. It is 0 for other values, which must be pickled."""
     kind = type(value)
     if issubclass(kind, str | bytes | bytearray):
         return len(value)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reflexnb.sandbox import visible
+from reflexnb.sandbox import python_paths
 from reflexnb.sandbox.jobs import Job
 
 
@@ -18,8 +18,8 @@ class Suite:
 
     @property
     def stands_alone(self) -> bool:
-        """It needs nothing of the person's, so any sandbox will do, on any machine."""
+        """Whether it needs none of the person's data, and so can run in any shared sandbox."""
         files = [path for path in self.job.files if not self.job.compiler.startswith(path)]
         return not (
-            files or self.variables or (self.modules and visible.local_modules(self.modules))
+            files or self.variables or (self.modules and python_paths.local_modules(self.modules))
         )

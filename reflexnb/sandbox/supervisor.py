@@ -1,4 +1,4 @@
-"""Watches one worker, and ends it when it goes over a limit."""
+"""Watches one worker, collects what it reports, and ends it when it goes over a limit."""
 
 import contextlib
 import json
@@ -8,22 +8,21 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 
-from reflexnb.sandbox.explain import shorten
+from reflexnb.sandbox import sizes
 from reflexnb.sandbox.figures import MOST_FIGURES
-from reflexnb.sandbox.jobs import Job, Outcome
-from reflexnb.sandbox.output import FLOOD_BYTES, Output
-from reflexnb.sandbox.worker import CANDIDATE_STEP, ended_early
+from reflexnb.sandbox.jobs import PASSED, Outcome
+from reflexnb.sandbox.output import FLOOD_BYTES
+from reflexnb.sandbox.showing import shorten
+from reflexnb.sandbox.worker import SAVING_STEP, SOLUTION_STEP, Progress
 
 MOST_PROCESSES = 64
-_PATROL_SECONDS = 0.02
+_POLL_SECONDS = 0.02
 _COMPILE_SECONDS = 60
 _LONGEST_REPORT = 2**20
 
 
-def supervise(
-    job: Job, first: int, work: Callable[[int], None], output: Output, lifeline: int
-) -> list[Outcome]:
-    """Fork a worker. Gives the outcomes of one check or more, from `first` on."""
+def supervise(progress: Progress, work: Callable[[int], None], host: int) -> None:
+    """Fork a worker and add its results to `progress`. `host` is the pipe that requests come on."""
     reports, channel = os.pipe()
     printed, printer = os.pipe()
     if not (worker := os.fork()):
@@ -40,45 +39,45 @@ def supervise(
         os.setpgid(worker, worker)
     os.close(channel)
     os.close(printer)
-    watch = _Watch(job, first, worker, output)
+    watch = _Watch(progress, worker)
     try:
-        overrun = watch.follow(reports, printed, lifeline)
+        broken_limit = watch.follow(reports, printed, host)
     finally:
         with contextlib.suppress(OSError):
             os.killpg(worker, signal.SIGKILL)
         wait_status = os.waitpid(worker, 0)[1]
         os.close(reports)
         os.close(printed)
-    if overrun or not watch.outcomes:
-        watch.take(
-            Outcome(status="failed", detail=overrun) if overrun else ended_early(wait_status)
-        )
-    return watch.outcomes
+    if not progress.is_done:
+        watch.end_step(Outcome(status="failed", detail=broken_limit or _how_it_ended(wait_status)))
 
 
 class _Watch:
-    def __init__(self, job: Job, first: int, worker: int, output: Output) -> None:
-        self.job, self.first, self.worker, self.output = job, first, worker, output
-        self.outcomes: list[Outcome] = []
-        self._step = CANDIDATE_STEP
-        self._deadline = time.monotonic() + job.timeout + (_COMPILE_SECONDS if job.compiler else 0)
-        self._unread = b""
+    def __init__(self, progress: Progress, worker: int) -> None:
+        self._progress, self._job, self._worker = progress, progress.job, worker
+        self._step = SOLUTION_STEP
+        compiling = _COMPILE_SECONDS if self._job.compiler else 0
+        self._deadline = time.monotonic() + self._job.timeout + compiling
+        self._unread = bytearray()
+        self._values_size: int | None = None
+        """Set while the saved values arrive. They are raw bytes, which are never loaded here."""
 
-    def take(self, outcome: Outcome) -> None:
-        if self._step != CANDIDATE_STEP:
-            self.outcomes.append(outcome)
-        elif outcome.status != "passed":
-            self.outcomes = [outcome] * (len(self.job.checks) - self.first)
-        self._step = self.first + len(self.outcomes)
-        self._deadline = time.monotonic() + self.job.timeout
+    def end_step(self, outcome: Outcome) -> None:
+        """Record that the current step has ended the worker."""
+        if self._step == SOLUTION_STEP and isinstance(self._progress.values, bytes | bytearray):
+            self._progress.values = "it could not be loaded again"  # So the code is run instead.
+            return
+        self._progress.fatal[self._step] = outcome
+        self._record(outcome)
 
-    def follow(self, reports: int, printed: int, lifeline: int) -> str:
-        """Read until the worker is done or gone. Gives the limit that it broke, if any."""
-        sources, flood = [printed, reports, lifeline], self.output.size + FLOOD_BYTES
-        patrol = time.monotonic() + _PATROL_SECONDS
-        while self._step < len(self.job.checks):
-            for source in select.select(sources, [], [], _PATROL_SECONDS)[0]:
-                if source == lifeline:
+    def follow(self, reports: int, printed: int, host: int) -> str:
+        """Read until the worker is done or gone. Returns the limit that it broke, if any."""
+        progress, output = self._progress, self._progress.output
+        sources, flood = [printed, reports, host], output.size + FLOOD_BYTES
+        next_count = time.monotonic() + _POLL_SECONDS
+        while not progress.is_done:
+            for source in select.select(sources, [], [], _POLL_SECONDS)[0]:
+                if source == host:
                     raise SystemExit  # The host sends nothing during a job, so it has gone.
                 data = os.read(source, 2**16)
                 if source == reports and not data:
@@ -86,35 +85,77 @@ class _Watch:
                 if source == reports:
                     self._read_reports(data)
                 elif data:
-                    self.output.add(data)
+                    output.add(data)
                 else:
                     sources.remove(printed)
             now = time.monotonic()
             if now > self._deadline:
-                return f"timed out after {self.job.timeout:g} s"
-            if self.output.size > flood and self._step < len(self.job.checks):
+                return f"timed out after {self._job.timeout:g} s"
+            if output.size > flood:
                 return f"printed more than {FLOOD_BYTES // 2**20} MB"
-            if now > patrol and self._step < len(self.job.checks):
-                patrol = now + _PATROL_SECONDS
-                if sum(1 for _ in _members(self.worker)) > MOST_PROCESSES:
+            if now > next_count and not progress.is_done:
+                next_count = now + _POLL_SECONDS
+                if sum(1 for _ in _members(self._worker)) > MOST_PROCESSES:
                     return f"started more than {MOST_PROCESSES} processes"
         return ""
 
+    def _record(self, outcome: Outcome) -> None:
+        progress = self._progress
+        if self._step == SOLUTION_STEP and outcome.status != "passed":
+            progress.outcomes = dict.fromkeys(range(len(self._job.checks)), outcome) | (
+                progress.outcomes
+            )
+        elif self._step == SAVING_STEP and outcome.status != "passed":
+            progress.values = outcome.detail
+        elif self._step >= 0:
+            progress.outcomes.setdefault(self._step, outcome)
+        is_saving_next = self._step == SOLUTION_STEP and progress.must_save
+        self._step = SAVING_STEP if is_saving_next else max(self._step + 1, 0)
+        # Saving a large value takes longer than a short --check-timeout allows.
+        self._deadline = time.monotonic() + self._job.timeout + 30 * is_saving_next
+
     def _read_reports(self, data: bytes) -> None:
-        *lines, self._unread = (self._unread[-_LONGEST_REPORT:] + data).split(b"\n")
-        for line in lines:
+        self._unread += data
+        while self._values_size is None or self._take_values(self._values_size):
+            if (end := self._unread.find(b"\n")) < 0:
+                del self._unread[:-_LONGEST_REPORT]
+                return
+            line = self._unread[:end]
+            del self._unread[: end + 1]
             with contextlib.suppress(ValueError):
-                match json.loads(line):
-                    case ["figure", str(picture)] if len(self.output.figures) < MOST_FIGURES:
-                        self.output.figures[picture] = None
-                    case [self._step]:
-                        self.take(Outcome(status="passed"))
-                    case [self._step, "failed" | "broken" as status, str(detail)]:
-                        self.take(Outcome(status=status, detail=shorten(detail, 2500)))
+                self._read_report(json.loads(line))
+
+    def _read_report(self, report: object) -> None:
+        figures = self._progress.output.figures
+        match report:
+            case [self._step] if not self._progress.is_done:
+                self._record(PASSED)
+            case [self._step, "passed" | "failed" | "broken" as status, str(text), float(near)]:
+                near = near if 0 <= near <= 1 else 0.0
+                self._record(Outcome(status=status, detail=shorten(text, 2500), closeness=near))
+            case ["figure", str(picture)] if len(figures) < MOST_FIGURES:
+                figures[picture] = None
+            case ["values", int(size)] if self._step == SAVING_STEP and size <= sizes.MOST_BYTES:
+                self._values_size = size
+
+    def _take_values(self, size: int) -> bool:
+        if len(self._unread) < size:
+            return False
+        values, self._unread, self._values_size = self._unread, self._unread[size:], None
+        del values[size:]
+        self._progress.values = values
+        self._record(PASSED)
+        return True
+
+
+def _how_it_ended(wait_status: int) -> str:
+    code = os.waitstatus_to_exitcode(wait_status)
+    how = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
+    return f"the process {how} before the check finished"
 
 
 def _members(group: int) -> Iterator[int]:
-    # Counted rather than left to RLIMIT_NPROC, which does not bind root.
+    # Processes are counted here, because RLIMIT_NPROC does not apply to root.
     for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
         with contextlib.suppress(OSError):
             if name.isdigit() and os.getpgid(int(name)) == group:

@@ -7,12 +7,14 @@ import itertools
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from types import CoroutineType, GeneratorType
 from typing import Any
 
-from reflexnb.sandbox.explain import shorten
-from reflexnb.sandbox.jobs import CHECK_FILE, Check
+from reflexnb.sandbox.differences import EASY_TO_READ, difference
+from reflexnb.sandbox.jobs import PASSED, Check, Outcome
 from reflexnb.sandbox.placeholders import Unavailable
+from reflexnb.sandbox.showing import shorten
 
 
 class Skipped(BaseException):
@@ -29,9 +31,21 @@ def run_test(test: Any, namespace: dict[str, Any]) -> None:
 def awaited(result: object) -> object:
     if not isinstance(result, CoroutineType):
         return result
+    return _event_loop().run(result)
+
+
+@cache
+def _event_loop() -> Any:
+    """One loop for all the checks, as in a notebook. A queue or lock works on one loop only."""
     import asyncio
 
-    return asyncio.run(result)
+    return asyncio.Runner()
+
+
+def close_event_loop() -> None:
+    if _event_loop.cache_info().currsize:
+        _event_loop().close()
+        _event_loop.cache_clear()
 
 
 def _run_methods(test: Any, namespace: dict[str, Any]) -> None:
@@ -42,7 +56,7 @@ def _run_methods(test: Any, namespace: dict[str, Any]) -> None:
             method = getattr(case, name)
             _hooks(case, "setUp", "asyncSetUp", "setup_method", about=method)
             _call(method, namespace)
-            # These may assert too, and the next method counts on what they undo.
+            # Tear-down code may assert too, and the next test relies on it having run.
             _hooks(case, "asyncTearDown", "tearDown", "teardown_method", about=method)
             for undo, arguments, keywords in reversed(getattr(case, "_cleanups", ())):
                 awaited(undo(*arguments, **keywords))
@@ -50,7 +64,7 @@ def _run_methods(test: Any, namespace: dict[str, Any]) -> None:
 
 
 def _hooks(owner: Any, *names: str, about: object = None) -> None:
-    """pytest's take the method or class that they are about, or do without."""
+    """Call set-up or tear-down methods. pytest's may take the method or class as an argument."""
     import inspect
 
     for name in names:
@@ -121,8 +135,8 @@ class _Fixtures:
         )
 
 
-def example_mismatch(check: Check, namespace: dict[str, Any]) -> str:
-    """What a `>>>` example gave in place of what is written beneath it; empty if they agree."""
+def run_example(check: Check, filename: str, namespace: dict[str, Any]) -> Outcome:
+    """Run a `>>>` example, and compare its output with what is written beneath it."""
     import doctest
 
     agree = doctest.OutputChecker().check_output
@@ -137,7 +151,7 @@ def example_mismatch(check: Check, namespace: dict[str, Any]) -> str:
     hook, sys.displayhook = sys.displayhook, display
     try:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
-            exec(compile(check.source + "\n", CHECK_FILE, "single"), namespace)
+            exec(compile(check.source + "\n", filename, "single"), namespace)
     except Exception as error:
         if not check.want.startswith("Traceback"):
             raise
@@ -146,15 +160,18 @@ def example_mismatch(check: Check, namespace: dict[str, Any]) -> str:
         kind, _, message = wanted.partition(":")
         same_kind = kind.rpartition(".")[2] == name
         if same_kind and (not message or agree(message.strip(), str(error), flags)):
-            return ""
+            return PASSED
         raise
     finally:
         sys.displayhook = hook
     got = printed.getvalue()
     if agree(check.want + "\n" if check.want else "", got, flags):
-        return ""
+        return PASSED
     # People write "a" where Python prints 'a', and 4 where NumPy prints np.int64(4).
     with contextlib.suppress(Exception):
         if len(values) == 1 and got.count("\n") <= 1 and values[0] == ast.literal_eval(check.want):
-            return ""
-    return f"got {shorten(got.strip()) or None}"
+            return PASSED
+    found = difference(got.strip(), check.want)
+    where = f"\n{found.text}" if found.text and len(got) > EASY_TO_READ else ""
+    detail = f"got {shorten(got.strip()) or None}{where}"
+    return Outcome(status="failed", detail=detail, closeness=found.closeness)

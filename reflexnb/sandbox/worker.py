@@ -1,80 +1,121 @@
-"""The process that runs one candidate. It reports each step as a line of JSON."""
+"""The process that runs one solution and its checks. It reports each step as a line of JSON."""
 
-import contextlib
+import builtins
 import json
 import os
-import signal
 import sys
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, field
 
-from reflexnb.sandbox import figures
-from reflexnb.sandbox.execution import PASSED, Variables, run_candidate, run_check, solution_module
-from reflexnb.sandbox.jobs import Job, Outcome
+from reflexnb.sandbox import figures, scratch
+from reflexnb.sandbox.copying import References
+from reflexnb.sandbox.execution import display, runner_for
+from reflexnb.sandbox.jobs import PASSED, Job, Outcome
+from reflexnb.sandbox.output import Output, captured
+from reflexnb.sandbox.solution import Solution
+from reflexnb.sandbox.variables import Variables
 
-# Their thread pools do not survive a fork, so with these each check gets a process of its own.
-FORK_UNSAFE = frozenset({"polars", "duckdb", "torch", "jax", "tensorflow"})
-
-CANDIDATE_STEP = -1
-
-_Report = Callable[[int, Outcome], None]
+SOLUTION_STEP, SAVING_STEP = -2, -1
+"""These come before the job's own steps, which are numbered from 0."""
 
 
-def work(job: Job, first: int, variables: Variables, channel: int) -> None:
-    """Run the candidate once, then each check from `first` on in a copy of this process."""
-    write, dumps, shown = os.write, json.dumps, figures.open_figures()
+@dataclass
+class Progress:
+    """How far a job has got. If a step ends its worker, the next worker goes on from here."""
 
-    def report(step: int, outcome: Outcome) -> None:
-        _flush()
-        for picture in figures.drawn(but_for=shown):
-            write(channel, dumps(["figure", picture]).encode() + b"\n")
-        shown.update(figures.open_figures())
-        line = f"[{step}]" if outcome is PASSED else dumps([step, outcome.status, outcome.detail])
-        write(channel, line.encode() + b"\n")
+    job: Job
+    values: bytes | bytearray | str | None = None
+    """The solution's saved values, or why they cannot be saved. None if they have not been."""
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    fatal: dict[int, Outcome] = field(default_factory=dict)
+    """The steps that timed out or crashed, which are not run again."""
+    output: Output = field(default_factory=Output)
 
+    @property
+    def is_done(self) -> bool:
+        return len(self.outcomes) == len(self.job.checks)
+
+    @property
+    def must_save(self) -> bool:
+        return self.job.keep_values and self.values is None
+
+
+class Reporter:
+    def __init__(self, channel: int) -> None:
+        # The solution could replace these in their modules, so they are looked up before it runs.
+        self._channel, self._write, self._dumps = channel, os.write, json.dumps
+        self._shown = figures.open_figures()
+
+    def step(self, step: int, outcome: Outcome, with_figures: bool = True) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            try:  # noqa: SIM105  contextlib.suppress is slow in a process that has just forked.
+                stream.flush()
+            except Exception:
+                pass
+        for picture in figures.drawn(but_for=self._shown) if with_figures else ():
+            self._line(["figure", picture])
+        if step < 0:
+            self._shown = figures.open_figures()
+        if outcome is PASSED:
+            self._send(b"[%d]\n" % step)
+        else:
+            self._line([step, outcome.status, outcome.detail, float(outcome.closeness)])
+
+    def values(self, data: bytes) -> None:
+        self._line(["values", len(data)])
+        self._send(data)
+
+    def _line(self, message: list[object]) -> None:
+        self._send(self._dumps(message).encode() + b"\n")
+
+    def _send(self, data: bytes) -> None:
+        unsent = memoryview(data)
+        while unsent:
+            unsent = unsent[self._write(self._channel, unsent) :]
+
+
+def work(progress: Progress, variables: Variables, files: scratch.Scratch, channel: int) -> None:
+    job, report = progress.job, Reporter(channel)
     if job.compiler:
-        return _work_in_rust(job, first, report)
+        return _work_in_rust(progress, report)
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()
-    with solution_module({}) as own:
-        namespace = run_candidate(job, variables, own)
-        if isinstance(namespace, Outcome):
-            return report(CANDIDATE_STEP, namespace)
-        report(CANDIDATE_STEP, PASSED)
-        return _run_checks(job, first, namespace, report)
-
-
-def _run_checks(job: Job, first: int, namespace: dict[str, Any], report: _Report) -> None:
-    for step, check in list(enumerate(job.checks))[first:]:
-        if step == len(job.checks) - 1 or any(name in sys.modules for name in FORK_UNSAFE):
-            return report(step, run_check(check, namespace, job))
-        if not (child := os.fork()):
-            try:
-                report(step, run_check(check, namespace, job))
-            finally:
-                os._exit(0)
-        # The server keeps the first report of each step, so this counts only if there was none.
-        report(step, ended_early(os.waitpid(child, 0)[1]))
+    vars(builtins)["display"] = display
+    solution = Solution(job, variables)
+    sys.modules[job.module_name] = solution.module
+    versions = files.versions() if progress.must_save else {}
+    if isinstance(progress.values, bytes | bytearray):
+        scratch.write_all(solution.restore(progress.values, variables.definitions))
+        outcome = PASSED
+    else:
+        outcome = solution.run()
+    report.step(SOLUTION_STEP, outcome)
+    if outcome is not PASSED:
+        return None
+    if progress.must_save:
+        try:
+            references = References(variables.definitions)
+            report.values(solution.save(references, files.written_since(versions)))
+        except Exception as error:
+            report.step(SAVING_STEP, Outcome(status="failed", detail=str(error) or repr(error)))
+    runner = runner_for(job, variables.for_checks, solution)
+    for index in range(len(job.checks)):
+        if index in progress.fatal:
+            outcome = runner.skip(index, progress.fatal[index])
+        elif index in progress.outcomes:  # It runs again only to rebuild the solution's state.
+            with captured():
+                outcome = runner.run(index)
+        else:
+            outcome = runner.run(index)
+        report.step(index, outcome, with_figures=job.checks[index].kind != "setup")
     return None
 
 
-def _work_in_rust(job: Job, first: int, report: _Report) -> None:
+def _work_in_rust(progress: Progress, report: Reporter) -> None:
     from reflexnb.sandbox import rust
 
+    job = progress.job
     built = rust.compile_all(job)
-    report(CANDIDATE_STEP, PASSED if built.status == "passed" else built)
-    for step in range(first, len(job.checks)) if built.status == "passed" else ():
-        outcome = rust.run_check(step) if job.code is not None else PASSED
-        report(step, PASSED if outcome.status == "passed" else outcome)
-
-
-def ended_early(wait_status: int) -> Outcome:
-    code = os.waitstatus_to_exitcode(wait_status)
-    how = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
-    return Outcome(status="failed", detail=f"the process {how} before the check finished")
-
-
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
-            stream.flush()
+    report.step(SOLUTION_STEP, PASSED if built.status == "passed" else built)
+    for index in range(len(job.checks)) if built.status == "passed" else ():
+        is_needed = job.code is not None and index not in progress.outcomes
+        report.step(index, rust.run_check(index) if is_needed else PASSED)

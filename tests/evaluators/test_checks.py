@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from reflexnb import ReflexionError, ScriptedModel, solve
-from tests.support.scripts import CELL, attempt, details
+from tests.support.scripts import CELL, attempt, details, notebook
 
 DOUBLE, SAME = "def f(x):\n    return x * 2", "def f(x):\n    return x"
 MODULES = {"math": math, "pytest": pytest, "pd": pd, "np": np}
@@ -25,13 +25,6 @@ class TestIt(unittest.IsolatedAsyncioTestCase):
     async def test_it(self):
         self.assertEqual(f(0), 0)
         self.addCleanup(self.assertEqual, f(self.n), 4)"""
-
-
-def notebook(source, **variables):
-    """Definitions as a notebook holds them: importable from nowhere."""
-    namespace = {"__name__": "__main__", **variables}
-    exec(source, namespace)
-    return namespace
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
@@ -87,6 +80,7 @@ def test_an_error_comes_with_a_short_traceback():
     run = attempt(CELL, "def double(x):\n    return inner(x)\ndef inner(x):\n    return x / 0")
     assert details(run)[0] == (
         "ZeroDivisionError: division by zero\n  line 2: return inner(x)\n  line 4: return x / 0"
+        "\n    where x=2"
     )
 
 

@@ -15,7 +15,7 @@ from reflexnb.core.secrets import Secrets
 from reflexnb.kinds.registry import recognise
 from reflexnb.reading.request import TaskRequest
 from reflexnb.sandbox.rust_source import pieces
-from reflexnb.sandbox.unconfined import run_here
+from reflexnb.sandbox.unconfined import Unconfined
 
 # N becomes a number of its own, and MARK is where `# hidden` goes. Right means f(x) == x.
 CHECKS = [
@@ -82,7 +82,7 @@ def test_prose_is_shown_hidden_checks_are_not_and_every_check_tells_right_from_w
     for hidden, suite in ((False, reading.visible), (True, reading.hidden)):
         assert [numbers(label) for label in suite.labels] == [{n} for n in by_hiding[hidden]]
         for code, status in (("f = lambda x: x", "passed"), ("f = lambda x: 0", "failed")):
-            outcomes = run_here(replace(suite.job, code=code), {}).outcomes
+            outcomes = Unconfined().run(replace(suite.job, code=code), {}).outcomes
             assert [outcome.status for outcome in outcomes] == [status] * len(suite.labels)
 
 

@@ -64,7 +64,7 @@ def test_a_rule_settles_what_is_prose():
 
 def test_a_rule_inside_a_string_is_text():
     reading = read('Write f.\npage = """\n---\ntitle\n"""\nassert f(page) == 1')
-    assert "---" in reading.visible.job.checks[0].setup
+    assert "---" in reading.visible.job.checks[0].source
 
 
 @pytest.mark.parametrize(

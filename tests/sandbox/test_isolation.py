@@ -9,7 +9,7 @@ import threading
 import psutil
 import pytest
 
-from reflexnb.sandbox import levels, visible
+from reflexnb.sandbox import levels, python_paths
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.jobs import Check, Job
 from tests.support.scripts import until
@@ -96,7 +96,7 @@ def test_of_a_target_folder_only_what_pip_installed_is_read(any_level, tmp_path,
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
-    assert list(visible.local_modules(["targeted", "own"])) == ["own"]
+    assert list(python_paths.local_modules(["targeted", "own"])) == ["own"]
     assert works(any_level, "import targeted.late")
     assert works(any_level, f"open('{tmp_path}/own.py')") == (any_level.level == "limits")
 

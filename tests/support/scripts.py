@@ -35,6 +35,13 @@ def attempt(task, code, variables=None, **options):
     return solve(fenced(code), task=task, variables=variables, trials=1, **options)[0]
 
 
+def notebook(source, **variables):
+    """Definitions as a notebook holds them: importable from nowhere."""
+    namespace = {"__name__": "__main__", **variables}
+    exec(source, namespace)
+    return namespace
+
+
 def details(run):
     return [check.detail for check in run.trials[-1].verdict.checks]
 

@@ -1,4 +1,4 @@
-"""A benchmark's Python problem. The model sees its prompt as published, and its tests run whole."""
+"""A benchmark's Python problem. Its prompt is shown unchanged, and its tests run as one check."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from reflexnb.core.records import Task
 from reflexnb.experiments.tasks.case import Case, hidden
-from reflexnb.reading.doubts import is_comparison
+from reflexnb.reading.mistakes import is_comparison
 from reflexnb.reading.source import DEFINITIONS, IMPORTS, example_at
 from reflexnb.reading.task import Reading
 from reflexnb.sandbox.jobs import Check, Job
@@ -35,7 +35,7 @@ class Program:
 
     def read(self) -> Reading:
         stub, helpers = self._parts()
-        # Solutions to these benchmarks are graded after the prompt, with typing's names at hand.
+        # Solutions to these benchmarks are graded after the prompt, with typing's names imported.
         given = [self.imports, *map(ast.unparse, helpers)]
         job = Job(
             code=None,
@@ -70,7 +70,7 @@ class Program:
         return Reading(task=task, visible=visible, hidden=tests, imports=imports, stub=stub)
 
     def _parts(self) -> tuple[str, list[ast.stmt]]:
-        """The target's stub, and all else that the prompt defines. Prose has neither."""
+        """The target's stub, and the prompt's other statements. Both are empty for prose."""
         source = self.prompt.rstrip()
         tree = parse(source) or parse(f"{source}\n        ...")
         body = tree.body if tree else []
@@ -82,7 +82,7 @@ class Program:
 
 
 def with_call(tests: str, entry_point: str) -> str:
-    """HumanEval defines `check` and leaves calling it to the harness."""
+    """Adds the call to `check`, which HumanEval's tests define but do not call."""
     is_uncalled = "def check(" in tests and not _CALL.search(tests)
     return f"{tests.strip()}\n\ncheck({entry_point})" if is_uncalled else textwrap.dedent(tests)
 

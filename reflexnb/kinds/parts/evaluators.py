@@ -7,7 +7,7 @@ from operator import attrgetter
 from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.protocols import Evaluator
 from reflexnb.core.records import Trajectory
-from reflexnb.evaluators import disputes, expected, human, judge
+from reflexnb.evaluators import crashes, disputes, expected, human, judge
 from reflexnb.evaluators.checks import SOURCE as YOUR_CHECKS
 from reflexnb.evaluators.checks import CheckEvaluator
 from reflexnb.evaluators.function import OwnEvaluator
@@ -55,7 +55,10 @@ def code_evaluators(session: Session, own: Named | None = None) -> Evaluators:
         count = 0 if task.checks or others else TESTS_WITHOUT_CHECKS
     if not (task.checks or count or others):
         others = _default_judge(session)
-    if not (task.checks or count or reading.hidden.labels):
+    has_checks = bool(task.checks or count or reading.hidden.labels)
+    # A model reads the code and cannot tell that it crashes, so it is run first.
+    runs_first = not (task.checks or count) and [*others] == [judge.SOURCE] and _can_run(session)
+    if not (has_checks or runs_first):
         return Evaluators(others)
 
     checker = CheckEvaluator(
@@ -66,8 +69,11 @@ def code_evaluators(session: Session, own: Named | None = None) -> Evaluators:
         on_caller=session.on_caller,
         in_process=options.sandbox == "off",
         shared=session.sandboxes,
+        is_optional=not has_checks,
     )
     session.closing.callback(checker.close)
+    if runs_first:
+        return Evaluators({crashes.SOURCE: crashes.RunsWithoutError(checker), **others}, checker)
     if not count:
         return Evaluators({YOUR_CHECKS: checker, **others} if task.checks else others, checker)
     written = WrittenTests(
@@ -95,6 +101,15 @@ def describe_sandbox(options: Options) -> tuple[str, tuple[str, ...]]:
         raise TaskError(f"--sandbox strict: code here would be {levels.LABELS[level]}. {remedy}")
     warning = f"Checked code can reach your files and the network on this machine. {remedy}"
     return levels.LABELS[level], (warning,) if level == "limits" else ()
+
+
+def _can_run(session: Session) -> bool:
+    """Whether there is a sandbox for Python code. Windows, for one, has none."""
+    try:
+        describe_sandbox(session.options)
+    except TaskError:
+        return False
+    return session.reading.task.language == "python"
 
 
 def _with_requested(session: Session, own: Named, shown: Shown) -> Named:

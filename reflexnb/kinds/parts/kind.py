@@ -27,6 +27,7 @@ class Delivery:
     variables: Mapping[str, Any] = field(default_factory=dict)
     new_cell: str = ""
     """Source to offer in a new cell, which is not run."""
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Kind(ABC):
     def evaluators(self, session: Session) -> Evaluators:
         """Build the roles that judge them."""
 
-    def deliver(self, session: Session, answer: str) -> Delivery:
+    def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
         """Turn the answer that passed into what the notebook gets. By default that is nothing."""
         return Delivery()
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from reflexnb.core.state import RunState
-from reflexnb.reading.layout import lay_out
+from reflexnb.reading.layout import split_cell
+from reflexnb.reading.older_versions import SUFFIX
 from reflexnb.reading.script import is_test
 from reflexnb.reading.source import Statement, literal
 from reflexnb.reading.task import read_cell
@@ -24,12 +25,15 @@ def solution_with_checks(state: RunState, variables: Mapping[str, Any]) -> str:
     assert best.trajectory
     assert best.verdict
     known = {name: value for name, value in variables.items() if name not in task.targets}
-    script = read_cell(lay_out(start.text, start.checks, targets=task.targets), known).script
+    script = read_cell(split_cell(start.text, start.checks, targets=task.targets), known).script
     given = [each for each in script.setup if each.want is None and each.source in task.text]
     disputed = {check.check for check in best.verdict.checks if check.disputed}
     written = [test.source for test in state.tests or () if test.source not in disputed]
+    read = {name for each in script.statements for name in each.reads}
+    read -= {name for each in script.statements for name in each.binds}
+    older = [f"{name}{SUFFIX} = {name}" for name in task.targets if name + SUFFIX in read]
     parts = [
-        [each.source for each in given],
+        [*older, *(each.source for each in given)],
         [best.trajectory.answer.strip("\n")],
         [_runnable(each) for each in script.statements if each not in given],
         ["# Tests written during the run", *written] if written else [],
@@ -49,7 +53,7 @@ def _runnable(statement: Statement) -> str:
 
 
 def _example(example: Statement) -> str:
-    """An assert, where that means the same. Printing and tracebacks need doctest."""
+    """The example as an assert if possible. One that prints or raises needs doctest."""
     wanted = literal(example.want or "")
     if wanted and isinstance(example.node, ast.Expr) and "print" not in example.reads:
         return ast.unparse(ast.Assert(ast.Compare(example.node.value, [ast.Eq()], [wanted]), None))

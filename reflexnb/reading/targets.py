@@ -1,4 +1,4 @@
-"""Decides which names are targets and which are inputs."""
+"""Decides which names are targets, which the solution must make, and which are its inputs."""
 
 import ast
 import builtins
@@ -6,7 +6,7 @@ import dis
 import importlib.util
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import FunctionType, ModuleType
@@ -16,15 +16,17 @@ from reflexnb.core.errors import BrokenCheck, TaskError, did_you_mean
 from reflexnb.reading import prose as words
 from reflexnb.reading.describe import is_table
 from reflexnb.reading.layout import Layout
+from reflexnb.reading.older_versions import SUFFIX
 from reflexnb.reading.script import Script, directly_called
 from reflexnb.reading.source import DEFINITIONS, IMPORTS
 from reflexnb.sandbox.names import dotted_names
+from reflexnb.sandbox.namespaces import functions_in, is_notebook_function
 
 ALIASES = {
     "np": "numpy", "pd": "pandas", "pl": "polars", "plt": "matplotlib.pyplot", "sns": "seaborn",
     "nx": "networkx", "xr": "xarray", "tf": "tensorflow", "dt": "datetime", "alt": "altair",
 }  # fmt: skip
-_JUDGES = re.compile(r"assert.*|raises|warns|fail|approx|isclose|allclose|array_equal")
+_TESTING_FUNCTION = re.compile(r"assert.*|raises|warns|fail|approx|isclose|allclose|array_equal")
 
 
 @dataclass(frozen=True)
@@ -40,19 +42,65 @@ class Cell:
     layout: Layout
     script: Script
     variables: Mapping[str, Any]
+    made_before: Collection[str] = ()
+    """What this same cell bound when it last ran. It is left out of `variables`."""
 
     @cached_property
     def data(self) -> dict[str, Any]:
         return {name: v for name, v in self.variables.items() if not isinstance(v, ModuleType)}
 
     @cached_property
+    def read_directly(self) -> list[str]:
+        """The names that the cell reads and does not bind itself."""
+        statements = self.script.statements
+        return list(
+            dict.fromkeys(n for each in statements for n in sorted(each.reads - self._bound))
+        )
+
+    @cached_property
+    def helpers(self) -> dict[str, set[str]]:
+        """For each function or class of the notebook's that the cell reads, the globals it uses."""
+        used = {name: _globals_used(self.variables.get(name)) for name in self.read_directly}
+        return {name: names for name, names in used.items() if names}
+
+    @cached_property
     def read(self) -> list[str]:
-        return _read_by_checks(self.script, self.variables)
+        """The names that the checks read, themselves or through the notebook's functions."""
+        indirect = sorted(set().union(*self.helpers.values()) - self._bound)
+        return list(dict.fromkeys([*self.read_directly, *indirect]))
 
     @cached_property
     def undefined(self) -> list[str]:
-        defined = {*self.variables, *vars(builtins), "display"}
-        return [name for name in self.read if name not in defined]
+        defined = {*self.variables, *vars(builtins), "display", *self.older_versions}
+        direct = [name for name in self.read_directly if name not in defined]
+        own = (f for name in self.helpers for f in functions_in(self.variables[name]))
+        functions = list(filter(is_notebook_function, own))
+        existing = defined.union(self.read_directly, *(each.__globals__ for each in functions))
+        called = set().union(*map(_global_names, functions))
+        mentioned = {*self.stubs, *(mention.name for mention in self.mentions)}
+        missing = [n for n in self.read if n not in existing and n in called | mentioned]
+        # What a helper needs is made again only if this cell asks for it, or asks for nothing else.
+        again = [n for n in self.read if n in self.made_before and n not in (*direct, *missing)]
+        new = [*direct, *missing, *(name for name in again if name in mentioned)]
+        return new if new or self.stubs or self.asked else again
+
+    @cached_property
+    def older_versions(self) -> dict[str, str]:
+        """Maps each `NAME_before` that stands for the old version of a target to that NAME."""
+        found = {}
+        for name in self.read_directly:
+            stem = name.removesuffix(SUFFIX)
+            if stem == name or name in self.variables or name in {*self.asked, *self.stubs}:
+                continue
+            is_pasted = isinstance(self.own.get(stem), DEFINITIONS)
+            if is_pasted or (stem in self.data and (self.is_function(stem) or stem in self.asked)):
+                found[name] = stem
+        return found
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        bound = {name for each in self.script.statements for name in each.binds}
+        return bound | _starred(self.script) if "*" in bound else bound
 
     @cached_property
     def own(self) -> dict[str, ast.stmt]:
@@ -76,10 +124,12 @@ class Cell:
 
     @cached_property
     def asked(self) -> set[str]:
+        """The names that the prose asks for, as in "Write f(x)"."""
         return {m.name for m in self.mentions if m.asked_for and _may_ask(m.name, self.layout)}
 
     @cached_property
     def braced(self) -> set[str]:
+        """The variables that the prose names as {name}."""
         return {name for name, _ in words.braced(self.layout.prose, self.variables).values()}
 
     def is_function(self, name: str) -> bool:
@@ -91,8 +141,8 @@ class Cell:
         return name in self.called or callable(self.data.get(name))
 
     def stated_targets(self) -> list[str]:
-        """Those that take no guessing: stubs, undefined names, and what the prose asks for."""
-        new = [*self.stubs, *self.undefined]
+        """The targets that the cell states: stubs, undefined names and what the prose asks for."""
+        new = [*self.stubs, *self.undefined, *self.older_versions.values()]
         again = [n for n in (*self.read, *self.own) if n in self.asked and n not in new]
         requests = [m for m in self.mentions if m.name in again and m.asked_for]
         as_code = {m.name for m in requests if m.as_code and self.is_function(m.name)}
@@ -105,7 +155,7 @@ class Cell:
 
 
 def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
-    """`chosen` is --target."""
+    """`chosen` are the names given with --target, which override the cell's own."""
     meant = {*cell.asked, *cell.stubs, *chosen}
     _require_imports(cell.script, [name for name in cell.undefined if name not in meant])
     targets = list(chosen) or cell.stated_targets()
@@ -116,10 +166,10 @@ def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
 
     data = cell.data
     tables = {m.name for m in cell.mentions if is_table(data.get(m.name))}
-    handed = [m for m in cell.mentions if m.name in tables or (m.in_backticks and m.name in data)]
-    inputs = [*sorted(cell.braced), *(m.name for m in handed if m.name not in targets)]
+    offered = [m for m in cell.mentions if m.name in tables or (m.in_backticks and m.name in data)]
+    inputs = [*sorted(cell.braced), *(m.name for m in offered if m.name not in targets)]
     # "Clean df" works from df. "Make `grid`" does not, even if an older grid exists.
-    worked_on = {m.name for m in handed if m.name in tables and not m.from_nothing}
+    worked_on = {m.name for m in offered if m.name in tables and not m.from_nothing}
     sources = cell.braced | (set() if inputs else worked_on - set(cell.stubs))
     for name in sorted(sources & set(targets)):
         raise TaskError(
@@ -130,34 +180,37 @@ def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
 
 
 def _may_ask(name: str, layout: Layout) -> bool:
-    """ "Compute sum" is English. Only "Write sum(xs)" asks for a built-in to be replaced."""
+    """Whether the name can be a target. A built-in needs "Write sum(xs)", not "Compute sum"."""
     return not hasattr(builtins, name) or any(
         f"{verb} {name}(" in layout.prose.lower().replace("`", "")
         for verb in ("write", "implement", "define")
     )
 
 
-def _read_by_checks(script: Script, variables: Mapping[str, Any]) -> list[str]:
-    """Names that the cell reads and does not bind, and undefined ones that its helpers call."""
-    bound = {name for each in script.statements for name in each.binds}
-    if any("*" in each.binds for each in script.statements):
-        bound |= _starred(script)
-    read = [name for each in script.statements for name in sorted(each.reads - bound)]
-    helpers = [variables[name] for name in read if isinstance(variables.get(name), FunctionType)]
-    own = [helper for helper in helpers if helper.__globals__.get("__spec__") is None]
-    called = [name for helper in own for name in sorted(global_names(helper))]
-    return list(dict.fromkeys(read + [name for name in called if name not in bound]))
+def _globals_used(value: object) -> set[str]:
+    """The globals that a function or class of the notebook's uses, at any depth.
+
+    A function that an earlier cell bound has globals of its own, which nothing can replace.
+    """
+    found, met, waiting = set[str](), set[FunctionType](), functions_in(value)
+    while waiting:
+        if is_notebook_function(function := waiting.pop()) and function not in met:
+            met.add(function)
+            found |= (names := _global_names(function))
+            waiting += [f for name in names for f in functions_in(function.__globals__.get(name))]
+    return found
 
 
-def global_names(function: FunctionType, use: str = "LOAD_GLOBAL") -> set[str]:
+def _global_names(function: FunctionType) -> set[str]:
     def loaded(code: Any) -> set[str]:
-        own = {step.argval for step in dis.get_instructions(code) if step.opname == use}
+        own = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
         return own.union(*(loaded(each) for each in code.co_consts if hasattr(each, "co_code")))
 
     return loaded(function.__code__)
 
 
 def _starred(script: Script) -> set[str]:
+    """The names that the cell's `from module import *` lines bind."""
     names: set[str] = set()
     for each in script.statements:
         if isinstance(each.node, ast.ImportFrom) and "*" in each.binds:
@@ -208,7 +261,7 @@ def _is_module(name: str) -> bool:
 
 
 def _require_defined(cell: Cell, undefined: list[str], targets: list[str]) -> None:
-    """Taken for a target, a forgotten `expected` would let the candidate choose its own answer."""
+    """Refuse a name that is undefined by mistake. As a target, the solution could choose it."""
     named = {*cell.stubs, *(mention.name for mention in cell.mentions)} & set(targets)
     has_others = len(set(targets)) > 1
     for name in undefined:
@@ -216,14 +269,16 @@ def _require_defined(cell: Cell, undefined: list[str], targets: list[str]) -> No
         hint = did_you_mean(name, [n for n in (*cell.variables, *named) if n != name], cutoff=0.8)
         if name not in targets:
             forgotten = True
-        elif _JUDGES.fullmatch(name):
+        elif _TESTING_FUNCTION.fullmatch(name):
             forgotten = name not in {*cell.asked, *cell.stubs}
         elif name in named:
             forgotten = False
-        elif readers and all(each.hidden for each in readers):
+        elif not readers:  # Only a helper uses it, and the solution must not decide what it is.
+            forgotten = has_others
+        elif all(each.hidden for each in readers):
             forgotten = has_others or not all(check.hidden for check in cell.script.checks)
         else:
-            is_value = bool(readers) and name not in cell.called
+            is_value = name not in cell.called
             forgotten = has_others and bool(hint or (named and is_value))
         if forgotten:
             line = readers and readers[0].line

@@ -1,4 +1,4 @@
-"""The parts of the file system that Python itself needs, and the person's own modules."""
+"""Finds the paths that the sandbox must be able to read: Python, and the person's own modules."""
 
 import glob
 import os
@@ -32,7 +32,7 @@ def _library_paths() -> list[str]:
 
 
 def import_path() -> list[str]:
-    """The sandbox's sys.path. Of a `--target` folder, it can read only what pip put there."""
+    """The sandbox's sys.path. In a `pip --target` folder, only pip's own files are readable."""
     whole = _library_paths()
     return [os.path.abspath(path) for path in sys.path if path in whole or _installed_in(path)]
 
@@ -52,7 +52,7 @@ def system_paths() -> list[str]:
 
 
 def local_modules(names: Iterable[str]) -> dict[str, str]:
-    """Where the named modules, and those that they use, are, if they are not installed ones."""
+    """The locations of the named modules and of their imports, leaving out installed ones."""
     libraries = tuple(path + os.sep for path in installed())
     found: dict[str, str] = {}
     waiting = list(names)

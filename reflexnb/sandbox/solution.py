@@ -1,0 +1,106 @@
+"""Runs a solution in a module of its own, and hands its targets to the checks."""
+
+import linecache
+from types import ModuleType
+from typing import Any
+
+from reflexnb.sandbox import guards
+from reflexnb.sandbox.copying import References, deep_copy
+from reflexnb.sandbox.explain import describe_error
+from reflexnb.sandbox.jobs import PASSED, Job, Outcome
+from reflexnb.sandbox.namespaces import is_from_notebook
+from reflexnb.sandbox.placeholders import Unavailable
+from reflexnb.sandbox.variables import Variables
+
+GIVEN_FILE = "<set-up>"
+
+
+def new_module(job: Job) -> ModuleType:
+    """An empty module for the solution. Tracebacks and `name??` can find its source."""
+    module, name, code = ModuleType(job.module_name), job.filename, job.code or ""
+    module.__file__ = name
+    linecache.cache[name] = (len(code), None, f"{code}\n".splitlines(keepends=True), name)
+    return module
+
+
+def execute(job: Job, module: ModuleType) -> None:
+    exec(compile(job.code or "", job.filename, "exec", optimize=0), vars(module))
+
+
+def run_given(job: Job, namespace: dict[str, Any]) -> dict[str, Any]:
+    """Run the set-up that the solution shares with the checks. Returns the names that it made."""
+    before = dict(namespace)
+    exec(compile(job.given, GIVEN_FILE, "exec"), namespace)
+    made = {
+        name: value for name, value in namespace.items() if before.get(name, before) is not value
+    }
+    made.pop("__builtins__", None)
+    return made
+
+
+class Solution:
+    def __init__(self, job: Job, variables: Variables) -> None:
+        self._job, self._variables = job, variables
+        self.module = new_module(job)
+        self.given: dict[str, Any] = {}
+        self.originals = guards.Originals((), ())
+
+    def run(self) -> Outcome:
+        """If the outcome is not a pass, it is the outcome of every check."""
+        job, variables, own = self._job, self._variables, vars(self.module)
+        try:
+            self.given = run_given(job, variables.for_checks) if job.given else {}
+        except Exception as error:
+            return Outcome(status="broken", detail=describe_error(error, job))
+        if job.code is None:
+            return PASSED
+        own.update({name: variables.for_solution[name] for name in job.inputs})
+        own.update({name: deep_copy(value) for name, value in self.given.items()})
+        self._remember_originals()
+        try:
+            execute(job, self.module)
+        except Unavailable as error:
+            return Outcome(status="broken", detail=str(error))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return Outcome(status="failed", detail=describe_error(error, job))
+        if replaced := self.originals.replaced():
+            return Outcome(status="failed", detail=replaced)
+        if missing := [name for name in job.targets if name not in own]:
+            return Outcome(status="failed", detail=f"the code does not define {', '.join(missing)}")
+        if guards.may_make_wildcards(job) and guards.holds_wildcard(self._targets()):
+            return Outcome(status="failed", detail=guards.WILDCARD)
+        self._hand_over()
+        return PASSED
+
+    def save(self, references: References, files: dict[str, bytes]) -> bytes:
+        from reflexnb.sandbox import values
+
+        made = values.Values(targets=self._targets(), given=self.given, files=files)
+        return values.dump(made, self.module, references)
+
+    def restore(self, saved: bytes | bytearray, references: list[Any]) -> dict[str, bytes]:
+        """Use saved values instead of running the code. Returns the files that it once wrote."""
+        from reflexnb.sandbox import values
+
+        made = values.load(saved, self.module, references)
+        self.given = made.given
+        self._variables.for_checks.update(made.given)
+        self._remember_originals()
+        self._hand_over()
+        return made.files
+
+    def _targets(self) -> dict[str, Any]:
+        return {name: vars(self.module)[name] for name in self._job.targets}
+
+    def _remember_originals(self) -> None:
+        # Imported classes are left out: libraries add methods to their own classes as they load.
+        written = filter(is_from_notebook, self.given.values())
+        self.originals = guards.Originals(
+            self._job.guarded, [*self._variables.definitions, *written]
+        )
+
+    def _hand_over(self) -> None:
+        for namespace in (self._variables.for_checks, *self._variables.other_globals):
+            namespace.update(self._targets())
