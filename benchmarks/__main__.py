@@ -11,6 +11,7 @@ NAMES = (
     "loading",
     "grading",
     "frames",
+    "descriptions",
     "calls",
     "clicks",
     "local_speed",

@@ -1,5 +1,6 @@
 """Turns the bytes of a file into text, or says why it cannot be trusted."""
 
+import codecs
 import re
 import warnings
 
@@ -34,6 +35,15 @@ def decoded(data: bytes, name: str = "The file", error: type[ReflexionError] = T
         line = text.count("\n", 0, text.index("\0")) + 1
         raise error(f"{name} is not text: line {line} holds a NUL character. {_SAVE_AS_UTF8}")
     return text.rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_of(data: bytes) -> str:
+    """The likeliest encoding of a file that begins with these bytes."""
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(data)  # The last character may be cut.
+    except UnicodeDecodeError:
+        return _likeliest_encoding(data)[0]
+    return "utf-8"
 
 
 def _not_utf8(data: bytes, name: str, error: type[ReflexionError]) -> str:

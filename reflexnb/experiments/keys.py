@@ -14,6 +14,7 @@ from reflexnb.experiments.arms import BUDGETS, Arm
 from reflexnb.experiments.tasks.case import Case
 from reflexnb.reading.task import Reading
 from reflexnb.running.identity import KEYS, Keys, by_name
+from reflexnb.running.input_keys import identifying_inputs, released_variables
 from reflexnb.running.released_keys import RELEASED_KEYS
 
 # Using a tool can change its state, and so its arm's key. This maps the key after the runs to the
@@ -26,12 +27,12 @@ def short(*parts: object) -> str:
 
 
 def task_keys(cases: Sequence[Case], readings: Sequence[Reading]) -> list[str]:
-    used = [{} if reading.task.checks else reading.inputs for reading in readings]
+    used = [identifying_inputs(reading) for reading in readings]
     return _task_keys(KEYS, cases, used)
 
 
 def released_task_keys(cases: Sequence[Case], readings: Sequence[Reading]) -> list[str]:
-    used = [{**x.inputs, **x.visible.variables, **x.hidden.variables} for x in readings]
+    used = [released_variables(reading) for reading in readings]
     return _task_keys(RELEASED_KEYS, cases, used)
 
 

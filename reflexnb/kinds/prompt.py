@@ -15,7 +15,7 @@ from reflexnb.kinds.parts.evaluators import Evaluators
 from reflexnb.kinds.parts.kind import Kind
 from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.options import Options
-from reflexnb.reading.question import read_prose
+from reflexnb.reading.question import without_inputs
 from reflexnb.reading.request import TaskRequest
 
 # The prompt comes last. If the lessons come last, a small model copies our example's reply.
@@ -57,7 +57,7 @@ class PromptRevision(Kind):
     def recognise(cls, request: TaskRequest, secrets: Secrets) -> Self | None:
         if not isinstance(request.options.evaluator, Examples):
             return None
-        return cls(read_prose(Task(text=request.text, kind="text"), {}, secrets))
+        return cls(without_inputs(Task(text=request.text, kind="text")))
 
     def prompts(self, options: Options) -> Mapping[str, Any]:
         return _PROMPTS

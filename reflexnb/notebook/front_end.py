@@ -6,6 +6,8 @@ from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from reflexnb.reading.history import History, histories
+
 KEY = "reflexnb"
 """Our name in the metadata of requests and outputs."""
 
@@ -50,8 +52,10 @@ def defaults(shell: InteractiveShell, configured: Mapping[str, Any]) -> Defaults
 
 
 def notebook_variables(shell: InteractiveShell) -> dict[str, Any]:
+    """The person's variables. Of IPython's own, only `In` and `Out` are kept, as histories."""
     hidden = shell.user_ns_hidden
-    return {k: v for k, v in shell.user_ns.items() if k not in hidden or hidden[k] is not v}
+    own = {k: v for k, v in shell.user_ns.items() if k not in hidden or hidden[k] is not v}
+    return {name: History(items) for name, items in histories(shell.user_ns).items()} | own
 
 
 def origin(shell: InteractiveShell) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Finds the files that a cell names, which checked code may then read."""
+"""Decides which files and folders the code in the sandbox may read."""
 
 import ast
 import glob
@@ -41,8 +41,8 @@ def readable_files(paths: Iterable[str]) -> dict[str, str]:
     Any string may look like a path ("/", "data"), so a folder counts only if it is a Path or ends
     in a slash, and lies inside the working folder. Files that usually hold keys never count.
     """
-    matches = (path for each in paths for path in _matches(each))
-    return {path: os.path.realpath(path) for path in matches if _may_read(path)}
+    matches = (path for each in paths for path in matching_files(each))
+    return {path: os.path.realpath(path) for path in matches if may_read(path)}
 
 
 def existing_folders(paths: Iterable[str]) -> tuple[str, ...]:
@@ -52,6 +52,7 @@ def existing_folders(paths: Iterable[str]) -> tuple[str, ...]:
 
 
 def allowed_files(paths: Iterable[str]) -> dict[str, str]:
+    """Maps each path that was given with --allow-read to its real path."""
     allowed = {}
     for path in map(os.path.expanduser, paths):
         if not os.path.exists(path):
@@ -83,16 +84,36 @@ def _joined(node: ast.AST) -> list[str] | None:
     return [text for part in parts for text in part or ()] if all(parts) else None
 
 
-def _matches(written: str) -> list[str]:
+def matching_files(written: str) -> list[str]:
+    """The matches of a pattern such as `logs/*.csv`. Any other path is its own match."""
     if re.fullmatch(r"[^*]*\*[^*/]*\.\w+", written):
         return sorted(glob.glob(written))[:_MOST_MATCHES]
     return [written]
 
 
-def _may_read(path: str) -> bool:
-    real, here = os.path.realpath(path), os.getcwd() + os.sep
-    if _PRIVATE.search(real.removeprefix(here).replace(os.sep, "/")):
+def may_read(path: str) -> bool:
+    """Whether code may read the path. A folder must end in a slash."""
+    if is_private(path):
         return False
-    return os.path.isfile(real) or (
-        path.endswith("/") and os.path.isdir(real) and real.startswith(here)
-    )
+    is_inside = os.path.realpath(path).startswith(os.getcwd() + os.sep)
+    return os.path.isfile(path) or (path.endswith("/") and os.path.isdir(path) and is_inside)
+
+
+def is_private(path: str) -> bool:
+    """Whether files with such a name, or in such a place, usually hold keys."""
+    real = os.path.realpath(path).removeprefix(os.getcwd() + os.sep)
+    return bool(_PRIVATE.search(real.replace(os.sep, "/")))
+
+
+def files_in(folder: str) -> list[str]:
+    """The files under a folder, relative to it and sorted, without those that usually hold keys."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        inner = PurePath(os.path.relpath(parent, folder))
+        for name in names:
+            relative, path = (inner / name).as_posix(), os.path.join(parent, name)
+            is_hidden = _PRIVATE.search(relative) or (os.path.islink(path) and is_private(path))
+            if os.path.isfile(path) and not is_hidden:
+                found.append(relative)
+    return sorted(found)

@@ -1,6 +1,7 @@
 """IPython's `In` and `Out`. A task gets the items that it names, and never the whole history."""
 
 import ast
+import contextlib
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -33,6 +34,17 @@ def histories(variables: Mapping[str, Any]) -> dict[str, Any]:
         elif value is not None and value is variables.get(alias):
             found[name] = value
     return found
+
+
+def with_items_in(text: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables, with `In` and `Out` cut down to the items that the text names, if any."""
+    whole = histories(variables)
+    narrowed = {name: value for name, value in variables.items() if name not in whole}
+    for item in _ITEM.finditer(text) if whole else ():
+        with contextlib.suppress(TaskError):  # It may be a pasted prompt, and name nothing.
+            if item[1] in whole and (items := named_items(item[0], whole)):
+                narrowed[item[1]] = narrowed.get(item[1], {}) | items
+    return narrowed
 
 
 def named_items(path: str, whole: Mapping[str, Any]) -> dict[int, Any]:

@@ -5,24 +5,23 @@ function or class of the person's, or a file.
 """
 
 import os
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from types import ModuleType
+from pathlib import PurePath
 from typing import Any
 
-from reflexnb.core.prompts import clip
 from reflexnb.core.records import Variable
 from reflexnb.core.secrets import Secrets
 from reflexnb.reading import prose as words
-from reflexnb.reading.describe import LIMIT, describe, is_table
-from reflexnb.reading.files import _may_read
+from reflexnb.reading.describe import LIMIT, LONGEST_SOURCE, describe, is_data, is_table
+from reflexnb.reading.describe_file import describe_file, describe_files, holds_data
+from reflexnb.reading.description import Description
+from reflexnb.reading.file_mentions import FileMention, file_mentions
+from reflexnb.reading.files import possible_paths, readable_files
 from reflexnb.reading.history import histories, named_items
 from reflexnb.reading.limits import refuse_unusable
-from reflexnb.reading.own_code import is_own_definition
-from reflexnb.sandbox import databases
-
-_DATA = re.compile(r"\.(csv|tsv|parquet|jsonl?|xlsx|sqlite3?|db|duckdb|npy|feather)$", re.I)
+from reflexnb.reading.own_code import is_local_module, is_own_definition
+from reflexnb.reading.suggestions import suggest_tables
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,47 +48,106 @@ def find_inputs(
     longest_text: int = LIMIT,
 ) -> Inputs:
     """`exclude` holds names that are never inputs, such as those that the task is to make."""
+    mentioned, rest, notes = file_mentions(prose, {*variables, *exclude})
     known = {name: value for name, value in variables.items() if name not in exclude}
-    whole = histories(known)
-    quoted = [a or b for a, b in re.findall(r"`([^`\n]+)`|\{([^{}\n]+)\}", prose)]
-    bare = [word.strip("\"'`{}(),;:!?").rstrip(".") for word in prose.split()]
-    files = {p: os.path.realpath(p) for p in (*quoted, *bare) if p not in known and _may_read(p)}
-    for path in files:
-        prose = prose.replace(path, " ")
-    values: dict[str, Any] = {}
-    named: dict[str, Any] = {}
-    explicit = {path for path in files if path in quoted}
-    for path, (root, value) in words.braced(prose, known | whole).items():
-        if root in whole and not (items := named_items(path, whole)):
-            continue
-        values[root] = values.get(root, {}) | items if root in whole else known[root]
-        named[path] = value
-        explicit |= {path, root}
-    for mention in words.mentions(prose, known.keys() - whole):
-        value = known[mention.name]
-        if mention.in_backticks or is_data(value) or is_own_definition(value):
-            values[mention.name] = named[mention.name] = value
-            explicit |= {mention.name} if mention.in_backticks else set()
+    values, named, explicit = _variables_in(rest, known)
     refuse_unusable(named)
-    told = {name: _told(value, secrets, longest_text) for name, value in named.items()}
-    told |= {path: f"a file of {os.path.getsize(path):,} bytes" for path in files}
+
+    told = {name: describe(value, secrets, prose, longest_text) for name, value in named.items()}
+    for name in [
+        x for x in named if told[x].error and x not in explicit and not is_table(named[x])
+    ]:
+        notes.append(f"`{name}` is not an input, because it cannot be read ({told[name].error}).")
+        del values[name], named[name], told[name]  # For example, a connection that was closed.
+    data = [name for name, value in named.items() if is_data(value)]
+    paths = list(readable_files(possible_paths("", (), named.values())))
+    for name, value in named.items():
+        if (path := _data_path(value, paths)) is not None:
+            file = describe_file(path, secrets, prose, longest_text)
+            told[name] = Description(f"{told[name].text}, the path of {file.text}", file.left_out)
+            data.append(name)
+    for mention in mentioned:
+        name, told[name] = _describe_mention(mention, secrets, prose, longest_text)
+        paths += mention.paths
+        data += [name] if holds_data(mention.paths[0]) else []
+        explicit |= {name} if mention.is_explicit else set()
+
+    notes += words.near_misses(rest, variables)
+    notes += clipping_notes(told)
+    if not data:
+        notes += suggest_tables(rest, known, fewest_words=2 if exclude else 1)
+    if all(len(name) == 1 for name in data):
+        skipped = words.read_as_english(rest, [name for name in known if name not in values])
+        notes += [
+            f'"{name}" was read as an English word. For the variable, write {{{name}}}.'
+            for name in skipped
+            if is_data(known[name])
+        ]
     return Inputs(
         values=values,
-        files=files,
-        described=tuple(Variable(name=name, description=text) for name, text in told.items()),
-        data=(*(name for name in named if is_data(named[name])), *filter(_DATA.search, files)),
+        files={path: os.path.realpath(path) for path in paths},
+        described=as_variables(told),
+        data=tuple(data),
         explicit=frozenset(explicit),
-        notes=tuple(words.near_misses(prose, variables)),
+        notes=tuple(notes),
     )
 
 
-def is_data(value: object) -> bool:
-    return type(value).__name__ == "LazyFrame" or is_table(value) or bool(databases.kind_of(value))
+def named_values(prose: str, variables: Mapping[str, Any], found: Inputs) -> dict[str, Any]:
+    """The values as the prose names them: `a.b` for `{a.b}`, and not the whole of `a`."""
+    named = _variables_in(prose, variables)[1]
+    return {each.name: named[each.name] for each in found.described if each.name in named}
 
 
-def _told(value: object, secrets: Secrets, longest_text: int) -> str:
-    if isinstance(value, ModuleType):
-        return f"the module {value.__name__}"
-    if isinstance(value, str):
-        return clip(secrets.mask(value), longest_text)
-    return describe(value, secrets)
+def as_variables(told: Mapping[str, Description]) -> tuple[Variable, ...]:
+    return tuple(Variable(name=name, description=each.text) for name, each in told.items())
+
+
+def clipping_notes(told: Mapping[str, Description]) -> list[str]:
+    return [f"`{name}`: the model is shown {x.left_out}." for name, x in told.items() if x.left_out]
+
+
+def _variables_in(
+    prose: str, variables: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any], set[str]]:
+    """The variables by their root name, the values as they were named, and the explicit names."""
+    whole = histories(variables)
+    values: dict[str, Any] = {}
+    named: dict[str, Any] = {}
+    explicit: set[str] = set()
+    for path in words.explicit_paths(prose):
+        root = words.root_of(path)
+        if root in whole and (items := named_items(path, whole)):
+            values[root] = values.get(root, {}) | items
+            named[path] = words.follow(path, whole)
+        elif root in variables and root not in whole:
+            values[root], named[path] = variables[root], words.follow(path, variables)
+        else:
+            continue
+        explicit |= {path, root}
+    for mention in words.mentions(prose, variables.keys() - whole):
+        value = variables[mention.name]
+        is_code = is_own_definition(value) or (mention.has_attribute and is_local_module(value))
+        if mention.in_backticks or ((is_code or is_data(value)) and not mention.is_english):
+            values[mention.name] = named[mention.name] = value
+            explicit |= {mention.name} if mention.in_backticks else set()
+    return values, named, explicit
+
+
+def _data_path(value: object, readable: Collection[str]) -> str | None:
+    """The data file or folder whose path a variable holds, if code may read it."""
+    if not isinstance(value, str | PurePath):
+        return None
+    return next((x for x in (str(value), f"{value}/") if x in readable and holds_data(x)), None)
+
+
+def _describe_mention(
+    mention: FileMention, secrets: Secrets, prose: str, longest_text: int
+) -> tuple[str, Description]:
+    """The name under which code can open it, and its description."""
+    if "*" in mention.written:
+        opening, paths = "a pattern that matches", list(mention.paths)
+        return mention.written, describe_files(opening, "", paths, secrets, prose)
+    path = mention.paths[0]
+    limit = max(longest_text, LONGEST_SOURCE) if path.endswith(".py") else longest_text
+    return path, describe_file(path, secrets, prose, limit)

@@ -1,8 +1,8 @@
-"""Finds the names in a task's prose, and whether the prose asks for each to be made."""
+"""Finds the names in a task's prose, and tells whether it hands each over or asks for it."""
 
 import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,17 +24,33 @@ _FIXES = re.compile(rf"\b(?:fix|correct|rewrite)\s+{_FILLER}`?\Z", re.IGNORECASE
 _LISTS = re.compile(rf"(?:,|\band)\s+{_FILLER}`?\Z", re.IGNORECASE)
 _HEADS = re.compile(r"(?:\A|\n|\. )[-*\s]*`?\Z")
 _DEFINED_BY = re.compile(r"\(|`?\s*(?::|=|should\b|must\b)")
+_HISTORY_IN_BACKTICKS = re.compile(rf"(?<!`)`(?=(?:In|Out)\[)({_PATH})`(?!`)")
+# Chinese and Japanese put no space around a name.
+_LATIN_AMONG_IDEOGRAPHS = re.compile(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_]*")
+_IDEOGRAPH = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
+# Words that can follow a variable's name, but not the article "a" or the pronoun "I".
+_FOLLOWS_A_NAME = (
+    "and|or|but|is|are|was|has|holds|contains|does|to|by|with|without|from|in|into|on|onto|of|for"
+    "|as|at|along|against|over|per|so|that|which|where|when|if|than|then|using|times|plus|minus|vs"
+)
+_NEXT_WORD = re.compile(rf"'m|'d|'ve|'ll|[ ]+(?!(?:{_FOLLOWS_A_NAME})\b(?!-))[\w`\"']")
+_PLAIN_ARTICLE = re.compile(r" (?:new|python|function|class|method|table|plot|list|column)\b", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Mention:
     name: str
     asked_for: bool
+    """The prose asks for it to be made, as in "Compute `total`"."""
     from_nothing: bool
-    """It is asked for with a word like "create", and not with one like "fix"."""
+    """It is to be made anew, and not corrected."""
     as_code: bool
-    """It is asked for with a word like "write". "Produce" may only say what a function does."""
+    """It follows a word like "write". "Produce" or "into" may only say what a function does."""
     in_backticks: bool
+    has_attribute: bool
+    """A dot and another name follow it, as in `helpers.clean`."""
+    is_english: bool
+    """It is the article "a" or the pronoun "I"."""
 
 
 def mentions(prose: str, names: Collection[str]) -> list[Mention]:
@@ -43,9 +59,7 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
     quoted = {found.start(1) for found in _BACKTICKED.finditer(plain)}
     found: list[Mention] = []
     last_end = 0
-    for word in re.finditer(rf"(?<![\w.]){_NAME}", plain):
-        if word[0] not in names:
-            continue
+    for word in _words(plain, names):
         before = plain[max(0, word.start() - 80) : word.start()]
         same_sentence = not re.search(r"[.!?]\s", plain[last_end : word.start()])
         listed = bool(found and found[-1].asked_for and same_sentence and _LISTS.search(before))
@@ -57,41 +71,86 @@ def mentions(prose: str, names: Collection[str]) -> list[Mention]:
             or (_OPENS_REQUEST.search(before) and plain.startswith("(", word.end()))
             or (listed and found[-1].as_code)
         )
-        found.append(Mention(word[0], asked_for, anew, as_code, word.start() in quoted))
+        mention = Mention(
+            name=word[0],
+            asked_for=asked_for,
+            from_nothing=anew,
+            as_code=as_code,
+            in_backticks=word.start() in quoted,
+            has_attribute=bool(re.match(rf"\.{_NAME}", plain[word.end() : word.end() + 2])),
+            is_english=is_english(plain, word),
+        )
+        found.append(mention)
         last_end = word.end()
     return found
 
 
 def requested_functions(prose: str) -> list[str]:
-    """The functions that the prose asks for, such as `f` in "Write f(x)"."""
+    """The functions that the prose asks for by their signature, as in "Write f(x)"."""
     called = set(re.findall(rf"(?<!\w)({_NAME})\(", prose))
     return list(dict.fromkeys(m.name for m in mentions(prose, called) if m.asked_for))
 
 
-def braced(prose: str, variables: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
-    """For each `{name}`, `{name.attribute}` or `{name[0]}`: the variable, and that value."""
-    found = {}
-    for path in _BRACED.findall(prose):
-        name = re.split(r"[.\[]", path)[0]
-        if name in variables:
-            try:
-                found[path] = name, _follow(ast.parse(path, mode="eval").body, variables)
-            except Exception as error:
-                raise TaskError(
-                    f"{{{path}}} cannot be read ({type(error).__name__}: {error}). Fix it, or "
-                    f"write {{{name}}}."
-                ) from None
-    return found
+def is_english(prose: str, word: re.Match[str]) -> bool:
+    """True for the "a" of "Write a function". False for that of "Sort a in place" or "Sum a."."""
+    if word[0] not in ("a", "A", "I"):
+        return False
+    opens_sentence = re.search(
+        r"(?:\A|[.!?:\n])[-*\s]*\Z", prose[max(0, word.start() - 9) : word.start()]
+    )
+    return bool((word[0] != "A" or opens_sentence) and _NEXT_WORD.match(prose, word.end()))
+
+
+def read_as_english(prose: str, names: Collection[str]) -> list[str]:
+    """The names that were taken for English words, though the person may have meant them."""
+    doubtful = (
+        word[0]
+        for word in re.finditer(r"(?<![\w.])[aA](?!\w)", prose)
+        if word[0] in names
+        and is_english(prose, word)
+        and not _PLAIN_ARTICLE.match(prose, word.end())
+    )
+    return list(dict.fromkeys(doubtful))
+
+
+def explicit_paths(prose: str) -> list[str]:
+    """Each `{name}`, `{name.attribute}` or `{name[0]}`, and each `Out[3]` in backticks."""
+    return list(dict.fromkeys(_BRACED.findall(prose) + _HISTORY_IN_BACKTICKS.findall(prose)))
+
+
+def root_of(path: str) -> str:
+    return re.split(r"[.\[]", path)[0]
+
+
+def follow(path: str, variables: Mapping[str, Any]) -> Any:
+    """The value at a path such as `config.rates[0]`."""
+    try:
+        return _follow(ast.parse(path, mode="eval").body, variables)
+    except Exception as error:
+        raise TaskError(
+            f"{{{path}}} cannot be read ({type(error).__name__}: {error}). Fix it, or "
+            f"write {{{root_of(path)}}}."
+        ) from None
 
 
 def near_misses(prose: str, variables: Mapping[str, Any]) -> list[str]:
-    names = {re.split(r"[.\[]", path)[0] for path in _BRACED.findall(prose)} - set(variables)
+    """A note for each name in braces that is no variable, but is close to one."""
+    names = {root_of(path) for path in _BRACED.findall(prose)} - set(variables)
     hints = {name: did_you_mean(name, variables) for name in sorted(names) if len(name) > 2}
     return [
         f"{{{name}}} is no variable, so it is plain text.{hint}"
         for name, hint in hints.items()
         if hint
     ]
+
+
+def _words(prose: str, names: Collection[str]) -> Iterator[re.Match[str]]:
+    for word in re.finditer(rf"(?<![\w.]){_NAME}", prose):
+        if word[0] in names:
+            yield word
+        elif not word[0].isascii() and _IDEOGRAPH.search(word[0]):
+            parts = _LATIN_AMONG_IDEOGRAPHS.finditer(prose, *word.span())
+            yield from (part for part in parts if part[0] in names)
 
 
 def _follow(node: ast.expr, variables: Mapping[str, Any]) -> Any:

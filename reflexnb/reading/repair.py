@@ -10,8 +10,9 @@ from typing import Any
 from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
 from reflexnb.reading.files import existing_folders, possible_paths, readable_files
-from reflexnb.reading.limits import refuse_unusable
-from reflexnb.reading.task import Reading, described
+from reflexnb.reading.history import with_items_in
+from reflexnb.reading.inputs import Inputs, find_inputs
+from reflexnb.reading.task import Reading
 from reflexnb.sandbox.jobs import Check, Job
 from reflexnb.sandbox.names import bound_names, free_names, parse
 from reflexnb.sandbox.suite import Suite
@@ -26,15 +27,15 @@ def read_repair(
     secrets: Secrets,
     files: Mapping[str, str],
 ) -> Reading:
-    tree = parse(cell)
+    tree, variables = parse(cell), with_items_in(cell, variables)
     read = free_names(tree) if tree else set(re.findall(r"[^\W\d]\w*", cell))
     undefined = read - {*variables, *vars(builtins), *(bound_names(tree) if tree else read)}
     # Fixing a mistyped name needs a variable that the cell never mentions.
     meant = {close for name in undefined for close in difflib.get_close_matches(name, variables, 1)}
     body = tree.body if tree else []
     made = {name for node in body if isinstance(node, _DEFINING) for name in bound_names(node)}
-    inputs = {name: variables[name] for name in sorted((read | meant) & set(variables))}
-    refuse_unusable(inputs)
+    found = _inputs_of(cell, sorted((read | meant) & set(variables)), variables, secrets)
+    inputs = found.values
     label = "it runs" + (f" and defines {', '.join(sorted(made))}" if made else "")
     paths = possible_paths("", body, inputs.values())
     job = Job(
@@ -42,7 +43,7 @@ def read_repair(
         targets=tuple(sorted(made)),
         checks=(Check(source="pass"),),
         inputs=tuple(inputs),
-        files={**readable_files(paths), **files},
+        files={**readable_files(paths), **found.files, **files},
         folders=existing_folders(paths),
     )
     task = Task(
@@ -51,8 +52,19 @@ def read_repair(
             f"to do what was meant.\n```python\n{cell.strip()}\n```\n{traceback}"
         ),
         checks=(label,),
-        inputs=described(inputs, secrets),
+        inputs=found.described,
     )
     visible = Suite(job=job, labels=(label,), lines=(1,), variables=inputs)
     hidden = Suite(job=Job(code=None, targets=(), checks=()))
-    return Reading(task=task, visible=visible, hidden=hidden, inputs=inputs)
+    return Reading(
+        task=task, visible=visible, hidden=hidden, inputs=inputs, found=found, notes=found.notes
+    )
+
+
+def _inputs_of(
+    cell: str, names: list[str], variables: Mapping[str, Any], secrets: Secrets
+) -> Inputs:
+    """The variables that the cell reads, and the files in its strings, as if prose named them."""
+    braced = " ".join(f"{{{name}}}" for name in names)
+    strings = " ".join(re.findall(r""""[^"\n{}`]+"|'[^'\n{}`]+'""", cell))
+    return find_inputs(f"{braced}\n{strings}", {name: variables[name] for name in names}, secrets)

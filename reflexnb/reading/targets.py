@@ -1,4 +1,4 @@
-"""Decides which names are targets, which the solution must make, and which are its inputs."""
+"""Decides which names are targets: those that the solution must make."""
 
 import ast
 import builtins
@@ -29,12 +29,6 @@ ALIASES = {
 _TESTING_FUNCTION = re.compile(r"assert.*|raises|warns|fail|approx|isclose|allclose|array_equal")
 
 
-@dataclass(frozen=True)
-class Names:
-    targets: tuple[str, ...]
-    inputs: tuple[str, ...]
-
-
 @dataclass
 class Cell:
     """What a cell's prose and Python say about each name."""
@@ -60,7 +54,7 @@ class Cell:
     @cached_property
     def helpers(self) -> dict[str, set[str]]:
         """For each function or class of the notebook's that the cell reads, the globals it uses."""
-        used = {name: _globals_used(self.variables.get(name)) for name in self.read_directly}
+        used = {name: globals_used(self.variables.get(name)) for name in self.read_directly}
         return {name: names for name, names in used.items() if names}
 
     @cached_property
@@ -130,7 +124,7 @@ class Cell:
     @cached_property
     def braced(self) -> set[str]:
         """The variables that the prose names as {name}."""
-        return {name for name, _ in words.braced(self.layout.prose, self.variables).values()}
+        return set(map(words.root_of, words.explicit_paths(self.layout.prose))) & {*self.variables}
 
     def is_function(self, name: str) -> bool:
         if name in self.own:
@@ -154,7 +148,7 @@ class Cell:
         return new + values or leading
 
 
-def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
+def find_targets(cell: Cell, chosen: Sequence[str] = ()) -> tuple[str, ...]:
     """`chosen` are the names given with --target, which override the cell's own."""
     meant = {*cell.asked, *cell.stubs, *chosen}
     _require_imports(cell.script, [name for name in cell.undefined if name not in meant])
@@ -163,20 +157,22 @@ def assign_names(cell: Cell, chosen: Sequence[str] = ()) -> Names:
         targets = _only_candidate(cell)
     targets = targets or words.requested_functions(cell.layout.prose)
     _require_defined(cell, [name for name in cell.undefined if name not in chosen], targets)
+    _refuse_target_as_input(cell, targets)
+    return tuple(dict.fromkeys(targets))
 
-    data = cell.data
-    tables = {m.name for m in cell.mentions if is_table(data.get(m.name))}
-    offered = [m for m in cell.mentions if m.name in tables or (m.in_backticks and m.name in data)]
-    inputs = [*sorted(cell.braced), *(m.name for m in offered if m.name not in targets)]
-    # "Clean df" works from df. "Make `grid`" does not, even if an older grid exists.
-    worked_on = {m.name for m in offered if m.name in tables and not m.from_nothing}
-    sources = cell.braced | (set() if inputs else worked_on - set(cell.stubs))
+
+def _refuse_target_as_input(cell: Cell, targets: Sequence[str]) -> None:
+    """ "Clean df" works from df. "Make `grid`" does not, even if an older grid exists."""
+    tables = [m for m in cell.mentions if is_table(cell.data.get(m.name)) and not m.is_english]
+    quoted = [m for m in cell.mentions if m.in_backticks and m.name in cell.data]
+    has_other_source = cell.braced or any(m.name not in targets for m in (*tables, *quoted))
+    worked_on = {m.name for m in tables if not m.from_nothing} - set(cell.stubs)
+    sources = cell.braced if has_other_source else worked_on
     for name in sorted(sources & set(targets)):
         raise TaskError(
             f"`{name}` is both an input and the name to be made, so every run would start "
             f"from different data. Ask for a new name, such as `{name}_clean`, and check that."
         )
-    return Names(tuple(dict.fromkeys(targets)), tuple(dict.fromkeys(inputs)))
 
 
 def _may_ask(name: str, layout: Layout) -> bool:
@@ -187,7 +183,7 @@ def _may_ask(name: str, layout: Layout) -> bool:
     )
 
 
-def _globals_used(value: object) -> set[str]:
+def globals_used(value: object) -> set[str]:
     """The globals that a function or class of the notebook's uses, at any depth.
 
     A function that an earlier cell bound has globals of its own, which nothing can replace.

@@ -9,21 +9,23 @@ from types import ModuleType
 from typing import Any
 
 from reflexnb.core.errors import TaskError
-from reflexnb.core.records import GIVEN_CLASS, Task, Variable
+from reflexnb.core.records import GIVEN_CLASS, Task
 from reflexnb.core.secrets import Secrets
 from reflexnb.reading import older_versions, prose
 from reflexnb.reading.checks import find_checks, to_script
 from reflexnb.reading.code_or_prose import is_stub
-from reflexnb.reading.describe import describe
 from reflexnb.reading.files import allowed_files, existing_folders, possible_paths, readable_files
+from reflexnb.reading.history import histories, with_items_in
+from reflexnb.reading.inputs import Inputs, as_variables, clipping_notes
 from reflexnb.reading.layout import Layout, split_cell, split_leniently
 from reflexnb.reading.limits import refuse_unusable
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reading.script import Script
 from reflexnb.reading.self_comparisons import refuse_self_comparisons
+from reflexnb.reading.solution_inputs import descriptions, find_solution_inputs
 from reflexnb.reading.source import DEFINITIONS, IMPORTS, Statement
 from reflexnb.reading.steps import to_steps
-from reflexnb.reading.targets import Cell, Names, assign_names
+from reflexnb.reading.targets import Cell, find_targets
 from reflexnb.sandbox.instrument import root_name
 from reflexnb.sandbox.jobs import Job
 from reflexnb.sandbox.names import called_name, dotted_names, nodes_in
@@ -44,6 +46,8 @@ class Reading:
     hidden: Suite
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """The variables that the solution can use."""
+    found: Inputs = field(default_factory=Inputs)
+    """The variables and files that the prose names."""
     imports: Mapping[str, str] = field(default_factory=dict)
     """For each name that the cell or notebook imports, the statement that does so."""
     stub: str = ""
@@ -90,29 +94,31 @@ def read_task(
     first_line: int = 1,
 ) -> Reading:
     """`made_before` are names that this cell bound earlier. They are treated as undefined."""
-    variables = {name: value for name, value in variables.items() if name not in made_before}
+    everything = {name: value for name, value in variables.items() if name not in made_before}
+    variables = with_items_in(f"{text}\n{checks}", everything)
     secrets.learn_from(f"{text}\n{checks}")
     sources = secrets.scrub((text, checks))
     cell = read_cell(split_cell(*sources, first_line), variables, made_before)
     if not cell.layout.task:
         raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
-    names = assign_names(cell, targets)
-    if any(each.binds & set(names.targets) for each in cell.script.setup):
+    targets = find_targets(cell, targets)
+    if any(each.binds & set(targets) for each in cell.script.setup):
         # The checks would test the cell's own version, so read that as part of the task.
-        cell = read_cell(split_cell(*sources, first_line, names.targets), variables, made_before)
+        cell = read_cell(split_cell(*sources, first_line, targets), variables, made_before)
     layout, script, wording = cell.layout, cell.script, cell.layout.task
-    _require_left_to_solution(script, names.targets)
-    known = {name: value for name, value in variables.items() if name not in names.targets}
-    known |= _older_versions(cell, names.targets)
-    given = _given(layout, script, names)
+    _require_left_to_solution(script, targets)
+    known = {name: value for name, value in variables.items() if name not in targets}
+    older = _older_versions(cell, targets)
+    found = find_solution_inputs(cell, targets, everything | older, secrets)
+    known |= {**older, **found.values}
+    given = _given(layout, script, targets)
     shown = [each for each in script.statements if not each.hidden]
     # The solution gets the checks' classes, since it often has to return an instance.
     classes = [
         name for name in _reads([*shown, *layout.stubs]) if isinstance(known.get(name), type)
     ]
-    inputs = {
-        name: known[name] for name in (*names.inputs, *classes, *_reads(given)) if name in known
-    }
+    unnamed = {name: known[name] for name in (*classes, *_reads(given)) if name in known}
+    inputs = {**found.values, **unnamed}
 
     def suite(checks: list[Statement], statements: list[Statement]) -> Suite:
         used = {**inputs, **{name: known[name] for name in _reads(statements) if name in known}}
@@ -121,12 +127,12 @@ def read_task(
         paths = possible_paths(wording, nodes, used.values())
         job = Job(
             code=None,
-            targets=names.targets,
-            checks=to_steps(script, checks, names.targets, given, cell.helpers),
+            targets=targets,
+            checks=to_steps(script, checks, targets, given, cell.helpers),
             given="\n".join(each.source for each in given),
             inputs=tuple(inputs),
-            guarded=_guarded(statements, used, names.targets),
-            files={**readable_files(paths), **(files or {})},
+            guarded=_guarded(statements, used, targets),
+            files={**readable_files(paths), **found.files, **(files or {})},
             folders=existing_folders(paths),
             keep_values=True,
         )
@@ -141,22 +147,24 @@ def read_task(
 
     visible = suite([check for check in script.checks if not check.hidden], shown)
     hidden_checks = [check for check in script.checks if check.hidden]
-    parts = {path: value for path, (_, value) in prose.braced(layout.prose, known).items()}
+    # Code can use all of `df`, so the model is told about it even if the prose says {df.age}.
+    told = {each.name for each in found.described} | histories(everything).keys()
+    also_told = descriptions({k: v for k, v in inputs.items() if k not in told}, secrets, wording)
     for_checks = {name: v for name, v in visible.variables.items() if name not in inputs}
     task = Task(
         text="\n\n".join([*(each.source for each in given), wording]),
-        kind="code" if names.targets else "text",
+        kind="code" if targets else "text",
         checks=visible.labels,
         check_script="\n".join(
             each.as_written
             for each in shown
             if each not in given and not (each.want is not None and each.source in wording)
         ),
-        targets=names.targets,
-        inputs=described({**inputs, **parts}, secrets),
-        check_variables=described(for_checks, secrets),
+        targets=targets,
+        inputs=(*as_variables(also_told), *found.described),
+        check_variables=as_variables(descriptions(for_checks, secrets, wording)),
     )
-    notes = [*map(str, layout.mistakes), *prose.near_misses(layout.prose, variables)]
+    notes = [*map(str, layout.mistakes), *found.notes, *clipping_notes(also_told)]
     if secrets.mask(text + checks) != text + checks:
         notes.append("The cell holds a secret. Models and the sandbox get [secret] in its place.")
     return Reading(
@@ -164,6 +172,7 @@ def read_task(
         visible=visible,
         hidden=suite(hidden_checks, script.statements if hidden_checks else shown),
         inputs=inputs,
+        found=found,
         imports=_import_lines(shown, known) | _given_classes(given, inputs),
         stub=layout.stubs[-1].source if layout.stubs else "",
         notes=tuple(notes),
@@ -242,7 +251,7 @@ def _without_formulas(layout: Layout, script: Script, variables: Mapping[str, An
     return Script(kept, script.checks)
 
 
-def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
+def _given(layout: Layout, script: Script, targets: Sequence[str]) -> list[Statement]:
     """The set-up that the solution gets too: classes, lines above a stub, and what prose names."""
     last_stub = max((stub.line for stub in layout.stubs), default=0)
     defined = {name for each in script.setup for name in each.binds}
@@ -253,7 +262,7 @@ def _given(layout: Layout, script: Script, names: Names) -> list[Statement]:
     usable = [
         each
         for each in script.setup
-        if not each.hidden and each.want is None and not each.reads & set(names.targets)
+        if not each.hidden and each.want is None and not each.reads & set(targets)
     ]
     given = {
         each
@@ -277,14 +286,6 @@ def _given_classes(given: list[Statement], inputs: Mapping[str, Any]) -> dict[st
     names = [each.node.name for each in given if isinstance(each.node, ast.ClassDef)]
     names += [name for name, value in inputs.items() if isinstance(value, type)]
     return dict.fromkeys(names, GIVEN_CLASS)
-
-
-def described(values: Mapping[str, Any], secrets: Secrets) -> tuple[Variable, ...]:
-    return tuple(
-        Variable(name=name, description=describe(value, secrets))
-        for name, value in values.items()
-        if not isinstance(value, ModuleType)
-    )
 
 
 def _imported(statements: list[Statement]) -> dict[str, str]:

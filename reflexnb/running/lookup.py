@@ -17,6 +17,7 @@ from reflexnb.reading.options import OPTIONS
 from reflexnb.reading.request import TaskRequest
 from reflexnb.running.batch import BatchContext
 from reflexnb.running.identity import JUDGED_AGAIN, KEYS, Keys, by_name
+from reflexnb.running.input_keys import identifying_inputs, inputs_of_released_run
 from reflexnb.running.released_keys import RELEASED_KEYS
 
 _RUN_AS_CODE = ("tools", "actor", "reflector", "start_from")
@@ -32,8 +33,7 @@ class RunLookup:
         self._request, self._secrets = request, session.log.secrets
         self._options = {name: getattr(request.options, name) for name in request.typed}
         self._options |= {"docs": session.documents} if "docs" in self._options else {}
-        # With no checks to run again, only the inputs' content can show that they have changed.
-        self._inputs = {} if session.reading.task.checks else session.reading.inputs
+        self._reading, self._inputs = session.reading, identifying_inputs(session.reading)
         self.store = batch.store if batch else Store()
         digests = (batch.key, batch.key) if batch else self._digests()
         self.key, self.judge_digest = (_digest_before_run.get(each, each) for each in digests)
@@ -63,19 +63,19 @@ class RunLookup:
     def _digests(self) -> tuple[str, str]:
         """The run's key, and the digest of the objects that the key leaves out."""
         text, checks = self._secrets.scrub((self._request.text, self._request.checks))
-        key = self._key(KEYS, text, checks, by_name(self._options))
+        key = self._key(KEYS, text, checks, by_name(self._options), self._inputs)
         judges = {name: self._options[name] for name in JUDGED_AGAIN if name in self._options}
-        return key, self._key(KEYS, key, "", judges, with_inputs=False)
+        return key, self._key(KEYS, key, "", judges, {})
 
     def _key(
-        self, keys: Keys, text: str, checks: str, options: dict[str, Any], with_inputs: bool = True
+        self, keys: Keys, text: str, checks: str, options: dict[str, Any], inputs: dict[str, Any]
     ) -> str:
         try:
-            return keys.of_cell(text, checks, options, self._inputs if with_inputs else {})
+            return keys.of_cell(text, checks, options, inputs)
         except RecursionError:
+            names = ", ".join([*self._reading.inputs, *options])
             raise TaskError(
-                f"One of {', '.join([*self._inputs, *options])} is nested too deeply to be read. "
-                "Flatten it, or name a part of it."
+                f"One of {names} is nested too deeply to be read. Flatten it, or name a part of it."
             ) from None
 
     def _adopt_released_runs(self) -> None:
@@ -86,9 +86,13 @@ class RunLookup:
             for start in _released_starts(self.store)
             if self._secrets.scrub(_plain(start.text, start.checks)) == wanted
         ]
+        cells = {start.key: start for start in starts}.values()
         keys = {
-            self._key(RELEASED_KEYS, *cell, self._options)
-            for cell in {(start.text, start.checks) for start in starts}
+            self._key(RELEASED_KEYS, start.text, start.checks, self._options, inputs)
+            for start in cells
+            for inputs in inputs_of_released_run(
+                start.plan.task, self._reading, self._request.variables
+            )
         }
         found = [start for start in starts if start.key in keys]
         found += [start for start in starts if self._differs_only_in_its_judge(start)]
@@ -101,11 +105,12 @@ class RunLookup:
         The old key cannot be recomputed, so this is True only if the journal records everything
         else that went into it.
         """
+        had_inputs = start.plan.task.inputs and not start.plan.task.checks
         others = by_name(self._options)
         names = [name for name in JUDGED_AGAIN if isinstance(others.get(name), list)]
         for name in names:
             del others[name]
-        is_all_recorded = not self._inputs and all(map(_is_plain, others.values()))
+        is_all_recorded = not had_inputs and all(map(_is_plain, others.values()))
         stored = self._secrets.scrub(self._request.stored_options())
         return (
             bool(names) and is_all_recorded and _identifying(start.options) == _identifying(stored)

@@ -1,0 +1,1 @@
+"""Describes tables, arrays, databases and data files, briefly enough for a small model."""
