@@ -45,7 +45,9 @@ class TaskFacts:
     @property
     def has_visible(self) -> bool:
         """Whether the retries get feedback from something other than model-written tests."""
-        return bool(self.kind.reading.task.checks) or not self.is_code
+        return (
+            bool(self.kind.reading.task.checks) or self.kind.has_own_evaluator or not self.is_code
+        )
 
     @property
     def has_hidden(self) -> bool:

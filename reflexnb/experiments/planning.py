@@ -86,16 +86,20 @@ def _read_all(
             request = request_for(case, arms[0], variables)
             if is_world(request.options.env):
                 own_copy(request.options.env)
-            kind = PythonCode(case.read()) if case.read else recognise(request, secrets)
+            is_given = bool(case.read or case.kind)
+            if case.kind:
+                kind = case.kind()
+            else:
+                kind = PythonCode(case.read()) if case.read else recognise(request, secrets)
             reading = kind.reading
             shape = type(kind), bool(reading.task.checks), *case.options
-            for arm in () if shape in shapes or case.read else arms:
+            for arm in () if shape in shapes or is_given else arms:
                 # Building a run finds the options that do not suit this kind of task.
                 Runner(request_for(case, arm, variables), call_directly).session.closing.close()
             shapes.add(shape)
         except ReflexionError as error:
             raise type(error)(secrets.mask(f"{case.where}: {error}")) from None
-        facts.append(TaskFacts(kind=kind, is_read_alike=read_alike or bool(case.read)))
+        facts.append(TaskFacts(kind=kind, is_read_alike=read_alike or is_given))
     return tuple(facts)
 
 

@@ -2,6 +2,7 @@
 
 from reflexnb.core.errors import TaskError
 from reflexnb.core.secrets import Secrets
+from reflexnb.kinds.edit import FileEdit
 from reflexnb.kinds.parts.kind import Kind
 from reflexnb.kinds.prompt import PromptRevision
 from reflexnb.kinds.python import PythonCode
@@ -14,6 +15,7 @@ from reflexnb.reading.request import TaskRequest
 
 KINDS: tuple[type[Kind], ...] = (
     CellRepair,
+    FileEdit,
     PromptRevision,
     RustCode,
     World,

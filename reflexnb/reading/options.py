@@ -73,6 +73,12 @@ def _answer(value: Any) -> str:
     return str(value)
 
 
+def _path(value: Any) -> str:
+    if not (path := os.fsdecode(value)).strip() or "\0" in path:
+        raise ValueError
+    return path
+
+
 def is_documents(value: object) -> bool:
     is_collection = isinstance(value, Mapping | list | tuple) or hasattr(type(value), "to_frame")
     return is_collection or isinstance(value, str | os.PathLike) or hasattr(type(value), "columns")
@@ -92,6 +98,7 @@ _NUMBER = ValueType("a number, 0 or more", _number)
 _POSITIVE = ValueType("a number above 0", _positive)
 _TEXT = _such_that("text", lambda value: isinstance(value, str))
 _TEXTS = _such_that("some text", lambda value: isinstance(value, str) and value.strip(), True)
+_COMMAND = _such_that("a command line", lambda value: isinstance(value, str) and value.strip())
 _MODEL = _such_that(
     "a model or its name", lambda v: isinstance(v, str | Model) and not isinstance(v, type)
 )
@@ -214,6 +221,10 @@ class Options:
         (), JUDGING, "PATH", ValueType("a path", os.fspath, True),
         "Another file or folder that checked code may read; repeatable", identifies=True)
 
+    edit: tuple[str, ...] = _per_task(
+        (), ACTING, "PATH", ValueType("a path", _path, True), "A file to change; repeatable")
+    test: str | None = _per_task(
+        None, ACTING, "COMMAND", _COMMAND, "A command that must pass before --edit writes")
     tools: tuple[Callable[..., Any], ...] = _per_task(
         (), ACTING, "A,B", _TOOLS, "Functions to call")
     docs: Any = _per_task(None, ACTING, "NAME_OR_PATH", _DOCS, "Texts to search")

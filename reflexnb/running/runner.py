@@ -5,7 +5,7 @@ import os
 from collections.abc import Awaitable, Callable
 
 from reflexnb.core import events as e
-from reflexnb.core.errors import OptionError, ReflexionError, StorageError
+from reflexnb.core.errors import OptionError, ReflexionError, StorageError, Unsolved
 from reflexnb.core.log import Log
 from reflexnb.core.loop import Loop, Roles
 from reflexnb.core.memory import Memory, new_id
@@ -32,6 +32,7 @@ from reflexnb.models.local.model import pending_download
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reflectors.own import OwnReflector
 from reflexnb.reflectors.verbal import VerbalReflector
+from reflexnb.running import undo
 from reflexnb.running.batch import BatchContext
 from reflexnb.running.continuation import Continuation, catch_up, trials_allowed
 from reflexnb.running.lookup import RunLookup
@@ -86,7 +87,7 @@ class Runner:
         """The stored run that this one replays first, if any."""
         if self.options.evaluator == "human" and not person_present and not self.source:
             raise OptionError(NOBODY_THERE)
-        self._warn, self._fills_library = warn or self.log.note, not batch
+        self._warn, self._is_alone = warn or self.log.note, not batch
         self.recorder = Recorder(self.log, self.plan, self.source, self._warn, self._lookup.store)
         self.error: ReflexionError | None = None
         self.on_solved: Callable[[str], Awaitable[None]] | None = None
@@ -132,7 +133,9 @@ class Runner:
 
     def _plan(self, trials: int) -> Plan:
         options, models = self.options, self.session.models
-        sandbox, warnings = describe_sandbox(options) if self.evaluators.checks else ("", ())
+        sandbox, warnings = (
+            describe_sandbox(options) if self.evaluators.checks else self.evaluators.sandbox
+        )
         return Plan(
             task=self.reading.task,
             model=model_name(models.usual["actor"]),
@@ -198,7 +201,7 @@ class Runner:
 
     def _keep_lessons(self) -> None:
         state = self.log.state
-        if not self._fills_library or state.replayed or not self.recorder.stored.path:
+        if not self._is_alone or state.replayed or not self.recorder.stored.path:
             return
         try:
             keep_lessons(Library(), state, summary.title(state), self._replayed_trials)
@@ -223,6 +226,7 @@ class Runner:
         if checks := self.evaluators.checks:
             self.log.emit(e.Waiting(message="Preparing the checks"))
             await checks.open()
+        await self.kind.begin(self.session)
         just_paused = await self._replay()
         loop = Loop(
             task=self.reading.task,
@@ -288,6 +292,13 @@ class Runner:
             failed = sum(not check.passed for check in state.hidden.checks)
             reason = f"Trial {best.number} passed, and then failed {failed} of the hidden checks."
             return e.RunEnded(status="unsolved", reason=reason)
+        try:
+            if self._is_alone and (
+                back := await self.kind.finish(self.session, best.trajectory.answer)
+            ):
+                undo.push(back)
+        except Unsolved as obstacle:
+            return e.RunEnded(status="unsolved", reason=str(obstacle))
         if self.on_solved:
             await self.on_solved(best.trajectory.answer)
         return e.RunEnded(status="solved")

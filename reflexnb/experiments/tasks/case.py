@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from reflexnb.kinds.parts.kind import Kind
 from reflexnb.reading.task import Reading
 
 
@@ -21,6 +22,8 @@ class Case:
     """If set, only the hidden tests give the score. Visible ones just guide the retries."""
     read: Callable[[], Reading] | None = None
     """If set, this builds the task, and `text` and `checks` are not read as a cell."""
+    kind: Callable[[], Kind] | None = None
+    """The same, for a task that is not Python code."""
 
     @property
     def all_checks(self) -> str:

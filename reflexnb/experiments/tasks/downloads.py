@@ -46,11 +46,12 @@ DOWNLOADS = {
     "alfworld": Download(
         "https://github.com/alfworld/alfworld/releases/download/0.4.2/json_2.1.3_tw-pddl.zip", 134
     ),
+    "quixbugs": Download("https://github.com/jkoppel/QuixBugs/archive/refs/heads/master.zip", 40),
 }
 
 
 def fetched(name: str, count_tasks: Callable[[Path], int]) -> Path:
-    """The path of the benchmark's file, or for ALFWorld, of the folder of its games."""
+    """The path of the benchmark's file, or of its folder if it comes as a ZIP archive."""
     wanted = DOWNLOADS[name]
     file = PurePosixPath(wanted.url).name
     path = cache_folder().with_name("tasks") / name / file.removesuffix(".zip")
@@ -87,5 +88,6 @@ def _download(url: str, file: Path) -> Path:
     with zipfile.ZipFile(file) as archive:
         games = [name for name in archive.namelist() if _ALFWORLD_SPLIT in name.split("/")]
         (folder := file.with_suffix("")).mkdir()
-        archive.extractall(folder, games)
-    return folder
+        archive.extractall(folder, games or None)
+    # GitHub's archive of a repository holds it in one folder.
+    return folder if games else next(folder.iterdir(), folder)

@@ -13,6 +13,7 @@ from reflexnb.experiments.tasks.case import Case, TaskSet
 from reflexnb.experiments.tasks.columns import Columns
 from reflexnb.experiments.tasks.downloads import DOWNLOADS, fetched
 from reflexnb.experiments.tasks.own import own_cases
+from reflexnb.experiments.tasks.quixbugs import is_quixbugs, quixbugs_cases
 from reflexnb.experiments.tasks.rows import NoHeader, Row, TableRow
 from reflexnb.experiments.tasks.starter import starter_rows
 from reflexnb.experiments.tasks.task_files import file_rows
@@ -50,23 +51,25 @@ class _Reader:
     limit: int | None
 
     def named(self, text: str) -> list[Case]:
-        """`text` is tried as a file, a folder of ALFWorld games and a built-in name, in turn."""
+        """`text` is tried as a file, a benchmark's folder and a built-in name, in turn."""
         head, _, mode = text.rpartition(":")
         for path, after in ((text, ""), (head, mode)):
             if path and os.path.isfile(path := os.path.expanduser(path)):
                 return self.file(Path(path), after)
         folder = Path(text).expanduser()
-        if text and os.path.isdir(folder) and (games := _games(folder)):
-            return games
+        if text and os.path.isdir(folder) and (cases := _in_folder(folder)):
+            return cases
         name, _, mode = (part.strip().lower() for part in text.partition(":"))
         if name == "starter" and not mode:
             return own_cases(starter_rows(), name, Columns(None), judged=False)
         if name in _WORLDS:
             return _worlds(name, mode, self.limit or _WORLDS_BY_DEFAULT)
+        if name == "quixbugs" and mode:
+            return quixbugs_cases(Path(text.partition(":")[2].strip()).expanduser())
         if name in DOWNLOADS:
             ours = replace(self, columns=Columns(None))
-            kept = fetched(name, lambda new: len(_games(new) or ours.file(new, "")))
-            return _games(kept) or ours.file(kept, mode)
+            kept = fetched(name, lambda new: len(_in_folder(new) or ours.file(new, "")))
+            return _in_folder(kept) or ours.file(kept, mode)
         near = [*NAMES, *(os.listdir(folder.parent) if os.path.isdir(folder.parent) else ())]
         raise TaskError(
             f"`{text[:80]}` is neither a file nor a set of tasks."
@@ -114,7 +117,9 @@ def _rows_in_memory(tasks: Any) -> list[Row]:
     ]
 
 
-def _games(folder: Path) -> list[Case]:
+def _in_folder(folder: Path) -> list[Case]:
+    if is_quixbugs(folder):
+        return quixbugs_cases(folder)
     games = sorted(folder.rglob(published.GAME)) if folder.is_dir() else []
     return published.alfworld_cases(games, folder)
 

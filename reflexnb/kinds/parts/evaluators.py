@@ -33,6 +33,8 @@ class Evaluators:
     checks: CheckEvaluator | None = None
     """What runs code against checks, visible or hidden, if any are run."""
     written: WrittenTests | None = None
+    sandbox: tuple[str, tuple[str, ...]] = ("", ())
+    """The label and warnings of the sandbox, if something other than `checks` uses one."""
 
 
 def text_evaluators(session: Session, own: Named, shown: Shown = _THE_ANSWER) -> Evaluators:

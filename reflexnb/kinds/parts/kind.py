@@ -25,6 +25,8 @@ class Delivery:
     If the thing has changed again since, it raises a ReflexionError and changes nothing.
     """
     variables: Mapping[str, Any] = field(default_factory=dict)
+    value: Any = None
+    """What `Run.value` gives."""
     new_cell: str = ""
     """Source to offer in a new cell, which is not run."""
     warnings: tuple[str, ...] = ()
@@ -51,6 +53,18 @@ class Kind(ABC):
     @abstractmethod
     def evaluators(self, session: Session) -> Evaluators:
         """Build the roles that judge them."""
+
+    async def begin(self, session: Session) -> None:
+        """Do any slow preparation, before the replay and the first model call."""
+        return
+
+    async def finish(self, session: Session, answer: str) -> Callable[[], str] | None:
+        """Carry out the answer that passed, before the run counts as solved.
+
+        Returns a function like `Delivery.undo` if something changed, and raises Unsolved if the
+        answer cannot be carried out. Experiments and ablations do not call this.
+        """
+        return None
 
     def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
         """Turn the answer that passed into what the notebook gets. By default that is nothing."""

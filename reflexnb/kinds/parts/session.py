@@ -13,6 +13,7 @@ from reflexnb.core.records import Role
 from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
 from reflexnb.environments.documents import Documents, load_documents
+from reflexnb.evaluators.command import CommandEvaluator
 from reflexnb.kinds.parts.models import RoleModels
 from reflexnb.kinds.parts.world_replay import WorldReplay
 from reflexnb.models.budget import Budget
@@ -40,6 +41,8 @@ class Session:
     """Register anything here that must be closed when the run ends."""
     worlds: list[WorldReplay] = field(default_factory=list)
     """Register the actor's world here, so that a replay takes its stored actions again."""
+    commands: list[CommandEvaluator] = field(default_factory=list)
+    """The --test command, if there is one. The actor is shown the output of its first run."""
 
     @property
     def log(self) -> Log:

@@ -1,0 +1,77 @@
+"""Reads the files that --edit names, and refuses those that cannot be edited safely."""
+
+import io
+import os
+import re
+import tokenize
+from collections.abc import Iterable
+from pathlib import Path
+
+from reflexnb.core.errors import OptionError, did_you_mean
+from reflexnb.core.patches import SourceFile
+
+MOST_BYTES = 400_000
+
+_TEST = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py|\.?pytest\.(ini|toml)|sitecustomize\.py")
+_ALSO_CONFIGURES_PYTEST = ("pyproject.toml", "setup.cfg", "tox.ini")
+
+
+def edited_paths(typed: Iterable[str], root: Path, test: str | None) -> dict[Path, str]:
+    """Maps the real path of each file to its name in the working folder."""
+    names = {}
+    for each in typed:
+        written = Path(os.path.normpath(root / os.path.expanduser(each)))
+        path = Path(os.path.realpath(written))
+        inside = next((x for x in (path, written) if x.is_relative_to(root)), None)
+        if test and not inside:
+            raise OptionError(
+                f"--edit {each} is outside the working folder, and --test runs on a copy of that. "
+                "Change to a folder that holds both the file and its tests."
+            )
+        is_test = _TEST.fullmatch(path.name) or (
+            path.name in _ALSO_CONFIGURES_PYTEST and "pytest" in (test or "")
+        )
+        if test and is_test:
+            raise OptionError(
+                f"--edit {each}: a solution cannot change the tests or their configuration. Name "
+                "the code that they test, or remove --test."
+            )
+        _require_editable(each, path)
+        names[path] = str(inside.relative_to(root) if inside else written)
+    return names
+
+
+def source_file(name: str, path: Path, data: bytes | None) -> SourceFile:
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data or b"").readline)
+        file = SourceFile(name=name, path=str(path), data=data, encoding=encoding)
+        if "\0" not in file.text:
+            return file
+    except (SyntaxError, UnicodeDecodeError):
+        pass
+    raise OptionError(
+        f"--edit {name}: it is not UTF-8 text. Save it as UTF-8, or name its encoding on its first "
+        "line, as in `# coding: cp1252`."
+    )
+
+
+def new_file_note(file: SourceFile) -> str:
+    path = Path(file.path)
+    near = os.listdir(path.parent) if path.parent.is_dir() else []
+    return f"{file.name} does not exist, so it will be created.{did_you_mean(path.name, near, 0.8)}"
+
+
+def _require_editable(typed: str, path: Path) -> None:
+    if not os.path.exists(path):
+        if re.search(r"[*?]", typed):
+            raise OptionError(f"--edit {typed} is a pattern. Give each file its own --edit.")
+        return
+    if not path.is_file():
+        raise OptionError(f"--edit {typed} is not a file. Give each file its own --edit.")
+    if not os.access(path, os.W_OK):
+        raise OptionError(f"--edit {typed} is read-only. Make it writable first.")
+    if path.stat().st_size > MOST_BYTES:
+        raise OptionError(
+            f"--edit {typed} is over {MOST_BYTES // 1000} kB, and a model is shown all of it. "
+            "Move the part to change into a file of its own."
+        )

@@ -1,0 +1,1 @@
+"""Modules that the Python of a test command loads. This folder is put on its path."""
