@@ -31,9 +31,11 @@ def completed(old: str, reply: str, request: str) -> str:
         missing = {name for name in missing if not named.intersection(name.split("."))}
         if not missing and _names(before) - _names(after):
             return code
+    if _is_whole_script(before, after, missing) and not ELISION.search(code):
+        return code
     if not (missing or _lacks_the_rest(old, before, code, after)):
         return code
-    if not _names(before):  # A script has no definitions by which to place a part.
+    if not _names(before):  # There are no definitions by which to place a part.
         return code
     lines = split(old)
     splices = list(_splices(before, after, split(code)))
@@ -54,20 +56,30 @@ def shared_names(old: str, reply: str) -> set[str]:
     return first & second
 
 
+def _has_script(tree: ast.Module) -> bool:
+    """Whether it does more than import, define, and set constants."""
+    others = (x for x in tree.body if not isinstance(x, _DEFINITIONS + _IMPORTS))
+    return any(not isinstance(getattr(x, "value", None), ast.Constant) for x in others)
+
+
+def _is_whole_script(before: ast.Module, after: ast.Module, missing: set[str]) -> bool:
+    """A script that has been rewritten may well have lost some of its variables."""
+    defined = {node.name for node in before.body if isinstance(node, _DEFINITIONS)}
+    needed = (free_names(after) - bound_names(after)) & bound_names(before)
+    lacks_code = defined & {name.partition(".")[0] for name in missing}
+    return _has_script(before) and _has_script(after) and not (needed or lacks_code)
+
+
 def _lacks_the_rest(old: str, before: ast.Module, code: str, after: ast.Module) -> bool:
     """Whether the reply lacks the file's heading, its script, or an import that it still needs."""
 
     def has_heading(text: str, tree: ast.Module) -> bool:
         return text.startswith("#") or bool(ast.get_docstring(tree))
 
-    def has_script(tree: ast.Module) -> bool:
-        others = (x for x in tree.body if not isinstance(x, _DEFINITIONS + _IMPORTS))
-        return any(not isinstance(getattr(x, "value", None), ast.Constant) for x in others)
-
     return bool(
         (free_names(after) - bound_names(after)) & _imported(before)
         or (has_heading(old, before) and not has_heading(code, after))
-        or (has_script(before) and not has_script(after))
+        or (_has_script(before) and not _has_script(after))
         or (ELISION.search(code) and not ELISION.search(old))
     )
 
@@ -79,16 +91,17 @@ def _splices(before: ast.Module, after: ast.Module, lines: list[str]) -> Iterato
     heading = heading or before.body[: bool(ast.get_docstring(before))]
     top = _span(heading[-1])[1] if heading else _span(before.body[0])[0]
     first_known = min((_span(node)[0] for node in known.values()), default=top)
-    used = {node.id for node in ast.walk(after) if isinstance(node, ast.Name)}
     for node in after.body:
         source, name = _source(node, lines), next(iter(_defined(node)), "")
         if isinstance(node, _IMPORTS):
             yield from [(top, top, source)] if ast.dump(node) not in imports else []
+        elif node is _main_block(after) and (main := _main_block(before)):
+            yield *_span(main), source
         elif name in known:
             yield from _replacements(known[name], node, lines)
         elif method := _only_method(before, node):
             yield from _replacements(method, node, lines)
-        elif name and name in used:
+        elif name.isupper() or _is_used_by_definitions(name, after):
             yield first_known, first_known, [*source, "", ""]
         elif isinstance(node, _DEFINITIONS):
             end = max(_span(each)[1] for each in known.values())
@@ -111,6 +124,16 @@ def _replacements(old: ast.stmt, new: ast.stmt, lines: list[str]) -> Iterator[_S
                 yield end, end, ["", *_source(member, lines, old.body[0].col_offset)]
     else:
         yield *_span(old), _source(new, lines, old.col_offset)
+
+
+def _is_used_by_definitions(name: str, tree: ast.Module) -> bool:
+    definitions: list[ast.stmt] = [x for x in tree.body if isinstance(x, _DEFINITIONS)]
+    return name in free_names(ast.Module(definitions, []))
+
+
+def _main_block(tree: ast.Module) -> ast.stmt | None:
+    tests = (node for node in tree.body if isinstance(node, ast.If))
+    return next((node for node in tests if "__name__" in ast.unparse(node.test)), None)
 
 
 def _is_placeholder(node: ast.stmt) -> bool:

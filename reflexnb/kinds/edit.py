@@ -25,7 +25,7 @@ from reflexnb.kinds.parts.earlier_edit import Start, start_of
 from reflexnb.kinds.parts.evaluators import Evaluators, describe_sandbox, text_evaluators
 from reflexnb.kinds.parts.kind import Delivery, Kind
 from reflexnb.kinds.parts.session import Session
-from reflexnb.reading.edited_files import edited_paths, new_file_note, source_file
+from reflexnb.reading.edited_files import edited_paths, new_file_note, require_writable, source_file
 from reflexnb.reading.files import allowed_files
 from reflexnb.reading.question import read_prose
 from reflexnb.reading.request import TaskRequest
@@ -54,7 +54,9 @@ class FileEdit(Kind):
     @classmethod
     def recognise(cls, request: TaskRequest, secrets: Secrets) -> Self | None:
         if request.options.edit:
-            return cls.in_folder(Path.cwd(), request, secrets)
+            kind = cls.in_folder(Path.cwd(), request, secrets)
+            require_writable(kind.files)
+            return kind
         if request.options.test:
             raise OptionError("--test judges a change to files. Name them with --edit PATH.")
         return None

@@ -55,6 +55,12 @@ def source_file(name: str, path: Path, data: bytes | None) -> SourceFile:
     )
 
 
+def require_writable(files: Iterable[SourceFile]) -> None:
+    for file in files:
+        if os.path.exists(file.path) and not os.access(file.path, os.W_OK):
+            raise OptionError(f"--edit {file.name} is read-only. Make it writable first.")
+
+
 def new_file_note(file: SourceFile) -> str:
     path = Path(file.path)
     near = os.listdir(path.parent) if path.parent.is_dir() else []
@@ -68,8 +74,6 @@ def _require_editable(typed: str, path: Path) -> None:
         return
     if not path.is_file():
         raise OptionError(f"--edit {typed} is not a file. Give each file its own --edit.")
-    if not os.access(path, os.W_OK):
-        raise OptionError(f"--edit {typed} is read-only. Make it writable first.")
     if path.stat().st_size > MOST_BYTES:
         raise OptionError(
             f"--edit {typed} is over {MOST_BYTES // 1000} kB, and a model is shown all of it. "

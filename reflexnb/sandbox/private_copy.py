@@ -1,5 +1,6 @@
 """Chooses what a test command sees of the working folder, and makes private copies of that."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -48,10 +49,11 @@ class Contents:
             (target / name).symlink_to(real)
         for name, data in replaced.items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
-            if data is None:
-                (target / name).unlink(missing_ok=True)
-            else:
+            (target / name).unlink(missing_ok=True)  # It may be read-only, or a link.
+            if data is not None:
                 (target / name).write_bytes(data)
+                with contextlib.suppress(FileNotFoundError):
+                    shutil.copymode(self.root / name, target / name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,6 +74,10 @@ def test_a_definition_is_removed_only_on_request():
         after(fenced(rest.strip()))
 
 
+def test_a_script_that_renames_a_variable_is_a_whole_file():
+    assert after(fenced("y = 2\nprint(y)"), "x = 1\nprint(x)\n") == "y = 2\nprint(y)\n"
+
+
 def test_a_file_may_hold_a_fence():
     new = "# Use\n```sh\nmake all\n```\nDone.\n"
     assert after(f"```markdown\n{new}```", "# Use\n", "README.md") == new

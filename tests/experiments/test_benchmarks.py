@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import threading
 import zipfile
 from dataclasses import replace
@@ -110,6 +111,13 @@ def test_alfworld_comes_from_its_archive_or_a_folder(publisher, data):
     assert (
         Path(named[0].options["env"].removeprefix("alfworld:")).read_text() == games[0].read_text()
     )
+
+
+def test_quixbugs_is_unpacked_from_its_repositorys_archive(publisher, data, monkeypatch):
+    monkeypatch.setitem(DOWNLOADS, "quixbugs", replace(DOWNLOADS["quixbugs"], tasks=20))
+    publisher.body = Path(shutil.make_archive("repository", "zip", data, "quixbugs")).read_bytes()
+    assert [len(cases("quixbugs")) for _ in range(2)] == [20, 20]
+    assert publisher.asked == 1
 
 
 def test_hotpotqa_in_its_three_settings(publisher, data, monkeypatch):

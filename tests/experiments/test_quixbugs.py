@@ -19,10 +19,8 @@ def test_each_buggy_program_fails_and_its_published_repair_is_written(data):
         published = Path("correct_python_programs", f"{case.id}.py").read_text()
         model = reflexnb.ScriptedModel([fenced(published.removesuffix("\n"))])
         # Every test of the buggy bitcount loops for ever.
-        seconds = 0.2 if case.id == "bitcount" else None
-        run = reflexnb.solve(
-            case.text, model=model, trials=1, check_timeout=seconds, **case.options
-        )
+        limit = {"check_timeout": 0.5} if case.id == "bitcount" else {}
+        run = reflexnb.solve(case.text, model=model, trials=1, **case.options, **limit)
         assert "Before the change, it fails" in model.requests[0].messages[-1].content, case.id
         assert run.checked, (case.id, run.trials[0].verdict.feedback)
         assert Path(case.options["edit"]).read_text().strip() == published.strip(), case.id

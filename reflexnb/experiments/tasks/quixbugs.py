@@ -14,6 +14,9 @@ from reflexnb.reading.request import TaskRequest
 NEEDED = ("conftest.py", "json_testcases", "python_programs", "python_testcases")
 """All that the tests get. The corrected programs lie beside these, and stay out of reach."""
 
+# The published repairs of these take exponential time, and need more than the usual limit.
+_SLOW = {"levenshtein": 90, "longest_common_subsequence": 90}
+
 
 def is_quixbugs(folder: Path) -> bool:
     return (folder / "python_programs").is_dir() and (folder / "python_testcases").is_dir()
@@ -34,7 +37,11 @@ def _case(folder: Path, name: str) -> Case:
     if not (folder / program).is_file():
         raise TaskError(f"{folder} has tests for {name}, but no {program}. Restore it.")
     text = f"{name}() has a bug on one line. Fix it."
-    options = {"edit": program, "test": f"pytest -q python_testcases/test_{name}.py"}
+    options: dict[str, object] = {
+        "edit": program,
+        "test": f"pytest -q python_testcases/test_{name}.py",
+    }
+    options |= {"check_timeout": _SLOW[name]} if name in _SLOW else {}
     request = TaskRequest(text=text, given=options, variables={})
     kind = partial(_kind, folder, request)
     return Case(id=name, text=text, options=options, where=str(folder / program), kind=kind)
