@@ -12,6 +12,7 @@ NAMES = (
     "grading",
     "frames",
     "descriptions",
+    "reruns",
     "calls",
     "clicks",
     "local_speed",
