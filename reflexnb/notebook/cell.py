@@ -8,6 +8,7 @@ from reflexnb.api.run import Run, finished
 from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.notebook.front_end import Defaults, notebook_variables, request
+from reflexnb.notebook.replaced_values import free_replaced
 from reflexnb.notebook.screen import Screen, person_present
 from reflexnb.reading.edits import Bindings
 from reflexnb.reading.option_line import parse_line, with_model
@@ -36,7 +37,10 @@ def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) 
         made_before=made_before,
         first_line=2,
     )
-    carry_out(shell, request)
+    try:
+        carry_out(shell, request)
+    finally:
+        free_replaced(request, shell.user_ns)
 
 
 def carry_out(

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from reflexnb.sandbox import levels, python_paths
+from reflexnb.sandbox import levels, pipes, python_paths
 from reflexnb.sandbox.jobs import Job, Outcome, Report, SandboxError
 
 if TYPE_CHECKING:
@@ -141,6 +141,9 @@ class Sandbox:
                 cwd="/",
                 start_new_session=True,  # So that Interrupt reaches only the kernel.
             )
+        for pipe in (process.stdin, process.stdout):
+            assert pipe
+            pipes.widen(pipe.fileno())
         assert process.stdin
         settings = {
             "level": self.level,

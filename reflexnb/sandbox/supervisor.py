@@ -8,7 +8,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 
-from reflexnb.sandbox import sizes
+from reflexnb.sandbox import pipes, sizes
 from reflexnb.sandbox.figures import MOST_FIGURES
 from reflexnb.sandbox.jobs import PASSED, Outcome
 from reflexnb.sandbox.output import FLOOD_BYTES
@@ -25,6 +25,8 @@ def supervise(progress: Progress, work: Callable[[int], None], host: int) -> Non
     """Fork a worker and add its results to `progress`. `host` is the pipe that requests come on."""
     reports, channel = os.pipe()
     printed, printer = os.pipe()
+    if progress.must_save:
+        pipes.widen(reports)
     if not (worker := os.fork()):
         try:
             os.setpgid(0, 0)
@@ -79,7 +81,7 @@ class _Watch:
             for source in select.select(sources, [], [], _POLL_SECONDS)[0]:
                 if source == host:
                     raise SystemExit  # The host sends nothing during a job, so it has gone.
-                data = os.read(source, 2**16)
+                data = os.read(source, pipes.CHUNK_BYTES if self._values_size else 2**16)
                 if source == reports and not data:
                     return ""
                 if source == reports:

@@ -173,3 +173,28 @@ def test_display_and_multiprocessing_work_in_checks_and_once_bound(kernel, endin
     solved(kernel, cell, code + ending)
     result = kernel.run("print(squares([3]))")
     assert (result.printed, result.saved["text/plain"]) == ("[9]\n", "'shown'")
+
+
+@pytest.mark.parametrize(
+    ("cell", "code", "held"),
+    [
+        ("Make `x` from `big`.\nassert len(x)", "x = Rows(big)", "x"),
+        (
+            "Write f() for `big`.\nassert f()",
+            "def f():\n    return len(big)",
+            "f.__globals__['big']",
+        ),
+    ],
+)
+def test_a_rerun_frees_what_it_replaces_without_the_cycle_collector(kernel, cell, code, held):
+    kernel.run(
+        "import gc, weakref\nclass Rows(list): pass\nbig = Rows(range(200_000))\ngc.disable()"
+    )
+    cell = f"{cell} and Rows"
+    try:
+        solved(kernel, cell, code)
+        kernel.run(f"first = weakref.ref({held})")
+        solved(kernel, cell)
+        assert kernel.value("first() is None")
+    finally:
+        kernel.run("gc.enable()")
