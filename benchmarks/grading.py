@@ -56,4 +56,4 @@ def measure() -> list[Figure]:
             lambda: two_at_a_time(ours, sandboxes), lambda: two_at_a_time(bare, servers), rounds=7
         )
     name = f"164 references, {sandboxes[0].level} isolation / bare fork"
-    return [Figure.ratio(name, product, baseline, at_most=2.5)]
+    return [Figure.ratio(name, product, baseline, at_most=1.6)]

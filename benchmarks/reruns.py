@@ -33,6 +33,5 @@ def growth(name: str, cell: str, code: str) -> Figure:
             sizes.append(kernel.process.memory_info().rss / 2**20)
     copies = (max(sizes) - sizes[0]) / MEGABYTES
     basis = f"{sizes[0]:.0f} MB after the first run, and at most {max(sizes):.0f} MB after a rerun"
-    return Figure(
-        f"growth in {RERUNS} reruns, for {name}", copies, "copies", copies <= 1, "<= 1", basis
-    )
+    title = f"growth in {RERUNS} reruns, for {name}"
+    return Figure(title, copies, "copies", copies <= 1, "<= 1", basis)

@@ -1,9 +1,7 @@
 """Describes SQLite and DuckDB connections, and copies them as snapshots of their contents."""
 
-import sqlite3
-import tempfile
+import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from reflexnb.sandbox.jobs import SandboxError
@@ -13,7 +11,8 @@ _ROWS_SHOWN = 2
 
 
 def kind_of(value: object) -> str | None:
-    if isinstance(value, sqlite3.Connection):
+    # Nothing is imported up front: each module that the fork server holds slows every fork.
+    if (sqlite3 := sys.modules.get("sqlite3")) and isinstance(value, sqlite3.Connection):
         return "sqlite3"
     return "duckdb" if type(value).__name__ == "DuckDBPyConnection" else None
 
@@ -31,6 +30,10 @@ def schema(connection: Any) -> str:
 
 def snapshot(connection: Any) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """A function that makes a private copy, and its arguments, in the form of `__reduce__`."""
+    import sqlite3
+    import tempfile
+    from pathlib import Path
+
     if kind_of(connection) == "sqlite3":
         cursor = sqlite3.Cursor(connection)
         pages, size = (cursor.execute(f"pragma page_{n}").fetchone()[0] for n in ("count", "size"))
@@ -45,7 +48,9 @@ def snapshot(connection: Any) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     return duckdb_from, (files,)
 
 
-def sqlite_from(data: bytes, row_factory: Any) -> sqlite3.Connection:
+def sqlite_from(data: bytes, row_factory: Any) -> Any:
+    import sqlite3
+
     connection = sqlite3.connect(":memory:", check_same_thread=False)
     if data:  # Bytes 18 and 19 say whether there is a write-ahead log, which memory cannot have.
         connection.deserialize(data[:18] + b"\1\1" + data[20:])
@@ -54,6 +59,9 @@ def sqlite_from(data: bytes, row_factory: Any) -> sqlite3.Connection:
 
 
 def duckdb_from(files: dict[str, bytes]) -> Any:
+    import tempfile
+    from pathlib import Path
+
     import duckdb
 
     connection = duckdb.connect(config={"threads": 1})
@@ -65,6 +73,8 @@ def duckdb_from(files: dict[str, bytes]) -> Any:
 
 
 def _tables(connection: Any) -> list[tuple[str, str]]:
+    import sqlite3
+
     cursor = sqlite3.Cursor(connection) if kind_of(connection) == "sqlite3" else connection
     found = (
         "select name, sql from sqlite_master "

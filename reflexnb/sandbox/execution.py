@@ -45,8 +45,9 @@ class CheckRunner:
 
     def run(self, index: int) -> Outcome:
         check = self._job.checks[index]
-        if failure := next(filter(None, map(self._failed_setup.get, check.needs)), None):
-            return self.skip(index, failure)
+        for needed in check.needs:
+            if needed in self._failed_setup:
+                return self.skip(index, self._failed_setup[needed])
         if check.uses_solution:  # Otherwise it would draw on top of the last check's figure.
             figures.close(self._figures_of_checks)
             self._figures_of_checks.clear()

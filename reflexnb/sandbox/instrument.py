@@ -34,7 +34,7 @@ def step_filename(index: int) -> str:
     return f"<check {index}>"
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def compiled(check: Check, index: int, targets: tuple[str, ...]) -> Compiled:
     filename = step_filename(index)
     tree = ast.parse(check.program, filename)

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 SOLUTION_MODULE_PREFIX = "solution__"
@@ -64,7 +65,7 @@ class Job:
         """The solution's `__name__`, which is the same in the sandbox and in the notebook."""
         return SOLUTION_MODULE_PREFIX + "_".join(self.targets[:3])
 
-    @property
+    @cached_property
     def filename(self) -> str:
         """The solution's file name in tracebacks. It differs from that of any other solution."""
         return f"<reflexion {zlib.crc32((self.code or '').encode(errors='replace')):08x}>"

@@ -6,7 +6,6 @@ stay untouched. Large files and folders appear as links, and are copied when Pyt
 
 import contextlib
 import os
-import shutil
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -43,9 +42,12 @@ class Scratch:
     @classmethod
     def prepare(cls, job: Job, root: str, private: list[str]) -> "Scratch":
         """`private` are the absolute folders that the sandbox has replaced with empty ones."""
+        if not (job.files or job.folders):
+            os.mkdir(folder := f"{root}/work")
+            return cls(folder, (folder, *private), has_links=False)
         named = [os.path.normpath(path) for path in (*job.files, *job.folders)]
         depth = max((path.split(os.sep).count(os.pardir) for path in named), default=0)
-        os.makedirs(folder := os.path.join(root, *["work"] * (depth + 1)))
+        os.makedirs(folder := os.path.join(root, *["work"] * (depth + 1)), exist_ok=True)
         roots, has_links, room = (os.path.join(root, "work"), *private), False, _MOST_COPIED_BYTES
         pairs = [*job.files.items(), *((real, real) for real in job.files.values())]
         places = {os.path.normpath(os.path.join(folder, path)): real for path, real in pairs}
@@ -109,7 +111,7 @@ class Scratch:
                 os.mkdir(path)
                 _place(source, path, as_copy=False)
             elif with_contents:
-                shutil.copyfile(source, path)
+                _copy(source, path)
         finally:
             _being_copied.clear()
 
@@ -124,7 +126,13 @@ def _place(source: str, place: str, as_copy: bool) -> None:
                 os.symlink(os.path.join(source, name), os.path.join(place, name))
         elif not os.path.lexists(place):
             os.makedirs(os.path.dirname(place), exist_ok=True)
-            shutil.copyfile(source, place) if as_copy else os.symlink(source, place)
+            _copy(source, place) if as_copy else os.symlink(source, place)
+
+
+def _copy(source: str, place: str) -> None:
+    import shutil  # Here, because each module that the fork server holds slows every fork.
+
+    shutil.copyfile(source, place)
 
 
 def _own_entries(folder: str) -> list[os.DirEntry[str]]:

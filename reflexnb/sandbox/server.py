@@ -20,6 +20,7 @@ from reflexnb.sandbox import confine, scratch
 from reflexnb.sandbox.execution import has_nothing_to_try
 from reflexnb.sandbox.instrument import compiled
 from reflexnb.sandbox.jobs import PASSED, Job
+from reflexnb.sandbox.solution import compiled_code
 from reflexnb.sandbox.supervisor import supervise
 from reflexnb.sandbox.variables import Unpacker, Variables
 from reflexnb.sandbox.worker import Progress, work
@@ -86,6 +87,9 @@ class Server:
         for index, check in enumerate(() if job.compiler else job.checks):
             with contextlib.suppress(SyntaxError):
                 compiled(check, index, job.targets)  # It is cached, so later trials reuse it.
+        if job.code and not job.compiler:
+            with contextlib.suppress(Exception):  # The worker will report it.
+                compiled_code(job.code, job.filename)
         progress = Progress(job)
         if job.keep_values:
             importlib.import_module("reflexnb.sandbox.values")
@@ -121,6 +125,7 @@ class Server:
         held = sum(len(saved or "") for saved in self.values.values())
 
         def confined_work(channel: int) -> None:
+            gc.freeze()  # Otherwise a collection would copy the server's pages.
             os.close(self.requests)
             os.close(self.replies)
             files.enter()
@@ -133,6 +138,8 @@ class Server:
         try:
             supervise(progress, confined_work, host=self.requests)
         finally:
+            with contextlib.suppress(OSError):  # It is usually empty, and this is much quicker.
+                os.rmdir(files.working_folder)
             for each in self.folders:
                 scratch.empty(each)
             with contextlib.suppress(ChildProcessError):
@@ -160,6 +167,7 @@ def main() -> None:
     PathFinder.find_spec("no such module")
     sys.meta_path.append(_LocalModules(settings["modules"]))
     confine.drop_privileges()
+    gc.set_threshold(10_000)  # Reading a check makes thousands of nodes, and no cycles.
     server = Server(settings, requests, replies)
     try:
         with contextlib.suppress(EOFError), os.fdopen(replies, "wb", closefd=False) as outgoing:

@@ -1,7 +1,8 @@
 """Runs a solution in a module of its own, and hands its targets to the checks."""
 
 import linecache
-from types import ModuleType
+from functools import lru_cache
+from types import CodeType, ModuleType
 from typing import Any
 
 from reflexnb.sandbox import guards
@@ -24,7 +25,13 @@ def new_module(job: Job) -> ModuleType:
 
 
 def execute(job: Job, module: ModuleType) -> None:
-    exec(compile(job.code or "", job.filename, "exec", optimize=0), vars(module))
+    exec(compiled_code(job.code or "", job.filename), vars(module))
+
+
+@lru_cache(maxsize=4)
+def compiled_code(code: str, filename: str) -> CodeType:
+    """The server calls this before it forks. Compiling is much slower in a new fork."""
+    return compile(code, filename, "exec", optimize=0)
 
 
 def run_given(job: Job, namespace: dict[str, Any]) -> dict[str, Any]:
