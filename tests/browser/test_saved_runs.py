@@ -53,6 +53,16 @@ def show_trial(view, number):
     return view.get_by_role("region", name=f"Trial {number}")
 
 
+def export_and_open(nb, cell):
+    """Replace the notebook's page with the exported page of one cell's run."""
+    nb.select(cell)
+    with nb.page.expect_download() as download:
+        nb.choose("Export Run as an HTML Page")
+    download.value.save_as(exported := nb.path.with_name("exported.html"))
+    nb.shut_down()
+    nb.page.goto(exported.as_uri())
+
+
 def test_a_saved_run_is_explored_with_no_kernel_and_its_buttons_only_insert(lab, page, stored):
     run, _ = solve(WRONG, "FIRST lesson.", HALF_RIGHT, trials=2)
     saved = run._repr_mimebundle_()
@@ -121,12 +131,7 @@ def test_nothing_in_an_untrusted_notebook_runs_or_is_fetched(lab, page, stored, 
     nb.command("reflexnb:show-panel")
     expect(nb.panel).to_contain_text("2 runs")
     expect(nb.panel.locator("img, script, a")).to_have_count(0)
-    nb.select(1)
-    with page.expect_download() as download:
-        nb.choose("Export Run as an HTML Page")
-    download.value.save_as(exported := nb.path.with_name("exported.html"))
-    nb.shut_down()
-    page.goto(exported.as_uri())
+    export_and_open(nb, 1)
     assert_inert(nb.view)
     assert page.title().startswith("</script></title>")
 
@@ -151,12 +156,7 @@ def test_a_run_that_only_a_model_accepted_says_so_everywhere(lab, page, stored):
     expect_warning(nb.panel)
     expect(nb.view.last.locator("[data-tone=solved]")).to_have_text("Solved in trial 1")
     expect(nb.view.last).to_contain_text(verdict.comparison)
-    nb.select(0)
-    with page.expect_download() as download:
-        nb.choose("Export Run as an HTML Page")
-    download.value.save_as(exported := nb.path.with_name("exported.html"))
-    nb.shut_down()
-    page.goto(exported.as_uri())
+    export_and_open(nb, 0)
     expect_warning(nb.view)
 
 
