@@ -180,7 +180,7 @@ def test_a_database_shows_counts_keys_and_broken_views():
         "create view broken as select * from gone"
     )
     connection.executemany('insert into "a b" values (?)', [(n,) for n in range(2500)])
-    facts = ("'a b' has 2,500 rows", "primary key", "references a b.id", "'broken' cannot be read")
+    facts = ("'a b' has 2,500 rows", "primary key", 'references "a b"', "'broken' cannot be read")
     assert [fact for fact in facts if fact not in text_of(connection)] == []
 
 

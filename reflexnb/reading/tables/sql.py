@@ -13,18 +13,24 @@ _ROWS_READ = 1000
 _MOST_COUNTED = 1_000_000  # SQLite has to read a table to count its rows.
 
 _SQLITE_TABLES = """
-    select '"' || replace(name, '"', '""') || '"', name, type from (
+    select '"' || replace(name, '"', '""') || '"', name, type, sql from (
         select * from sqlite_master union all select * from sqlite_temp_master
     ) where type in ('table', 'view') and name not like 'sqlite!_%' escape '!'
 """
 _DUCKDB_TABLES = """
     select
         list_aggregate(['"' || replace(part, '"', '""') || '"'
-            for part in [table_catalog, table_schema, table_name]], 'string_agg', '.'),
-        concat_ws('.', nullif(nullif(table_catalog, current_database()), 'temp'),
-            nullif(table_schema, 'main'), table_name) as name,
-        if(table_type = 'VIEW', 'view', 'table')
-    from information_schema.tables order by name
+            for part in [database_name, schema_name, own_name]], 'string_agg', '.'),
+        concat_ws('.', nullif(nullif(database_name, current_database()), 'temp'),
+            nullif(schema_name, 'main'), own_name) as name,
+        kind, sql
+    from (
+        select database_name, schema_name, table_name as own_name, 'table' as kind, sql
+        from duckdb_tables() where not internal
+        union all
+        select database_name, schema_name, view_name, 'view', sql
+        from duckdb_views() where not internal
+    ) order by name
 """
 
 
@@ -36,11 +42,12 @@ def describe_database(connection: Any, opening: str, secrets: Secrets, prose: st
     tables.sort(key=lambda table: not is_mentioned(table[1], prose))
     share = min(1500, max(_LEAST_ROOM_FOR_A_TABLE, _ROOM // max(len(tables), 1)))
     parts: list[Description] = []
-    for quoted, name, kind in tables:
+    for table in tables:
+        _, name, kind, _ = table
         if sum(len(part.text) for part in parts) > _ROOM:
             break
         try:
-            parts.append(_one_table(cursor, quoted, name, kind, secrets, prose, share))
+            parts.append(_one_table(cursor, table, secrets, prose, share))
         except Exception as error:  # For example, a view of a table that has been dropped.
             reason = str(error).partition("\n")[0][:200]
             parts.append(Description(f"{kind.capitalize()} {name!r} cannot be read: {reason}"))
@@ -50,7 +57,7 @@ def describe_database(connection: Any, opening: str, secrets: Secrets, prose: st
         for table, part in zip(tables, parts, strict=False)
         if part.left_out
     ]
-    if rest := [repr(name) for _, name, _ in tables[len(parts) :]]:
+    if rest := [repr(name) for _, name, *_ in tables[len(parts) :]]:
         more = f" and {len(rest) - _MOST_NAMES:,} more" if len(rest) > _MOST_NAMES else ""
         lines.append(f"[… columns left out for {', '.join(rest[:_MOST_NAMES])}{more}]")
         left_out.append(f"the columns of only {len(parts)} of its {len(tables):,} tables")
@@ -65,10 +72,15 @@ def describe_relation(relation: Any, secrets: Secrets, prose: str) -> Descriptio
 
 
 def _one_table(
-    cursor: Any, quoted: str, name: str, kind: str, secrets: Secrets, prose: str, room: int
+    cursor: Any, listed: tuple[str, ...], secrets: Secrets, prose: str, room: int
 ) -> Description:
+    quoted, name, kind, definition = listed
     is_sqlite = isinstance(cursor, sqlite3.Cursor)
-    columns = _sqlite_columns(cursor, name) if is_sqlite else _duckdb_columns(cursor, quoted)
+    if is_sqlite:
+        cursor.execute("select name, type from pragma_table_xinfo(?) where hidden != 1", (name,))
+    else:
+        cursor.execute(f"describe {quoted}")
+    columns = {column: declared for column, declared, *_ in cursor.fetchall()}
     # DuckDB needs pytz to give Python a time that has a zone.
     fields = [
         f"{_quoted(column)}::timestamp"
@@ -89,31 +101,14 @@ def _one_table(
         is_cut = is_sqlite and count > _MOST_COUNTED
         size = f"over {_MOST_COUNTED:,} rows" if is_cut else counted(count, "row")
     title = f"{kind.capitalize()} {name!r} has {size}"
-    table = from_rows(
-        title, list(columns), rows[:_ROWS_READ], types=list(columns.values()), is_whole=is_whole
-    )
+    # The definition shows types, keys and constraints. If it is long, only types are given.
+    definition = " ".join((definition or "").split()).rstrip(";")
+    is_defined = kind == "table" and 0 < len(definition) <= room // 2
+    title += f": {definition}" if is_defined else ""
+    types = [] if is_defined else list(columns.values())
+    table = from_rows(title, list(columns), rows[:_ROWS_READ], types=types, is_whole=is_whole)
     return describe_table(table, secrets, prose, room)
 
 
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
-
-
-def _sqlite_columns(cursor: Any, table: str) -> dict[str, str]:
-    """From each column's name to its type and its keys."""
-    found = "select name, type, pk from pragma_table_xinfo(?) where hidden != 1"
-    columns = {
-        name: f"{declared} primary key" if is_key else declared
-        for name, declared, is_key in cursor.execute(found, (table,)).fetchall()
-    }
-    links = 'select "from", "table", "to" from pragma_foreign_key_list(?)'
-    for name, other, column in cursor.execute(links, (table,)).fetchall():
-        columns[name] += f" references {other}{f'.{column}' if column else ''}"
-    return {name: declared.strip() for name, declared in columns.items()}
-
-
-def _duckdb_columns(cursor: Any, quoted: str) -> dict[str, str]:
-    return {
-        name: f"{declared} primary key" if key == "PRI" else declared
-        for name, declared, _, key, *_ in cursor.execute(f"describe {quoted}").fetchall()
-    }
