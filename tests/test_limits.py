@@ -24,7 +24,7 @@ from reflexnb.reading import limits as cell
 from reflexnb.reading.rust import read_rust
 from reflexnb.reading.task import read_task
 from reflexnb.reflectors.verbal import lesson_in
-from reflexnb.sandbox import databases, names, sizes
+from reflexnb.sandbox import names, sizes
 from tests.support.scripts import CELL, RIGHT, WRONG, attempt, fenced, solve
 
 PAGE = Path(__file__).parent.parent / "docs/limits.md"
@@ -42,8 +42,8 @@ def test_the_table_is_the_codes():
         "A cell's task and checks": f"{cell.MOST_CHARACTERS:,} characters",
         "Checks and other top-level statements": f"{cell.MOST_STATEMENTS:,}",
         "Nesting in one statement": f"{names.DEEPEST} levels",
-        "A variable that a cell uses": f"{sizes.MOST_BYTES / 2**30:g} GB",
-        "A database connection": f"{databases.MOST_BYTES / 2**20:g} MB",
+        "A variable that a cell uses": "Free memory",
+        "A database connection": f"{sizes.MOST_DATABASE_BYTES / 2**20:g} MB",
         "Written or pinned reflections": f"{memory.MOST_PINNED:,}",
         "Their text in all": f"{memory.MOST_CHARACTERS:,} characters",
         "A memory file": f"{memory_file.MOST_BYTES / 2**20:g} MB",
@@ -122,23 +122,25 @@ def test_code_of_many_statements_and_blocks_is_found():
     [lambda a: a, lambda a: pd.DataFrame(a, copy=False), lambda a: {"deep": [a[::-1]]}],
     ids=["array", "table", "inside"],
 )
-def test_a_huge_variable_is_refused_without_a_copy(wrap):
-    huge = wrap(np.zeros((sizes.MOST_BYTES // 80 + 1, 10)))  # Untouched pages take no memory.
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_a_variable_that_cannot_fit_is_refused_without_a_copy(wrap, sandbox, monkeypatch):
+    monkeypatch.setattr(sizes, "free_memory", lambda: 2**30)
+    huge = wrap(np.zeros((2**30 // 80 + 1, 10)))  # Untouched pages take no memory.
     tracemalloc.start()
     try:
-        with pytest.raises(ReflexionError, match=r"`big` is over the limit of 1 GB.*sample"):
-            solve(task=f"Write f for {{big}}.\n{CHECK}", variables={"big": huge})
-        assert tracemalloc.get_traced_memory()[1] < sizes.MOST_BYTES / 10
+        with pytest.raises(ReflexionError, match=r"free memory for a copy of `big`.*sample"):
+            solve(task=f"Write f for {{big}}.\n{CHECK}", variables={"big": huge}, sandbox=sandbox)
+        assert tracemalloc.get_traced_memory()[1] < 2**30 / 10
     finally:
         tracemalloc.stop()
 
 
 def test_a_variable_of_many_small_parts_is_measured_as_it_is_copied(monkeypatch):
-    monkeypatch.setattr(sizes, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(sizes, "free_memory", lambda: 0)
     task = "Write f for {rows}.\nassert f(rows)"
-    assert attempt(task, "f = len", {"rows": list(range(30_000))}).solved
-    with pytest.raises(ReflexionError, match="`rows` is over the limit"):
-        attempt(task, "f = len", {"rows": list(range(40_000))})
+    assert attempt(task, "f = len", {"rows": [bytes([n]) * 10**6 for n in range(3)]}).solved
+    with pytest.raises(ReflexionError, match="free memory for a copy of `rows`"):
+        attempt(task, "f = len", {"rows": [bytes([n]) * 10**6 for n in range(20)]})
 
 
 @pytest.mark.parametrize("task", ["Is {deep} empty?", f"Write f for {{deep}}.\n{CHECK}"])

@@ -12,7 +12,7 @@ from reflexnb.core.prompts import clip
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import CheckResult, Verdict
 from reflexnb.core.tools import OnCaller
-from reflexnb.sandbox import python_paths
+from reflexnb.sandbox import python_paths, sizes
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.definitions import only_defines
 from reflexnb.sandbox.jobs import Check, Report, SandboxError
@@ -77,13 +77,16 @@ class CheckEvaluator:
         if self.in_process or not (self.visible.stands_alone and self.hidden.stands_alone):
             self.shared = None
         if self.in_process:
+            for name, value in self.visible.variables.items():
+                if not sizes.fits(2 * sizes.whole_size(value)):  # The solution gets its own copy.
+                    raise TaskError(sizes.refusal(name))
             self._sandbox = Unconfined()
             self._definitions = self._sandbox.references
         elif not self.shared:
             await self.on_caller(self._pack)  # A connection can be read only on its own thread.
             for note in (note for each in self._unsent.values() for note in each.notes):
                 self.log.note(note)
-            size = sum(len(each.data) for each in self._unsent.values())
+            size = sum(each.size for each in self._unsent.values())
             self.timeout = self.timeout or 10 + round(size / 2**20 * _SECONDS_PER_MEGABYTE)
             self._sandbox = await self._in_a_thread(self._new_sandbox)
             await self._load(self.visible)

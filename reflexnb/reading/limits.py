@@ -36,5 +36,5 @@ def refuse_unusable(variables: Mapping[str, Any]) -> None:
                 f"`{name}` looks like a secret, so it goes to no model and no sandbox. Take it out "
                 "of the cell or, if it is only sample data, give it another name."
             )
-        if sizes.evident_size(value) > sizes.MOST_BYTES:
+        if not sizes.fits(sizes.evident_size(value)):
             raise TaskError(sizes.refusal(name))

@@ -9,7 +9,7 @@ import hashlib
 import marshal
 import pickle
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -19,8 +19,7 @@ from reflexnb.core.examples import Examples
 from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.reading.describe import source_of
 from reflexnb.reading.options import OPTIONS
-from reflexnb.sandbox import databases
-from reflexnb.sandbox.jobs import SandboxError
+from reflexnb.sandbox import arrays, databases, duckdb_copy
 from reflexnb.sandbox.names import free_names, parse
 from reflexnb.sandbox.namespaces import is_solution_module
 
@@ -28,6 +27,7 @@ JUDGED_AGAIN = ("evaluator", "env")
 """The options whose objects a replay runs again."""
 
 _CONSTANTS = (str, bytes, int, float, complex, bool, type(None))
+_MOST_CELLS_AT_ONCE = 2**20
 _WRITTEN_TO = re.compile(
     r"(\w+)\.(?:append|add|extend|update|write|pop)\(|\b(?:global|nonlocal) ([\w, ]+)"
 )
@@ -56,7 +56,7 @@ class Keys:
             if OPTIONS[name].identifies
         }
         cell = [part.replace("\r\n", "\n").strip() for part in (text, checks)]
-        return self.of([cell, identifying, {k: _snapshot(v) for k, v in inputs.items()}])
+        return self.of([cell, identifying, {k: self._input(v) for k, v in inputs.items()}])
 
     def of(self, value: object) -> str:
         return self._digest(value, set())[:16]
@@ -68,7 +68,21 @@ class Keys:
         """A pandas table as bytes, column by column, which is far quicker than writing it out."""
         frame = table.to_frame() if table.ndim == 1 else table
         columns = [frame.index, *(column for _, column in frame.items())]
-        return repr(list(frame.dtypes.items())), [_column_content(each) for each in columns]
+        content = _column_content if frame.size <= _MOST_CELLS_AT_ONCE else _column_digest
+        return repr(list(frame.dtypes.items())), [content(each) for each in columns]
+
+    def array_content(self, array: Any) -> object:
+        if array.dtype == object:
+            return array.shape, array.tolist()
+        if arrays.is_large(array) and array.size > _MOST_CELLS_AT_ONCE:
+            return array.shape, _digest_of(each.tobytes() for each in arrays.pieces(array))
+        return array.shape, array.tobytes()
+
+    def database_content(self, value: Any) -> object:
+        """All that a connection or a DuckDB relation can read, including the files behind views."""
+        if databases.is_relation(value):
+            return duckdb_copy.save_relation(value)
+        return databases.snapshot(value)[1][:2]
 
     def function_content(self, function: FunctionType) -> object:
         """A function's source and the variables that it reads, except those that it writes to."""
@@ -85,6 +99,13 @@ class Keys:
         }
         used = {name: reachable.get(name) for name in read - written}
         return source or code, function.__defaults__, function.__kwdefaults__, used
+
+    def _input(self, value: object) -> object:
+        if not (databases.kind_of(value) or databases.is_relation(value)):
+            return value
+        with contextlib.suppress(Exception):  # Copying it into the sandbox will say what is wrong.
+            return self.database_content(value)
+        return None
 
     def _digest(self, value: object, open_ids: set[int]) -> str:
         digest = hashlib.sha256()
@@ -127,7 +148,7 @@ class Keys:
             case _ if hasattr(type(value), "to_csv"):
                 return self.table_content(value)
             case _ if hasattr(type(value), "tobytes") and hasattr(type(value), "dtype"):
-                return value.shape, value.tolist() if value.dtype == object else value.tobytes()
+                return self.array_content(value)
         with contextlib.suppress(Exception):
             _, arguments, *state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
             parts = [list(part) if isinstance(part, Iterator) else part for part in state]
@@ -151,10 +172,20 @@ class Keys:
 KEYS = Keys()
 
 
-def _snapshot(value: object) -> object:
-    with contextlib.suppress(SandboxError):
-        return databases.snapshot(value)[1][0] if databases.kind_of(value) else value
-    return None
+def _digest_of(pieces: Iterable[bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.digest()
+
+
+def _column_digest(column: Any) -> list[object]:
+    """A large table is read a slice at a time, so that no copy of it is ever in memory."""
+    rows, step = getattr(column, "iloc", column), _MOST_CELLS_AT_ONCE // 8
+    slices = (rows[start : start + step] for start in range(0, len(column), step))
+    if type(column.dtype).__module__.startswith("numpy") and column.dtype != object:
+        return [_digest_of(each.to_numpy().tobytes() for each in slices)]
+    return [KEYS.of(_column_content(each)) for each in slices]
 
 
 def _column_content(column: Any) -> object:

@@ -11,6 +11,7 @@ from typing import Any
 
 from reflexnb.reading.describe import source_of
 from reflexnb.running.identity import Keys
+from reflexnb.sandbox import databases, duckdb_copy
 
 _ADDING = ("append", "add", "extend", "update", "write", "pop")
 
@@ -18,6 +19,16 @@ _ADDING = ("append", "add", "extend", "update", "write", "pop")
 class _ReleasedKeys(Keys):
     def table_content(self, table: Any) -> object:
         return str(table.dtypes), table.to_csv()
+
+    def array_content(self, array: Any) -> object:
+        return array.shape, array.tolist() if array.dtype == object else array.tobytes()
+
+    def database_content(self, value: Any) -> object:
+        if databases.kind_of(value) == "duckdb":
+            return duckdb_copy.export(
+                value, value.execute("select current_database()").fetchone()[0]
+            )
+        return value if databases.is_relation(value) else databases.snapshot(value)[1][0]
 
     def constant(self, value: object) -> str | bytes:
         return repr(value)

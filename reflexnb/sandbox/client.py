@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,8 @@ class Sandbox:
         """`files` and `folders` must cover those of every job that it will be sent."""
         self.level = level or levels.strongest()
         self._files, self._folders, self._modules = list(files), list(folders), dict(modules or {})
-        self._loads: list[tuple[object, ...]] = []
+        self._loads: list[tuple[list[str], list[PackedVariable], Collection[str]]] = []
+        self._socket: socket.socket | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._scratch = ""
         self._closed = False
@@ -53,8 +55,8 @@ class Sandbox:
     ) -> None:
         """Copy variables in and import modules, once for all later jobs."""
         needed = sorted({*modules, *(name for each in variables for name in each.modules)})
-        arguments = needed, [(each.name, each.data, each.name in inputs) for each in variables]
-        reply = self._call("load", *arguments)
+        arguments = needed, list(variables), inputs
+        reply = self._load(*arguments)
         if reply is None:
             raise SandboxError(
                 "The sandbox ended while it was starting or loading variables. If they are very "
@@ -94,7 +96,7 @@ class Sandbox:
     def close(self) -> None:
         self._closed = True
         self._stop()
-        self._loads = []  # They hold a pickle of every variable.
+        self._loads = []  # They hold a copy of every variable.
 
     def __enter__(self) -> Self:
         return self
@@ -102,13 +104,25 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, method: str, *arguments: object) -> dict[str, Any] | None:
+    def _load(
+        self, modules: list[str], variables: list["PackedVariable"], inputs: Collection[str]
+    ) -> dict[str, Any] | None:
+        packed = [(v.name, v.data, v.name in inputs, v.file.size > 0) for v in variables]
+        files = [v.file.descriptor for v in variables if v.file.size and v.file.descriptor]
+        return self._call("load", modules, packed, files=files)
+
+    def _call(
+        self, method: str, *arguments: object, files: Iterable[int] = ()
+    ) -> dict[str, Any] | None:
         try:
             process = self._process or self._start()
             assert process.stdin
             assert process.stdout
             pickle.dump((method, arguments), process.stdin, protocol=5)
             process.stdin.flush()
+            for descriptor in files:  # A pipe cannot carry an open file.
+                assert self._socket
+                socket.send_fds(self._socket, [b"f"], [descriptor])
             reply = dict(json.loads(process.stdout.readline()))
             return reply | {"data": process.stdout.read(reply["size"])}
         except (OSError, ValueError):
@@ -132,8 +146,10 @@ class Sandbox:
                 command = levels.bubblewrap(readable, self._files, private) + command
             else:
                 scratch = self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="reflexnb-"))
+            self._socket, far_end = socket.socketpair()
             self._process = process = subprocess.Popen(
                 command,
+                pass_fds=[far_end.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -147,6 +163,7 @@ class Sandbox:
         assert process.stdin
         settings = {
             "level": self.level,
+            "socket": far_end.fileno(),
             "scratch": scratch,
             "readable": readable,
             "private": private,
@@ -156,9 +173,10 @@ class Sandbox:
             "path": python_paths.import_path(),
             "modules": self._modules,
         }
+        far_end.close()
         pickle.dump(settings, process.stdin)
         for arguments in self._loads:  # There are some only if an earlier server was lost.
-            self._call("load", *arguments)
+            self._load(*arguments)
         return process
 
     def _stop(self) -> None:
@@ -174,6 +192,8 @@ class Sandbox:
                 process.wait(1)
             process.kill()
             process.wait()
+            if self._socket:
+                self._socket.close()
             for pipe in (process.stdin, process.stdout):
                 with contextlib.suppress(OSError):
                     pipe.close()

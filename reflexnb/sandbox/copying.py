@@ -8,11 +8,11 @@ import copy
 import functools
 import io
 import pickle
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from reflexnb.sandbox import databases
+from reflexnb.sandbox import arrays, databases
 
 _CACHED = type(functools.cache(len))
 
@@ -82,6 +82,20 @@ class _Writer(pickle.Pickler):
         return databases.snapshot(value) if databases.kind_of(value) else NotImplemented
 
 
+class _Copier(_Writer):
+    """Copies large parts directly, so that they are never in memory as a pickle too."""
+
+    rebuild: Callable[[object], object] | None
+
+    def reducer_override(self, value: Any) -> Any:
+        copy = self.rebuild(value) if self.rebuild else None
+        if copy is None:  # A relation is only a query, so it needs no copy.
+            copy = value if databases.is_relation(value) else arrays.quick_copy(value)
+        if copy is not None:
+            return self.references.reduce(copy)
+        return arrays.reduce_without_copying(value) or super().reducer_override(value)
+
+
 def dumps(value: object, references: References) -> bytes:
     writer = _Writer(file := io.BytesIO(), protocol=5)
     writer.references = references
@@ -93,11 +107,17 @@ def loads(data: bytes | bytearray, objects: list[Any]) -> Any:
     return Reader(io.BytesIO(data), objects).load()
 
 
-def deep_copy(value: Any) -> Any:
-    """A value that cannot be copied, such as a socket, is returned as it is."""
+def deep_copy(value: Any, rebuild: Callable[[object], object] | None = None) -> Any:
+    """A value that cannot be copied, such as a socket, is returned as it is.
+
+    `rebuild` is asked first about each object inside it, and returns a copy of that, or None.
+    """
     with contextlib.suppress(Exception):
-        references = References()
-        return loads(dumps(value, references), references.objects)
+        copier = _Copier(file := io.BytesIO(), protocol=5)
+        copier.references, copier.rebuild = References(), rebuild
+        copier.dump(value)
+        copier.clear_memo()
+        return loads(file.getvalue(), copier.references.objects)
     with contextlib.suppress(Exception):
         return copy.deepcopy(value)
     return value

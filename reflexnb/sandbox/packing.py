@@ -1,7 +1,8 @@
 """Pickles notebook variables for the sandbox, leaving out secrets and what cannot be copied.
 
 All the variables go through one pickler, so objects that they share in the notebook are shared in
-the sandbox too. The notebook's functions get the checks' namespace as their globals.
+the sandbox too. The notebook's functions get the checks' namespace as their globals. Large arrays
+stay out of the pickle, and go into a shared file.
 """
 
 import io
@@ -14,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from reflexnb.sandbox import databases, sizes
+from reflexnb.sandbox import arrays, databases, duckdb_copy, sizes
 from reflexnb.sandbox.copying import Reference, is_cached
 from reflexnb.sandbox.jobs import SandboxError
 from reflexnb.sandbox.namespaces import (
@@ -24,6 +25,8 @@ from reflexnb.sandbox.namespaces import (
     names_used,
 )
 from reflexnb.sandbox.placeholders import Placeholder, cached_again, own_environment
+from reflexnb.sandbox.shared_file import SharedFile
+from reflexnb.sandbox.variables import NAMESPACE, UNPACKER, Unpacker
 
 _REMEDY = "Read the data that you need into a plain variable first, or pass --sandbox off."
 
@@ -35,12 +38,17 @@ class PackedVariable:
     name: str
     data: bytes
     """Unpickles to the value, its `definitions`, and other globals that need the targets."""
+    file: SharedFile
     definitions: tuple[object, ...]
     """The functions and classes that were copied with it, because they cannot be imported."""
     modules: frozenset[str]
     notes: tuple[str, ...]
     masked: bool
     """Whether a secret in it was replaced by asterisks."""
+
+    @property
+    def size(self) -> int:
+        return len(self.data) + self.file.size
 
 
 def pack(
@@ -78,41 +86,55 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return [self._pack(name, value, mask) for name, value in self._variables.items()]
 
     def _pack(self, name: str, value: object, mask: Callable[[bytes], bytes]) -> PackedVariable:
-        self._sink.file = sizes.LimitedFile()
+        self._sink.file, self._file = sizes.LimitedFile(), SharedFile(mask)
         self._definitions: list[object] = []
         self._other_globals: list[dict[str, Any]] = []
         self._modules: set[str] = set()
         self._notes: list[str] = []
         try:
             self.dump((value, self._definitions, self._other_globals))  # The lists fill meanwhile.
-        except sizes.TooLarge:
+        except (sizes.TooLarge, MemoryError):
+            self._file.discard()
             raise SandboxError(sizes.refusal(name)) from None
         except Exception as error:
+            self._file.discard()
             raise SandboxError(
                 f"`{name}` ({type(value).__name__}) cannot be copied into the sandbox: {error}. "
                 + _REMEDY
             ) from None
-        data = self._sink.file.getvalue()
-        if (masked := mask(data)) != data:
+        data = self._file.mask(self._sink.file.getvalue())
+        self._file.seal()
+        if self._file.masked:
             self._notes.append(
                 f"`{name}` holds or uses a secret. The sandbox gets asterisks for it."
             )
         return PackedVariable(
             name=name,
-            data=masked,
+            data=data,
+            file=self._file,
             definitions=tuple(self._definitions),
             modules=frozenset(each for each in self._modules if not is_solution_module(each)),
             notes=tuple(self._notes),
-            masked=masked != data,
+            masked=self._file.masked,
         )
 
     def reducer_override(self, value: Any) -> Any:
-        self._sink.file.require_room(sizes.evident_size(value))  # Reducing it may copy it whole.
         if value is os.environ:
             return own_environment, ()
+        if not sizes.fits(sizes.evident_size(value)):
+            raise sizes.TooLarge  # Reducing it may copy it whole.
+        if recipe := arrays.share(value, self._file):
+            self._modules.add(type(value).__module__.partition(".")[0])
+            return Unpacker.from_file, (Reference(UNPACKER), *recipe)
+        if reduced := arrays.reduce_without_copying(value):
+            return reduced
+        if databases.is_relation(value):
+            self._modules.add("duckdb")
+            recipe = duckdb_copy.load_relation, (duckdb_copy.save_relation(value), True)
+            return Unpacker.from_snapshot, (Reference(UNPACKER), *recipe)
         if kind := databases.kind_of(value):
             self._modules.add(kind)
-            return databases.snapshot(value)
+            return Unpacker.from_snapshot, (Reference(UNPACKER), *databases.snapshot(value))
         if is_cached(value) and not is_importable(value):
             self._definitions.append(value)
             return cached_again, (value.__wrapped__, value.cache_parameters())
@@ -139,7 +161,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             used = {name: value for name, value in used.items() if name not in self._targets}
             if all(self._in_namespace.get(name, value) is value for name, value in used.items()):
                 self._in_namespace |= used
-                scope = Reference(0)
+                scope = Reference(NAMESPACE)
             elif wanted:  # solve() was given another value under one of its globals' names.
                 self._other_globals.append(scope)
         elif wanted - set(used) and not is_solution_module(function.__globals__.get("__name__")):

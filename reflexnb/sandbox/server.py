@@ -27,6 +27,7 @@ from reflexnb.sandbox.worker import Progress, work
 
 # Their thread pools do not survive a fork, so they are imported by each worker and not here.
 _FORK_UNSAFE = frozenset({"polars", "duckdb", "torch", "jax", "tensorflow"})
+_SAFE_BESIDE_THEM = ("numpy", "pandas")
 _MEMORY_ALLOWANCE = 2 * 2**30
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom", "/dev/random")
 
@@ -59,26 +60,33 @@ class Server:
         self.main = ModuleType("__main__")
         self.variables = Variables(vars(self.main))
         self.unpacker = Unpacker(self.variables)
-        self.deferred: list[tuple[str, bytes, bool]] = []
+        self.deferred: list[tuple[str, bytes, bool, int | None]] = []
         self.values: dict[str | None, bytes | bytearray | str | None] = {}
         self.allowance = _MEMORY_ALLOWANCE
         self.size = confine.mapped_bytes()
         self.rules: dict[tuple[str, ...], int | None] = {}
 
-    def load(self, modules: list[str], packed: list[tuple[str, bytes, bool]]) -> dict[str, Any]:
-        self.allowance += 10 * sum(len(data) for _, data, _ in packed)
-        if self.deferred or _FORK_UNSAFE & {name.partition(".")[0] for name in modules}:
+    def load(self, modules: list[str], sent: list[tuple[str, bytes, bool, bool]]) -> dict[str, Any]:
+        """Each variable comes with whether it is an input, and whether it has a shared file."""
+        packed = [
+            (name, data, is_input, self._receive_file() if has_file else None)
+            for name, data, is_input, has_file in sent
+        ]
+        for _, data, _, file in packed:
+            self.allowance += 10 * (len(data) + (os.fstat(file).st_size if file else 0))
+        packages = {name.partition(".")[0] for name in modules}
+        if self.deferred or _FORK_UNSAFE & packages:
             self.deferred += packed
             self.allowance += 4 * _MEMORY_ALLOWANCE  # These reserve far more than they use.
-            return {}
+            modules, packed = [name for name in _SAFE_BESIDE_THEM if name in packages], []
         for name in modules:
             with contextlib.suppress(Exception):  # The check that needs it will say so.
                 importlib.import_module(name)
-        for name, data, is_input in packed:
+        for variable in packed:
             try:
-                self.unpacker.unpack(name, data, is_input)
+                self.unpacker.unpack(*variable)
             except Exception as error:
-                return {"unloadable": name, "error": f"{type(error).__name__}: {error}"}
+                return {"unloadable": variable[0], "error": f"{type(error).__name__}: {error}"}
         gc.freeze()  # Otherwise a collection in a worker would copy every page.
         self.size = confine.mapped_bytes()
         return {}
@@ -115,6 +123,12 @@ class Server:
         self.values.pop(code, None)
         return {}
 
+    def _receive_file(self) -> int:
+        import socket  # Each module that is loaded makes every fork slower.
+
+        with socket.socket(fileno=os.dup(self.settings["socket"])) as host:
+            return socket.recv_fds(host, 1, 1)[1][0]
+
     def _start_worker(self, progress: Progress) -> None:
         job, private = progress.job, self.settings["private"]
         files = scratch.Scratch.prepare(job, self.scratch, private)
@@ -126,8 +140,8 @@ class Server:
 
         def confined_work(channel: int) -> None:
             gc.freeze()  # Otherwise a collection would copy the server's pages.
-            os.close(self.requests)
-            os.close(self.replies)
+            for to_the_host in (self.requests, self.replies, self.settings["socket"]):
+                os.close(to_the_host)
             files.enter()
             confine.confine(rules, calls, self.size + self.allowance + 4 * held)
             sys.modules["__main__"] = self.main

@@ -137,7 +137,7 @@ class _Watch:
                 self._record(Outcome(status=status, detail=shorten(text, 2500), closeness=near))
             case ["figure", str(picture)] if len(figures) < MOST_FIGURES:
                 figures[picture] = None
-            case ["values", int(size)] if self._step == SAVING_STEP and size <= sizes.MOST_BYTES:
+            case ["values", int(size)] if self._step == SAVING_STEP and sizes.fits(size):
                 self._values_size = size
 
     def _take_values(self, size: int) -> bool:

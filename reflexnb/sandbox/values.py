@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from reflexnb.sandbox import databases, sizes
+from reflexnb.sandbox import databases, duckdb_copy, sizes
 from reflexnb.sandbox.copying import Reference, References, is_cached, is_code, loads
 from reflexnb.sandbox.namespaces import is_importable
 from reflexnb.sandbox.placeholders import cached_again
@@ -40,7 +40,7 @@ def dump(values: Values, module: ModuleType, references: References) -> bytes:
     try:
         pickler.dump((values, pickler.own_definitions))  # The list fills during the dump.
     except sizes.TooLarge:
-        raise ValueError(f"it is over {sizes.MOST_BYTES / 2**30:g} GB") from None
+        raise ValueError("there is not enough free memory for its copies") from None
     finally:
         if importable:
             sys.modules[module.__name__] = importable
@@ -69,6 +69,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if databases.kind_of(value):
             return databases.snapshot(value)
+        if databases.is_relation(value):
+            return duckdb_copy.load_relation, (duckdb_copy.save_relation(value),)
         if isinstance(value, io.IOBase) and not isinstance(value, io.StringIO | io.BytesIO):
             raise TypeError("it holds an open file")
         if is_code(value) and self._namespace.get(name := getattr(value, "__name__", "")) is value:

@@ -1,10 +1,16 @@
 """The person's variables, as a job sees them."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from reflexnb.sandbox import arrays
 from reflexnb.sandbox.copying import Reader, deep_copy
+from reflexnb.sandbox.shared_file import MappedFile
+
+NAMESPACE, UNPACKER = 0, 1
+"""The indexes by which a packed variable refers to the checks' namespace and to the Unpacker."""
 
 
 @dataclass
@@ -24,17 +30,45 @@ class Unpacker:
 
     def __init__(self, variables: Variables) -> None:
         self._variables, self._source = variables, _Source()
-        self._reader = Reader(self._source, [variables.for_checks])
+        self._reader = Reader(self._source, [variables.for_checks, self])
+        self._file = MappedFile(None)
+        self._recipes: dict[int, tuple[object, MappedFile | None, arrays.Recipe]] = {}
+        """How to make a loaded object again, by its id. It is held so that the id stays its own."""
 
-    def unpack(self, name: str, data: bytes, is_input: bool) -> None:
+    def unpack(self, name: str, data: bytes, is_input: bool, descriptor: int | None) -> None:
+        """`descriptor` is that of the variable's shared file, if it has one."""
         variables, self._source.file = self._variables, io.BytesIO(data)
+        self._file = MappedFile(descriptor)
         value, definitions, other_globals = self._reader.load()
         self._source.file.close()
         variables.for_checks[name] = value
         variables.definitions += definitions
         variables.other_globals += other_globals
         if is_input:
-            variables.for_solution[name] = deep_copy(value)
+            files: dict[MappedFile, MappedFile] = {}
+            variables.for_solution[name] = deep_copy(value, lambda x: self._make_again(x, files))
+
+    def from_file(self, rebuild: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """The pickle calls this for each array that is in the shared file."""
+        value = rebuild(self._file, *arguments)
+        if arrays.is_view_of_file(rebuild):
+            self._recipes[id(value)] = value, self._file, (rebuild, arguments)
+        return value
+
+    def from_snapshot(self, rebuild: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """The pickle calls this for each database connection and relation."""
+        value = rebuild(*arguments)
+        self._recipes[id(value)] = value, None, (rebuild, arguments)
+        return value
+
+    def _make_again(self, value: object, files: dict[MappedFile, MappedFile]) -> object:
+        """`files` gives the solution its own mapping of each file that the checks have mapped."""
+        if id(value) not in self._recipes:
+            return None
+        _, file, (rebuild, arguments) = self._recipes[id(value)]
+        if file is None:
+            return rebuild(*arguments)
+        return rebuild(files.setdefault(file, MappedFile(file.descriptor)), *arguments)
 
 
 class _Source:

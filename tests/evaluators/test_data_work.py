@@ -39,7 +39,7 @@ def test_a_connection_is_described_by_its_schema_and_travels_as_a_snapshot(db, s
 
 
 def test_a_database_over_the_limit_is_refused_before_any_call(db, monkeypatch):
-    monkeypatch.setattr("reflexnb.sandbox.databases.MOST_BYTES", 2)
+    monkeypatch.setattr("reflexnb.sandbox.sizes.MOST_DATABASE_BYTES", 2)
     with pytest.raises(ReflexionError, match=r"`db`.*snapshot would be over.*plain variable"):
         solve(task=CELL, variables={"db": db})
 
