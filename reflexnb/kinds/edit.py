@@ -25,7 +25,13 @@ from reflexnb.kinds.parts.earlier_edit import Start, start_of
 from reflexnb.kinds.parts.evaluators import Evaluators, describe_sandbox, text_evaluators
 from reflexnb.kinds.parts.kind import Delivery, Kind
 from reflexnb.kinds.parts.session import Session
-from reflexnb.reading.edited_files import edited_paths, new_file_note, require_writable, source_file
+from reflexnb.reading.edited_files import (
+    edited_paths,
+    new_file_note,
+    require_writable,
+    source_file,
+    without_edited,
+)
 from reflexnb.reading.files import allowed_files
 from reflexnb.reading.question import read_prose
 from reflexnb.reading.request import TaskRequest
@@ -73,12 +79,11 @@ class FileEdit(Kind):
         if start.is_built_on and options.fresh:
             start = Start(on_disk)
         files = tuple(source_file(name, path, start.contents[path]) for path, name in names.items())
-        prose = read_prose(Task(text=text), request.variables, secrets)
+        prose = without_edited(read_prose(Task(text=text), request.variables, secrets), names)
         shown = [Variable(name=x.name, description=f"\n{x.shown(secrets)}") for x in files]
-        context = [each for each in prose.task.inputs if each.name not in names.values()]
         reading = replace(
             prose,
-            task=replace(prose.task, inputs=(*context, *shown)),
+            task=replace(prose.task, inputs=(*prose.task.inputs, *shown)),
             inputs={**prose.inputs, **{file.name: file.data for file in files}},
             notes=(*prose.notes, *(new_file_note(x) for x in files if x.data is None)),
         )

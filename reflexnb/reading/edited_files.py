@@ -4,11 +4,14 @@ import io
 import os
 import re
 import tokenize
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.patches import SourceFile
+from reflexnb.reading.task import Reading
 
 MOST_BYTES = 400_000
 
@@ -52,6 +55,28 @@ def source_file(name: str, path: Path, data: bytes | None) -> SourceFile:
     raise OptionError(
         f"--edit {name}: it is not UTF-8 text. Save it as UTF-8, or name its encoding on its first "
         "line, as in `# coding: cp1252`."
+    )
+
+
+def without_edited(reading: Reading, edited: Collection[Path]) -> Reading:
+    """Drop the inputs that are, or hold, an edited file.
+
+    They show the file as it is on disk, so writing it would make the task look like a new one.
+    """
+    modules = {n: v for n, v in reading.inputs.items() if isinstance(v, ModuleType)}
+    places = {n: v.__file__ for n, v in modules.items() if getattr(v, "__file__", None)}
+    dropped = {
+        name
+        for name, place in {**places, **reading.found.files}.items()
+        if any(path.is_relative_to(os.path.realpath(str(place))) for path in edited)
+    }
+    files = {name: real for name, real in reading.found.files.items() if name not in dropped}
+    described = tuple(each for each in reading.task.inputs if each.name not in dropped)
+    return replace(
+        reading,
+        task=replace(reading.task, inputs=described),
+        inputs={name: value for name, value in reading.inputs.items() if name not in dropped},
+        found=replace(reading.found, files=files),
     )
 
 

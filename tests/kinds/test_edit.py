@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import signal
 import subprocess
@@ -173,6 +174,17 @@ def test_running_again_is_free_and_never_overwrites_the_persons_change():
     assert not solve(fenced(mine), replay=True)[0].replayed
     reflexnb.load(first.id).resume(model=reflexnb.ScriptedModel(["Lesson.", fenced(mine)]))
     assert STATS.read_text() == mine
+
+
+def test_a_task_that_names_its_file_or_module_replays_too():
+    spec = importlib.util.spec_from_file_location("stats", STATS.resolve())
+    options = {
+        "task": "Fix median in stats.py, which is `stats`.",
+        "variables": {"stats": importlib.util.module_from_spec(spec)},
+    }
+    _, prompts = solve(fenced(FIXED), **options)
+    assert prompts[0].count(LINE) == 1
+    assert solve(replay=True, **options)[0].replayed
 
 
 def test_two_tasks_on_one_file_both_replay_and_are_undone_after_a_restart(monkeypatch):
