@@ -153,7 +153,7 @@ class Sandbox:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=_environment(scratch),
+                env=clean_environment(scratch),
                 cwd="/",
                 start_new_session=True,  # So that Interrupt reaches only the kernel.
             )
@@ -201,7 +201,7 @@ class Sandbox:
                 shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def _environment(scratch: str) -> dict[str, str]:
+def clean_environment(scratch: str) -> dict[str, str]:
     return {
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), "/usr/bin", "/bin"]),
         "HOME": scratch,

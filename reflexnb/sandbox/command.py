@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from reflexnb.sandbox import levels, python_paths
-from reflexnb.sandbox.client import _environment
+from reflexnb.sandbox.client import clean_environment
 from reflexnb.sandbox.command_report import CommandReport, Result
 from reflexnb.sandbox.output import FLOOD_BYTES, Output
 from reflexnb.sandbox.private_copy import Contents
@@ -90,7 +90,7 @@ class Command:
     def _start(
         self, scratch: Path, inside: str, edited: Collection[str], printed: IO[bytes]
     ) -> subprocess.Popen[bytes]:
-        folder, environment = os.path.join(inside, "work"), self._environment(inside, edited)
+        folder, environment = os.path.join(inside, "work"), self.clean_environment(inside, edited)
         if not self.level and sys.platform == "win32":
             return subprocess.Popen(
                 self.line, shell=True, cwd=folder, env=environment, stdout=printed, stderr=printed
@@ -106,7 +106,7 @@ class Command:
             stdin=subprocess.PIPE,
             stdout=printed,
             stderr=printed,
-            env=_environment(inside),
+            env=clean_environment(inside),
             cwd="/",
             start_new_session=True,  # So that Interrupt reaches only the kernel.
         )
@@ -124,9 +124,9 @@ class Command:
             process.stdin.flush()
         return process
 
-    def _environment(self, scratch: str, edited: Collection[str]) -> dict[str, str]:
+    def clean_environment(self, scratch: str, edited: Collection[str]) -> dict[str, str]:
         work, root = os.path.join(scratch, "work"), self.contents.root
-        base = _environment(os.path.join(scratch, "tmp")) if self.level else dict(os.environ)
+        base = clean_environment(os.path.join(scratch, "tmp")) if self.level else dict(os.environ)
         # A project that is installed in editable mode must be imported from the copy.
         on_path = [os.path.relpath(path or ".", root) for path in sys.path]
         own = [name for name in (*on_path, "src") if name in self.contents.folders]

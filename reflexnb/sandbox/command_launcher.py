@@ -42,8 +42,8 @@ def main() -> None:
 
 
 def _limit_processes() -> None:
-    from reflexnb.sandbox.supervisor import MOST_PROCESSES, _members
+    from reflexnb.sandbox.supervisor import MOST_PROCESSES, group_members
 
-    if sum(1 for _ in _members(os.getpgrp())) > MOST_PROCESSES:
+    if sum(1 for _ in group_members(os.getpgrp())) > MOST_PROCESSES:
         print(f"It started more than {MOST_PROCESSES} processes.", flush=True)
         os.killpg(0, signal.SIGKILL)

@@ -40,7 +40,8 @@ class CheckRunner:
         self._job, self._namespace, self._solution = job, namespace, solution
         self._data = FreshData(namespace)
         self._failed_setup: dict[int, Outcome] = {}
-        self._watches_wildcards = guards.may_make_wildcards(job)
+        self._searches_asserts = guards.may_make_wildcards(job)
+        self._searches_results = self._searches_asserts and guards.is_suspect(job)
         self._figures_of_checks: set[int] = set()
 
     def run(self, index: int) -> Outcome:
@@ -53,7 +54,7 @@ class CheckRunner:
             self._figures_of_checks.clear()
         open_before = figures.open_figures()
         self._data.save(self._data_names(index, check))
-        if self._watches_wildcards:
+        if self._searches_results:
             with guards.watching_results(self._job.filename) as wildcards:
                 outcome = self._execute(index, check)
             if wildcards:
@@ -112,12 +113,13 @@ class CheckRunner:
 
     def _recorder(self, seen: Seen) -> Callable[[Any, object], object]:
         # A check may use a wildcard of its own, such as `{"id": ANY}`.
-        looks = self._watches_wildcards and not guards.checks_use_wildcards(self._job)
+        looks = self._searches_asserts and not guards.checks_use_wildcards(self._job)
+        search = guards.WildcardSearch()
 
         def record(where: Any, value: object) -> object:
             seen.pop(where, None)  # The order of the dict is the order of evaluation.
             seen[where] = value
-            if looks and guards.holds_wildcard(value):
+            if looks and search.finds(value):
                 raise AssertionError(guards.WILDCARD)
             return value
 

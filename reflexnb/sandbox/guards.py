@@ -4,10 +4,12 @@ One is to replace something that the checks use, such as `math.isclose`. The oth
 wildcard: a value that equals everything, such as `unittest.mock.ANY`.
 """
 
+import ast
 import builtins
 import contextlib
 import gc
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -18,10 +20,12 @@ from reflexnb.sandbox.namespaces import names_used
 
 WILDCARD = "the result claims to equal anything, so comparing it proves nothing"
 
-_WILDCARD_WORDS = ("__eq__", "__ne__", "ANY", "mock", "pytest", "dirty_equals")
+_WILDCARD_LIBRARIES = ("ANY", "mock", "pytest", "dirty_equals")
+_EQUALITY_METHODS = ("__eq__", "__ne__")
+_WILDCARD_WORDS = (*_WILDCARD_LIBRARIES, *_EQUALITY_METHODS)
 _HONEST_LIBRARIES = frozenset({"builtins", "numpy", "pandas", "polars"})
 _UNEQUAL_PAIRS = ((object(), object()), (-7.25e11, 3.5e12), ("\0a", "\0b"), ([-7.25e11], [3.5e12]))
-_MOST_PARTS = 200_000
+_LEAST_PARTS, _MOST_PARTS = 20, 100_000
 
 
 class Originals:
@@ -63,39 +67,66 @@ class Originals:
 
 
 def may_make_wildcards(job: Job) -> bool:
-    """Watching for wildcards is slow, so it is done only for code that could make one."""
+    """Whether the values in asserts are worth searching. Most code cannot make a wildcard."""
     return any(word in (job.code or "") for word in _WILDCARD_WORDS)
+
+
+def is_suspect(job: Job) -> bool:
+    """Whether every result is worth searching, which makes the solution several times slower.
+
+    An ordinary `def __eq__`, which compares something, does not make code suspect.
+    """
+    code = job.code or ""
+    if any(word in code for word in _WILDCARD_LIBRARIES):
+        return True
+    ordinary = [
+        node
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.FunctionDef)
+        and node.name in _EQUALITY_METHODS
+        and any(isinstance(part, ast.Compare) for part in ast.walk(node))
+    ]
+    return sum(map(code.count, _EQUALITY_METHODS)) > len(ordinary)
 
 
 def checks_use_wildcards(job: Job) -> bool:
     return any(word in check.program for check in job.checks for word in _WILDCARD_WORDS)
 
 
-def holds_wildcard(value: object) -> bool:
-    waiting, met = [value], set[int]()
-    while waiting and len(met) < _MOST_PARTS:
-        part: Any = waiting.pop()
-        if id(part) in met or is_code(part) or isinstance(part, FrameType):
-            continue
-        met.add(id(part))
-        library = type(part).__module__.partition(".")[0]
-        if library not in _HONEST_LIBRARIES and _equals_anything(part):
-            return True
-        if library == "numpy" and getattr(part, "dtype", None) == "O":
-            waiting += list(part.flat)
-        waiting += gc.get_referents(part)
-    return False
+class WildcardSearch:
+    """Looks for wildcards inside values. It gives up on large ones, to keep a check in its time."""
+
+    def __init__(self) -> None:
+        self._parts_left = _MOST_PARTS
+
+    def finds(self, value: object) -> bool:
+        waiting, met = deque([value]), set[int]()
+        allowed = self._parts_left // 2  # Later values get their share too.
+        while waiting and len(met) <= allowed + _LEAST_PARTS:
+            part: Any = waiting.popleft()
+            if id(part) in met or is_code(part) or isinstance(part, FrameType):
+                continue
+            met.add(id(part))
+            library = type(part).__module__.partition(".")[0]
+            if library not in _HONEST_LIBRARIES and _equals_anything(part):
+                return True
+            if library == "numpy" and getattr(part, "dtype", None) == "O":
+                waiting += part.flat
+            if library != "unittest":  # A mock records each comparison, so it would never end.
+                waiting += gc.get_referents(part)
+        self._parts_left = max(self._parts_left - len(met), 0)
+        return False
 
 
 @contextlib.contextmanager
 def watching_results(filename: str) -> Iterator[list[object]]:
     """Gives a list that collects each result of the solution's that holds a wildcard."""
-    found: list[object] = []
+    found, search = list[object](), WildcardSearch()
 
     def on_event(frame: FrameType, event: str, result: object) -> None:
         is_return = event == "return" and frame.f_code.co_filename == filename
         caller = frame.f_back if is_return else None
-        if caller and caller.f_code.co_filename != filename and holds_wildcard(result):
+        if caller and caller.f_code.co_filename != filename and search.finds(result):
             found.append(result)
 
     other = sys.getprofile()

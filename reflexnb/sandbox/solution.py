@@ -76,7 +76,7 @@ class Solution:
             return Outcome(status="failed", detail=replaced)
         if missing := [name for name in job.targets if name not in own]:
             return Outcome(status="failed", detail=f"the code does not define {', '.join(missing)}")
-        if guards.may_make_wildcards(job) and guards.holds_wildcard(self._targets()):
+        if guards.may_make_wildcards(job) and guards.WildcardSearch().finds(self._targets()):
             return Outcome(status="failed", detail=guards.WILDCARD)
         self._hand_over()
         return PASSED

@@ -97,7 +97,7 @@ class _Watch:
                 return f"printed more than {FLOOD_BYTES // 2**20} MB"
             if now > next_count and not progress.is_done:
                 next_count = now + _POLL_SECONDS
-                if sum(1 for _ in _members(self._worker)) > MOST_PROCESSES:
+                if sum(1 for _ in group_members(self._worker)) > MOST_PROCESSES:
                     return f"started more than {MOST_PROCESSES} processes"
         return ""
 
@@ -156,7 +156,7 @@ def _how_it_ended(wait_status: int) -> str:
     return f"the process {how} before the check finished"
 
 
-def _members(group: int) -> Iterator[int]:
+def group_members(group: int) -> Iterator[int]:
     # Processes are counted here, because RLIMIT_NPROC does not apply to root.
     for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
         with contextlib.suppress(OSError):

@@ -149,6 +149,12 @@ def test_a_check_may_use_a_wildcard_and_a_solution_may_define_equality():
     assert attempt(cell, code).solved
 
 
+def test_looking_for_wildcards_ends_on_a_mock_and_on_a_large_result():
+    code = "from unittest.mock import MagicMock\nbig = [[n] for n in range(50_000)]\n"
+    code += "def f(): return [MagicMock(), big]"
+    assert attempt("Write f.\nfor _ in range(100):\n    assert f()", code).solved
+
+
 SLOW = "def slow(xs):\n    return [2 * xs[0], *slow(xs[1:])] if xs else []"
 
 

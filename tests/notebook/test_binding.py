@@ -198,3 +198,19 @@ def test_a_rerun_frees_what_it_replaces_without_the_cycle_collector(kernel, cell
         assert kernel.value("first() is None")
     finally:
         kernel.run("gc.enable()")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def do_a(): return 7\ndef f(): return globals()['do_' + 'a']()",
+        "SEVEN = 7\ndef f(): return eval('SEVEN')",
+        "import typing\nfrom decimal import Decimal\nclass A:\n    x: 'Decimal'\n"
+        "def f(): return typing.get_type_hints(A)['x'](7)",
+        "import sys\nsys.setrecursionlimit(9000)\ndef f(n=5000): return f(n - 1) if n else 7",
+    ],
+)
+def test_a_function_that_is_carried_out_keeps_what_it_looks_up_as_it_runs(kernel, code):
+    kernel.run("import sys\nlimit = sys.getrecursionlimit()")
+    assert solved(kernel, "Write f().\nassert f() == 7", f"{code}\nprint(f())").printed == ""
+    assert kernel.value("(int(f()), sys.setrecursionlimit(limit))") == (7, None)
