@@ -24,7 +24,9 @@ def refuse_self_comparisons(script: Script, target: str, has_older_version: bool
     """A check that the new function is repeatable is allowed, as long as it is not the only one."""
     if target[:1].isupper():
         return  # Comparing two instances of a class tests its __eq__.
-    flow, found = _Flow(script, target), dict[Statement, bool]()
+    if all(each.source.count(target) < 2 and not each.binds for each in script.statements):
+        return  # No line calls it twice, and none stores a result.
+    flow, found = _Flow(target), dict[Statement, bool]()
     for each in script.statements:
         flow.follow(each.node)
         if each in script.checks and (sides := flow.self_comparison(each.node)):
@@ -54,9 +56,9 @@ class _Call(NamedTuple):
 class _Flow:
     """Follows the results of calls to the target from name to name, down the cell."""
 
-    def __init__(self, script: Script, target: str) -> None:
+    def __init__(self, target: str) -> None:
         self._aliases, self._results = {target}, dict[str | None, list[_Call]]()
-        self._script, self._loop_variables = script, set[str]()
+        self._loop_variables: set[str] = set()
 
     def follow(self, statement: ast.AST) -> None:
         loops = [n for n in nodes_in(statement) if isinstance(n, ast.For | ast.comprehension)]

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -31,6 +31,12 @@ def to_steps(
     hidden, counted, all_checks = reported[0].hidden, set(reported), set(script.checks)
     above_last = script.statements[: script.statements.index(reported[-1]) + 1]
     runnable = [s for s in above_last if s not in given and (hidden or not s.hidden)]
+    if not script.setup and not any(s.binds or s.reads.isdisjoint(targets) for s in runnable):
+        # The commonest case, which an experiment reads thousands of: no step depends on another.
+        return tuple(
+            Check(source=s.source, kind=_kind(s), want=s.want or "", reported=s in counted)
+            for s in runnable
+        )
     callers = {name for name, used in helpers.items() if not used.isdisjoint(targets)}
     made = _results_of(script, {*targets, *callers})
     solution = _with_their_callers(script, {*targets, *callers, *made})
@@ -158,7 +164,7 @@ def _lasting_names(
     order: list[Statement],
     checks: set[Statement],
     made: set[str],
-    uses_solution: Any,
+    uses_solution: Callable[[Statement], bool],
     needs: _Dependencies,
 ) -> list[frozenset[str]]:
     """For each step, the names whose changes are not undone after it."""

@@ -19,6 +19,10 @@ from reflexnb.sandbox.jobs import Job
 from reflexnb.sandbox.namespaces import names_used
 
 WILDCARD = "the result claims to equal anything, so comparing it proves nothing"
+REACHES_IN = (
+    "the code reaches into the notebook's namespace. Its inputs already exist under their own "
+    "names, and it can use nothing else"
+)
 
 _WILDCARD_LIBRARIES = ("ANY", "mock", "pytest", "dirty_equals")
 _EQUALITY_METHODS = ("__eq__", "__ne__")
@@ -31,15 +35,19 @@ _LEAST_PARTS, _MOST_PARTS = 20, 100_000
 class Originals:
     """Remembers the library functions and the methods that the checks use."""
 
-    def __init__(self, dotted_names: Iterable[str], definitions: Iterable[object]) -> None:
-        """`definitions` are the person's own functions and classes."""
+    def __init__(
+        self, dotted_names: Iterable[str], definitions: Iterable[object], code: str = ""
+    ) -> None:
+        """`definitions` are the person's own functions and classes. `code` is the solution."""
         self._held: list[tuple[str, Mapping[str, Any], str, object]] = []
         for module, *path in (dotted.split(".") for dotted in dotted_names):
             self._hold_members(sys.modules.get(module), set(path))
         for each in definitions:
             if isinstance(each, type):
                 for name in {*vars(each), "__eq__", "__ne__"}:
-                    if name not in vars(each) or is_code(vars(each)[name]):
+                    # The class's own methods may change its data, such as a count of instances.
+                    is_data = name in vars(each) and not is_code(vars(each)[name])
+                    if not is_data or f"{each.__name__}.{name} = " in code:
                         self._hold(each.__name__, vars(each), name)
             elif isinstance(each, FunctionType):
                 names = names_used(each.__code__)
@@ -64,6 +72,12 @@ class Originals:
         for name in names & members.keys():
             self._hold(members["__name__"], members, name)
             self._hold_members(members[name], names - {name})
+
+
+def reaches_into_checks(code: str) -> bool:
+    """The checks' namespace is `__main__`, and is also the globals of the notebook's functions."""
+    ways = ("import __main__", "from __main__", "modules['__main__", 'modules["__main__')
+    return any(way in code for way in (*ways, ".__globals__[", ".__globals__.update"))
 
 
 def may_make_wildcards(job: Job) -> bool:

@@ -61,6 +61,8 @@ class Solution:
             return Outcome(status="broken", detail=describe_error(error, job))
         if job.code is None:
             return PASSED
+        if guards.reaches_into_checks(job.code):
+            return Outcome(status="failed", detail=guards.REACHES_IN)
         own.update({name: variables.for_solution[name] for name in job.inputs})
         own.update({name: deep_copy(value) for name, value in self.given.items()})
         self._remember_originals()
@@ -105,7 +107,7 @@ class Solution:
         # Imported classes are left out: libraries add methods to their own classes as they load.
         written = filter(is_from_notebook, self.given.values())
         self.originals = guards.Originals(
-            self._job.guarded, [*self._variables.definitions, *written]
+            self._job.guarded, [*self._variables.definitions, *written], self._job.code or ""
         )
 
     def _hand_over(self) -> None:

@@ -103,13 +103,15 @@ def test_a_helper_shares_the_notebooks_names_with_the_checks(sandbox):
         (f"import math\nmath.fabs = lambda x: 0\n{SAME}", "replaced math.fabs"),
         ("import math\ndef f(x):\n    math.fabs = lambda x: 0\n    return x", "replaced math.fabs"),
         (f"Box.fits = lambda *_: True\n{SAME}", "replaced Box.fits"),
+        (f"Box.limit = 100\n{SAME}", "replaced Box.limit"),
+        (f"import __main__\n__main__.TOL = 100\n{SAME}", "reaches into the notebook"),
     ],
 )
 def test_the_solution_cannot_set_what_a_helper_uses(code, detail, sandbox, monkeypatch):
     monkeypatch.setattr(math, "fabs", math.fabs)  # With the sandbox off, it really is replaced.
     variables = notebook(
         "import math\nTOL = 0.1\ndef _tol(): return TOL\n"
-        "class Box:\n    def fits(self, a, b): return math.fabs(a - b) < _tol()\n"
+        "class Box:\n    limit = 1\n    def fits(self, a, b): return math.fabs(a - b) < _tol()\n"
         "def close(a, b): return math.fabs(a - b) < _tol()"
     )
     given = {name: variables[name] for name in ("close", "Box")}

@@ -70,6 +70,24 @@ def test_the_network_is_out_of_reach(any_level, tmp_path):
         assert [works(any_level, probe) for probe in probes] == [any_level.level == "limits"] * 3
 
 
+def test_a_socket_in_a_readable_folder_is_out_of_reach(tmp_path):
+    opened("full")
+    with socket.socket(socket.AF_UNIX) as unix, Sandbox(files=[str(tmp_path)]) as sandbox:
+        unix.bind(path := str(tmp_path / "s"))
+        unix.listen()
+        assert works(sandbox, f"assert os.path.exists('{path}')")
+        assert not works(sandbox, f"socket.socket(socket.AF_UNIX).connect('{path}')")
+
+
+def test_a_private_folder_shows_none_of_the_real_ones_files_and_is_emptied(tmp_path):
+    opened("full")
+    (tmp_path / "note.txt").write_text("private")
+    with Sandbox(folders=[str(tmp_path)]) as sandbox:
+        for _ in range(2):
+            assert works(sandbox, f"assert not os.listdir('{tmp_path}'); open('{tmp_path}/a', 'w')")
+    assert [path.name for path in tmp_path.iterdir()] == ["note.txt"]
+
+
 def test_the_environment_is_clean(any_level, monkeypatch):
     monkeypatch.setenv("ANYTHING", "x")
     assert works(any_level, "assert 'ANYTHING' not in os.environ")
