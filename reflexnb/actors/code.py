@@ -58,7 +58,7 @@ class CodeActor:
 
     async def act(self, assignment: Assignment) -> Trajectory:
         task = assignment.task
-        makes_values = _makes_values(task)
+        makes_values = asks_for_values(task)
         asked, answered = VALUE_EXAMPLE if makes_values else EXAMPLES[task.language]
         asked += "\n\n" + _instruction(("longest",) if makes_values else ("square",), makes_values)
         instruction = _instruction(
@@ -76,7 +76,7 @@ class CodeActor:
         return code_trajectory(reply, self.read_code)
 
 
-def _makes_values(task: Task) -> bool:
+def asks_for_values(task: Task) -> bool:
     """Whether the targets are values, such as a table, and not functions or classes.
 
     The prompt must then say so, or a small model writes a function anyway.

@@ -5,7 +5,7 @@ import builtins
 import re
 import textwrap
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from reflexnb.core.prompts import without_thinking
 from reflexnb.core.records import GIVEN_CLASS, Reply
@@ -16,6 +16,8 @@ REFUSED = "The model refused to answer."
 _TICKS = re.compile(r"[^`]*+(?P<fence>`{3,}+) *+(?P<tag>[\w+-]*+)[^`]*+")
 _TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")
 _PROSE_AFTER_CODE = re.compile(r"\n\n(?=[A-Z][a-z']*+,? [a-z`])")
+_LOOK = re.compile(r"\s*# *look[.:]?[ \t]*\r?\n", re.IGNORECASE)
+_STATEMENTS = (ast.Assign, ast.Import, ast.ImportFrom, ast.FunctionDef)
 _TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
 _USUAL_IMPORTS = {
     **{name: f"from typing import {name}" for name in typing.__all__ if name[0].isupper()},
@@ -41,6 +43,41 @@ def extract_code(reply: Reply, targets: tuple[str, ...], stub: str = "") -> str:
         lambda text: _is_bare_code(text, stub),
     )
     return _without_asserts(_solution(blocks, targets, stub)).strip("\n").rstrip()
+
+
+def extract_analysis(
+    reply: Reply, inputs: Collection[str], must_be_code: bool, prefers_prose: bool
+) -> str | None:
+    """The reply's code blocks as one cell, or None if the reply is prose."""
+
+    def is_code(text: str) -> bool:  # "Paris" and "42" are valid Python too.
+        tree = parse(_dedented(text))
+        statements = tree.body if tree else []
+        uses_input = tree and free_names(tree) & set(inputs)
+        return bool(uses_input) or any(isinstance(each, _STATEMENTS) for each in statements)
+
+    text = without_thinking(reply.text)
+    fenced = list(_blocks(text))
+    code = [x.code for x in fenced if x.tag in _TAGS["python"] and (x.tag or is_code(x.code))]
+    is_illustration = prefers_prose and 2 * sum(map(len, code)) < len(text) - 40
+    if not must_be_code and (is_illustration or not (code if fenced else is_code(text))):
+        return None
+    blocks = [_dedented(block) for block in _code_blocks(reply, "python", is_code, is_code)]
+    cell = [block.strip("\n") for block in blocks if is_code(block)] or blocks[:1]
+    return _without_asserts("\n".join(cell)).strip("\n").rstrip()
+
+
+def is_look(code: str) -> bool:
+    return bool(_LOOK.match(code))
+
+
+def look_in(reply: Reply) -> str:
+    """The code of the reply's looks. It is empty if the reply has any other code, or none."""
+    blocks = [x for x in _blocks(without_thinking(reply.text)) if x.tag in _TAGS["python"]]
+    looks = [_dedented(x.code).strip() for x in blocks if is_look(x.code)]
+    is_whole = all(block.closed for block in blocks) or reply.stop == "end"
+    has_solution = any(block.tag and not is_look(block.code) for block in blocks)
+    return "\n".join(looks) if is_whole and not has_solution else ""
 
 
 def extract_cell(reply: Reply) -> str:
@@ -81,6 +118,9 @@ def _code_blocks(
     blocks = [
         code for tag, code, closed in fenced if closed and tag in _TAGS[language] and code.strip()
     ]
+    if blocks and look_in(reply):
+        raise NoCode("The reply is a look, and no more are allowed. Give the solution itself.")
+    blocks = [block for block in blocks if not is_look(block)]
     cut_off = any(not block.closed for block in fenced) or reply.stop == "length"
     if cut_off and not any(map(is_solution, blocks)):
         raise NoCode(

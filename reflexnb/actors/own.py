@@ -31,7 +31,7 @@ class OwnActor:
 class StartingFrom:
     """Makes a given answer trial 1, and leaves the later trials to another actor."""
 
-    answer: str
+    attempt: Trajectory
     description: str
     then: Actor
     log: Log
@@ -40,4 +40,4 @@ class StartingFrom:
         if len(self.log.state.trials) > 1:
             return await self.then.act(assignment)
         self.log.note(f"Trial 1 is {self.description}, and not a model's attempt.")
-        return Trajectory(answer=self.answer)
+        return self.attempt

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from reflexnb.core.commands import ABLATION_REPEATS
-from reflexnb.core.errors import OptionError
+from reflexnb.core.errors import OptionError, ReflexionError
 from reflexnb.core.events import RunEnded
 from reflexnb.core.memory import Memory, MemoryFull
 from reflexnb.core.records import Reflection, Role, Status, Trial, Usage, Verdict
@@ -44,6 +44,7 @@ class Run:
         self._adopt(source)
 
     def _adopt(self, source: Runner | Stored) -> None:
+        self._runner = None if isinstance(source, Stored) else source
         if isinstance(source, Stored):
             self._stored, self._state = source, source.state
             # A journal with no ending means that its process was killed or is still running.
@@ -94,6 +95,26 @@ class Run:
     def answer(self) -> str | None:
         """The best trial's code or text: the earliest, on a tie."""
         return self._state.answer
+
+    @property
+    def value(self) -> Any:
+        """What a solved run made: a result, a function, a table or text. None if it is not solved.
+
+        Several targets come as a dict by name. The first use can run the solution's code here.
+        """
+        best = self._state.best
+        if not (self.solved and best and best.trajectory):
+            return None
+        if self._runner:
+            for warning in self._runner.delivery.warnings:
+                warnings.warn(warning, stacklevel=2)
+            return self._runner.delivery.value
+        if best.trajectory.is_code or self._state.plan.task.targets:
+            raise ReflexionError(
+                "A loaded run has no value, since loading executes nothing. Its code is "
+                "run.answer. run.resume(variables=…) replays it, and then gives the value."
+            )
+        return self.answer
 
     @property
     def hidden(self) -> Verdict | None:

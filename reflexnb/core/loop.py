@@ -57,13 +57,13 @@ class Loop:
             if state.awaits_reflection:
                 self._advise_if_stuck()
                 await self.steering.pause_if_stepping("reflector")
-            if state.passed or self._is_out_of_trials():
+            if state.is_done or self._is_out_of_trials():
                 return
             if state.awaits_reflection:
                 await self._reflect(self._failure())
 
             await self._let_person_edit(just_paused)
-            if state.passed:  # Editing the written tests can turn an earlier trial into a pass.
+            if state.is_done:  # Editing the written tests can turn an earlier trial into a pass.
                 return
             just_paused = False
             self._start_trial()

@@ -109,19 +109,24 @@ def transcript(trajectory: Trajectory) -> str:
 
 
 def attempt_parts(task: Task, trajectory: Trajectory, title: str) -> tuple[Part, ...]:
-    fence = (f"```{task.language}\n", "\n```") if task.is_code else ("", "")
+    is_code = task.is_code or trajectory.is_code
+    fence = (f"```{task.language}\n", "\n```") if is_code else ("", "")
     return (
         Part("The steps that were taken:\n", transcript(trajectory), "", Clip.OUTPUT, "attempt"),
         Part(f"{title}\n{fence[0]}", trajectory.answer, fence[1], Clip.ATTEMPT, "attempt"),
+        Part("Its result:\n" * is_code, trajectory.result, "", Clip.OUTPUT, "attempt"),
     )
 
 
 def failure_parts(task: Task, trajectory: Trajectory, verdict: Verdict) -> tuple[Part, ...]:
     feedback = verdict.feedback or "No reason was given."
+    outcome = "It works, and the next attempt must beat it:\n" if verdict.passed else "It failed:\n"
     return (
-        *attempt_parts(task, trajectory, "Your last attempt:"),
+        *attempt_parts(
+            task, trajectory, f"Your {'earlier' if verdict.passed else 'last'} attempt:"
+        ),
         Part("It printed:\n", verdict.output, "", Clip.OUTPUT, "feedback"),
-        Part("It failed:\n", feedback, "", Clip.FEEDBACK, "feedback"),
+        Part(outcome, feedback, "", Clip.FEEDBACK, "feedback"),
     )
 
 

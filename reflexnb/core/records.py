@@ -11,6 +11,9 @@ BY_EXAMPLES = "your examples"
 """The name of a prompt's evaluator. Its score is the share of held-out examples that pass."""
 BY_PERSON, BY_REWARD = "you", "the world's reward"
 
+MISSING_OPTION = "reflexnb, which lacks an option"
+"""The source of a verdict that no further trial can change. Its feedback names the option."""
+
 GIVEN_CLASS = "class"
 """Takes the place of an import statement for a class that the task itself provides."""
 

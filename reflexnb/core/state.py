@@ -8,6 +8,7 @@ from reflexnb.core import events as e
 from reflexnb.core import search
 from reflexnb.core.memory import Memory, restore, write
 from reflexnb.core.records import (
+    MISSING_OPTION,
     Plan,
     Reflection,
     Reply,
@@ -89,7 +90,13 @@ class RunState:
     @property
     def is_done(self) -> bool:
         """Whether no further trial could do better. A run with a goal always could."""
-        return self.passed and not self.plan.goal
+        return (self.passed and not self.plan.goal) or bool(self.missing_option)
+
+    @property
+    def missing_option(self) -> str:
+        """If the task cannot be done without another option, the feedback that says so."""
+        verdict = self.trials[-1].verdict if self.trials else None
+        return verdict.feedback if verdict and verdict.source == MISSING_OPTION else ""
 
     @property
     def between_trials(self) -> bool:
@@ -104,6 +111,8 @@ class RunState:
     @property
     def next_parent(self) -> int:
         """The trial that the next one grows from, unless a person chooses; 0 for none."""
+        if self.plan.goal and self.passed and not self.strategy.searches and (best := self.best):
+            return best.number
         if not self.strategy.searches or self.start.fork_trial == len(self.trials):
             return len(self.trials)
         return search.select(self.trials, self.plan.breadth)

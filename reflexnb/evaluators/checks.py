@@ -15,7 +15,8 @@ from reflexnb.core.tools import OnCaller
 from reflexnb.sandbox import python_paths, sizes
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.definitions import only_defines
-from reflexnb.sandbox.jobs import Check, Report, SandboxError
+from reflexnb.sandbox.facts import Facts
+from reflexnb.sandbox.jobs import Check, Job, Report, SandboxError
 from reflexnb.sandbox.packing import PackedVariable, pack
 from reflexnb.sandbox.pool import SharedSandboxes
 from reflexnb.sandbox.suite import Suite
@@ -54,12 +55,24 @@ class CheckEvaluator:
     shared: SharedSandboxes | None = None
     is_optional: bool = False
     """There are no checks, so the run goes on without this if its inputs cannot be copied."""
+    also_tries: Suite | None = None
+    """Further steps, such as a measure, that are tried without a solution as the checks are."""
     can_run: bool = field(default=True, init=False)
     _sandbox: Sandbox | Unconfined | None = field(default=None, init=False)
     _unsent: dict[str, PackedVariable] = field(default_factory=dict, init=False)
     _definitions: list[Any] = field(default_factory=list, init=False)
     _masked_inputs: list[str] = field(default_factory=list, init=False)
     _passed: PassedValues = field(default_factory=PassedValues, init=False)
+    _extra_seconds: int = field(default=0, init=False)
+    _first_reports: dict[str | None, Report] = field(default_factory=dict, init=False)
+
+    @property
+    def time_limit(self) -> float:
+        return self.timeout or self.visible.job.timeout + self._extra_seconds
+
+    def facts_of(self, code: str) -> Facts:
+        """What the sandbox saw when it last ran this code."""
+        return self._first_reports.get(code, Report(outcomes=())).facts
 
     async def open(self) -> None:
         """Copy the variables in and look for broken checks, before any model call is paid for."""
@@ -70,8 +83,13 @@ class CheckEvaluator:
                 raise
             self.close()
             self.can_run, self._sandbox = False, None
-            self.log.note(f"The code is judged without being run. {error}")
-        await self._judge(self.visible, None, SOURCE)
+            self.log.note(
+                f"No code can be run, so a model judges the answer by reading it. {error}"
+            )
+        if self.visible.job.finds_result and not self.visible.job.prefers_answer:
+            return  # These checks look at a figure, so they all fail until one is drawn.
+        for suite in filter(None, (self.visible, self.also_tries)):
+            await self._judge(suite, None, SOURCE)
 
     async def _start(self) -> None:
         if self.in_process or not (self.visible.stands_alone and self.hidden.stands_alone):
@@ -87,7 +105,7 @@ class CheckEvaluator:
             for note in (note for each in self._unsent.values() for note in each.notes):
                 self.log.note(note)
             size = sum(each.size for each in self._unsent.values())
-            self.timeout = self.timeout or 10 + round(size / 2**20 * _SECONDS_PER_MEGABYTE)
+            self._extra_seconds = round(size / 2**20 * _SECONDS_PER_MEGABYTE)
             self._sandbox = await self._in_a_thread(self._new_sandbox)
             await self._load(self.visible)
 
@@ -140,9 +158,25 @@ class CheckEvaluator:
             suite.job,
             code=code,
             checks=tuple(checks),
-            timeout=self.timeout or suite.job.timeout,
-            keep_values=bool(sandbox and code and self._computes(code)),
+            timeout=self.time_limit,
+            keep_values=bool(sandbox and code and suite.job.keep_values and self._computes(code)),
         )
+        report = await self._run_job(job, suite)
+        return report if job.is_look else self._with_first_report(code, report)
+
+    def _with_first_report(self, code: str | None, report: Report) -> Report:
+        """A job that gets kept values does not run the code, so it has no result or figure."""
+        if report.facts.result or report.facts.is_empty:
+            self._first_reports[code] = report
+        elif (first := self._first_reports.get(code)) and report.facts.measure:
+            return replace(report, facts=replace(first.facts, measure=report.facts.measure))
+        elif first:
+            figures, output = report.figures or first.figures, report.output or first.output
+            return replace(report, facts=first.facts, figures=figures, output=output)
+        return report
+
+    async def _run_job(self, job: Job, suite: Suite) -> Report:
+        sandbox = self._sandbox
         if isinstance(sandbox, Sandbox):
             return await asyncio.to_thread(sandbox.run, job)
         if sandbox:
@@ -153,9 +187,9 @@ class CheckEvaluator:
 
     def _computes(self, code: str) -> bool:
         job = self.visible.job
-        return job.keep_values and not (
-            only_defines(job.given, job.inputs) and only_defines(code, job.inputs)
-        )
+        if not job.keep_values or job.finds_result:
+            return job.keep_values
+        return not (only_defines(job.given, job.inputs) and only_defines(code, job.inputs))
 
     def _pack(self) -> None:
         job, variables = self.visible.job, {**self.visible.variables, **self.hidden.variables}
@@ -212,6 +246,8 @@ class CheckEvaluator:
             checks=tuple(results),
             output=report.output,
             figures=report.figures,
+            result=report.facts.result,
+            comparison=on_changed_inputs(report.facts),
         )
 
     @staticmethod
@@ -220,6 +256,15 @@ class CheckEvaluator:
             return await asyncio.to_thread(work)
         except SandboxError as error:
             raise TaskError(str(error)) from None
+
+
+def on_changed_inputs(facts: Facts) -> str:
+    """Tells the person that a change to an input has not reached their own variable."""
+    return " ".join(
+        f"The code changed its own copy of `{name}`, and yours is as it was. To keep such a "
+        f"change, add --update {name}."
+        for name in facts.changed_inputs.split()
+    )
 
 
 def feedback_on(results: list[CheckResult]) -> str:

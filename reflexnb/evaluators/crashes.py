@@ -28,4 +28,5 @@ class RunsWithoutError:
             source=SOURCE if failed else "",
             output=report.output,
             figures=report.figures,
+            result=report.facts.result,
         )

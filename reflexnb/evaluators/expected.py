@@ -1,5 +1,7 @@
 """The evaluator for `--expect`: it finds the final answer and compares it with yours."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reflexnb.core.final_answer import final_answer
@@ -25,8 +27,15 @@ class Expected:
     async def evaluate(self, submission: Submission) -> Verdict:
         return self.judge(_whole_answer(submission.trajectory))
 
-    def judge(self, reply: str) -> Verdict:
-        found, failures = readings(reply), []
+    def judge(self, reply: str, may_round: bool = False) -> Verdict:
+        return self._compare(readings(reply), may_round)
+
+    def judge_value(self, *forms: str) -> Verdict:
+        """For what code computed, which is compared whole. `forms` are ways to write it."""
+        return self._compare(forms[::-1], may_round=True)
+
+    def _compare(self, found: Sequence[str], may_round: bool) -> Verdict:
+        failures = []
         for expected in self.answers:
             is_published = self.as_published or isinstance(expected, HotpotAnswer)
             comparison = (published_comparison if is_published else comparison_for)(expected)
@@ -36,6 +45,9 @@ class Expected:
                     return Verdict(
                         passed=True, source=SOURCE, comparison=_sentence(answer, against)
                     )
+                if may_round and _rounds_to(answer, expected):
+                    told = _sentence(answer, f"{_quoted(expected)} to as many decimals as that has")
+                    return Verdict(passed=True, source=SOURCE, comparison=told)
             failures.append((f1(found[-1], expected), against))
         score, against = max(failures, key=lambda failure: failure[0])
         return Verdict(
@@ -56,6 +68,19 @@ def _whole_answer(trajectory: Trajectory) -> str:
     answer, read_again = trajectory.answer, final_answer(trajectory.reply)
     was_cut = answer in read_again and answer.strip("_]}.") == read_again.strip("_]}.") != ""
     return read_again if was_cut else answer
+
+
+def _rounds_to(answer: str, expected: str) -> bool:
+    """A whole number must be met exactly, unless it is a percentage."""
+    number = re.fullmatch(r"[$€£]?(-?[\d,]*(?:\.(\d+))?) ?(%?)", expected.strip())
+    if not number or not (number[2] or number[3]):
+        return False
+    try:
+        value, wanted = float(answer), float(number[1].replace(",", ""))
+    except ValueError:
+        return False
+    values = [value, value * 100] if number[3] and abs(value) <= 1 else [value]
+    return any(abs(each - wanted) <= 0.5000001 / 10 ** len(number[2] or "") for each in values)
 
 
 def _sentence(answer: str, against: str) -> str:

@@ -55,7 +55,10 @@ class WrittenTests:
         written, closeness = await self._results(answer)
         verdict = self._weigh((answer, [*own.checks, *written]), list(self._candidates().values()))
         closeness = own.closeness if own.checks and not own.passed else closeness
-        return replace(verdict, output=own.output, figures=own.figures, closeness=closeness)
+        result = self.checks.facts_of(answer).result
+        return replace(
+            verdict, output=own.output, figures=own.figures, closeness=closeness, result=result
+        )
 
     async def reconsider(self) -> bool:
         """Judge earlier trials again by the present tests. Returns False if one is not a test."""

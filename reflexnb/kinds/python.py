@@ -5,24 +5,29 @@ from dataclasses import replace
 from typing import Any, Self
 
 from reflexnb.actors import extraction
-from reflexnb.actors.code import ASKS_FOR_CODE
+from reflexnb.actors.analysis import VARIABLES, AnalysisActor
+from reflexnb.actors.code import ASKS_FOR_CODE, CodeActor, asks_for_values
 from reflexnb.core.errors import TaskError
 from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Reply
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.state import RunState
 from reflexnb.evaluators.checks import PassedValues
-from reflexnb.kinds.parts.actors import code_actor
+from reflexnb.kinds.parts.actors import chosen_actor
 from reflexnb.kinds.parts.binding import bind
 from reflexnb.kinds.parts.evaluators import Evaluators, code_evaluators
 from reflexnb.kinds.parts.kind import Delivery, Kind
+from reflexnb.kinds.parts.looks import ask_for_code
 from reflexnb.kinds.parts.plain_cell import solution_with_checks
 from reflexnb.kinds.parts.session import Session
+from reflexnb.reading.imports import with_usual_imports
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reading.task import read_request, seems_to_have_checks
 
 
 class PythonCode(Kind):
+    binds = reuses_code = True
+
     @classmethod
     def recognise(cls, request: TaskRequest, secrets: Secrets) -> Self | None:
         """A task is code if it has a name to make, or asks for a function or a class."""
@@ -30,7 +35,7 @@ class PythonCode(Kind):
             return None
         reading = read_request(request, secrets, request.options.target)
         if reading.task.targets:
-            return cls(reading)
+            return cls(with_usual_imports(reading, request) if reading.found.data else reading)
         if not (asked := ASKS_FOR_CODE.search(request.text)):
             if reading.has_hidden_lines:  # As a question, all of its text would go to the model.
                 raise TaskError(
@@ -45,14 +50,16 @@ class PythonCode(Kind):
         return cls(replace(reading, notes=(*reading.notes, note)))
 
     def actor(self, session: Session) -> Actor:
-        return code_actor(session, self._code_in, prepare_start=self._with_imports)
+        ask, plans = ask_for_code(session), session.options.actor == "cot"
+        usual: Actor = CodeActor(ask, self._code_in, plans)
+        if self.reading.found.data and asks_for_values(self.reading.task):
+            usual = AnalysisActor(ask=ask, read_code=self._code_in, wanted=VARIABLES, plans=plans)
+        return chosen_actor(session, usual, self._code_in, self._with_imports)
 
     def evaluators(self, session: Session) -> Evaluators:
         return code_evaluators(session)
 
     def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
-        if session.options.no_bind:
-            return Delivery()
         passed = evaluators.checks.take_values() if evaluators.checks else PassedValues()
         return bind(replace(self.reading.visible.job, code=answer), self.reading.inputs, passed)
 

@@ -1,8 +1,10 @@
 """The kinds of task, in the order in which they are offered a request."""
 
-from reflexnb.core.errors import TaskError
+from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.secrets import Secrets
+from reflexnb.kinds.analysis import Analysis, CheckedAnalysis
 from reflexnb.kinds.edit import FileEdit
+from reflexnb.kinds.goal import Goal
 from reflexnb.kinds.parts.kind import Kind
 from reflexnb.kinds.prompt import PromptRevision
 from reflexnb.kinds.python import PythonCode
@@ -19,7 +21,10 @@ KINDS: tuple[type[Kind], ...] = (
     PromptRevision,
     RustCode,
     World,
+    Goal,
+    CheckedAnalysis,
     PythonCode,
+    Analysis,
     Question,  # It takes any text, so it comes last.
 )
 
@@ -30,5 +35,7 @@ def recognise(request: TaskRequest, secrets: Secrets) -> Kind:
     secrets.learn_from(request.as_typed)
     for kind in KINDS:
         if recognised := kind.recognise(request, secrets):
+            if (goal := request.options.goal) and not recognised.has_goal:
+                raise OptionError(f"--{goal} is for Python code that makes a variable. Remove it.")
             return recognised
     raise TaskError("There is no task. Write the question below the first line.")

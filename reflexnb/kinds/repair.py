@@ -37,7 +37,7 @@ class CellRepair(Kind):
         return code_evaluators(session, {KeepsAsserts.source: KeepsAsserts(self.failing_cell)})
 
     def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
-        return Delivery(new_cell=answer)
+        return Delivery(value=answer, new_cell=answer)
 
     @classmethod
     def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:

@@ -6,9 +6,11 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from reflexnb.api.run import Run, finished
 from reflexnb.core.errors import OptionError, Unsolved
+from reflexnb.core.records import MISSING_OPTION
 from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.notebook.front_end import Defaults, notebook_variables, request
 from reflexnb.notebook.replaced_values import free_replaced
+from reflexnb.notebook.result import show_result
 from reflexnb.notebook.screen import Screen, person_present
 from reflexnb.reading.edits import Bindings
 from reflexnb.reading.option_line import parse_line, with_model
@@ -38,12 +40,12 @@ def run_cell(shell: InteractiveShell, line: str, body: str, defaults: Defaults) 
         first_line=2,
     )
     try:
-        carry_out(shell, request)
+        run_request(shell, request)
     finally:
         free_replaced(request, shell.user_ns)
 
 
-def carry_out(
+def run_request(
     shell: InteractiveShell, request: TaskRequest, continuation: Continuation | None = None
 ) -> Run:
     thread, options = LoopThread(), request.options
@@ -65,8 +67,6 @@ def carry_out(
         )
     if "memory" in request.names:
         shell.user_ns[request.names["memory"]] = runner.memory
-    if runner.evaluators.checks and not options.no_bind:
-        runner.on_solved = runner.evaluators.checks.fetch_values
     offer_at_pauses(runner, thread.on_caller)
     screen = Screen(shell, runner, thread)
     try:
@@ -76,17 +76,16 @@ def carry_out(
         if options.out and runner.log.events:
             shell.user_ns[options.out] = Run(runner)
     run = finished(runner)
-    if run.solved:
-        delivery = runner.kind.deliver(runner.session, runner.evaluators, run.answer or "")
-        _deliver(shell, request.text, delivery)
-    elif not options.keep_going:
+    if run.solved and not (options.no_bind and runner.kind.binds):
+        _deliver(shell, request.text, runner.delivery)
+    elif not (run.solved or options.keep_going):
         raise _unsolved(run, targets)
     return run
 
 
 def watch(request: TaskRequest) -> Run:
     """Run a request that came from Python code, with the view that a cell would have."""
-    return carry_out(InteractiveShell.instance(), request)
+    return run_request(InteractiveShell.instance(), request)
 
 
 def _deliver(shell: InteractiveShell, text: str, delivery: Delivery) -> None:
@@ -100,6 +99,8 @@ def _deliver(shell: InteractiveShell, text: str, delivery: Delivery) -> None:
         replaced = _bindings.older_versions(text, _cell_id(shell), values, shell.user_ns)
         shell.user_ns.update(values)
         _bindings.record(text, _cell_id(shell), values, replaced)
+    if delivery.shows:
+        show_result(shell, delivery.value, as_printed=delivery.shows == "print")
 
 
 def _cell_id(shell: InteractiveShell) -> str:
@@ -110,9 +111,10 @@ def _cell_id(shell: InteractiveShell) -> str:
 
 
 def _unsolved(run: Run, targets: tuple[str, ...]) -> Unsolved:
+    sources = [trial.verdict.source for trial in run.trials if trial.verdict]
     if run.hidden and any(trial.verdict and trial.verdict.passed for trial in run.trials):
         advice = "Say more in the task, or let the model see the check that failed."
-    elif "--max-" in run.reason:
+    elif "--max-" in run.reason or MISSING_OPTION in sources:
         advice = ""
     else:
         advice = f"`%reflexion resume {run.id}` goes on with your hints; --fresh starts again."

@@ -16,7 +16,7 @@ from reflexnb.journal import branches, lines
 from reflexnb.journal.library import Library
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store, id_of
-from reflexnb.notebook.cell import carry_out
+from reflexnb.notebook.cell import run_request
 from reflexnb.notebook.failures import LastFailure
 from reflexnb.notebook.front_end import Defaults, metadata_value, notebook_variables
 from reflexnb.notebook.output_metadata import output_metadata
@@ -96,7 +96,7 @@ class _Subcommands:
             default_model_reason=self.defaults.model_reason,
             variables=variables,
         )
-        carry_out(self.shell, request)
+        run_request(self.shell, request)
 
     def resume(self, run: str | None = None) -> None:
         stored = lines.read(Store().find(run))
@@ -120,7 +120,7 @@ class _Subcommands:
         self._reopen(Continuation(stored=stored, first_pause=kept, from_a_cell=True), {})
 
     def _reopen(self, continuation: Continuation, also: dict[str, Any]) -> None:
-        carry_out(self.shell, self._request(continuation.stored, also), continuation)
+        run_request(self.shell, self._request(continuation.stored, also), continuation)
 
     def _request(self, stored: Stored, also: dict[str, Any]) -> TaskRequest:
         variables, typed = notebook_variables(self.shell), self.typed | also

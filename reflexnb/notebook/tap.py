@@ -50,6 +50,7 @@ class ShellTap:
             import zmq
 
             self._stream.flush(zmq.POLLIN)
+            self._stream.flush(zmq.POLLOUT)
         # A reloaded page shows the kernel's status as unknown until it is sent one.
         if self._new_page.is_set():
             self._new_page.clear()
@@ -97,7 +98,10 @@ class ShellTap:
 
         reply = {"status": "ok", "comms": comms}
         self._session.send(self._stream, "comm_info_reply", reply, request, sender)
-        self._stream.flush(zmq.POLLOUT)
+        # In ipykernel 6 this runs inside poll()'s flush, which a nested flush would make spin for
+        # ever if another message were waiting. There, poll() sends the reply.
+        if self._read_by_kernel:
+            self._stream.flush(zmq.POLLOUT)
         self._new_page.set()
 
 

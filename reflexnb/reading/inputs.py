@@ -38,6 +38,11 @@ class Inputs:
     """The names and paths that were written in braces or backticks."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The variables that hold data themselves, and not the path of a file."""
+        return tuple(name for name in self.data if is_data(self.values.get(name)))
+
 
 def find_inputs(
     prose: str,

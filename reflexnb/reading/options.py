@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.examples import Examples
@@ -112,9 +112,11 @@ _EVALUATOR = _such_that(
     ),
 )
 _ACTOR = _such_that(
-    "direct, cot, react, tot or an Actor",
+    "direct, code, cot, react, tot or an Actor",
     lambda v: (
-        v in ("direct", "cot", "react", "tot") if isinstance(v, str) else isinstance(v, Actor)
+        v in ("direct", "code", "cot", "react", "tot")
+        if isinstance(v, str)
+        else isinstance(v, Actor)
     ),
 )
 _REFLECTOR = _such_that("a Reflector", lambda value: isinstance(value, Reflector))
@@ -203,6 +205,9 @@ class Options:
     evaluator: Any = _per_task(
         None, JUDGING, "NAME", _EVALUATOR,
         "Your function or evaluator; human asks you; model asks a model, in place of a reward")
+    maximize: str | None = _per_task(
+        None, JUDGING, "EXPR", _TEXT, "Use every trial to raise this number, and bind the best")
+    minimize: str | None = _per_task(None, JUDGING, "EXPR", _TEXT, "The same, to lower it")
     write_tests: int | None = _option(
         None, JUDGING, "N", _whole(0), "Tests that the model writes first",
         "6 without checks, else 0", configurable=False, identifies=True)
@@ -231,9 +236,10 @@ class Options:
     env: Any = _per_task(
         None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
     max_steps: int | None = _option(
-        None, ACTING, "N", _whole(1), "Actions in one trial", "30", identifies=True)
+        None, ACTING, "N", _whole(1), "Actions or looks in one trial", "30 actions, 10 looks",
+        identifies=True)
     actor: Any = _per_task(
-        None, ACTING, "NAME", _ACTOR, "direct, cot, react, tot or your object", "by task")
+        None, ACTING, "NAME", _ACTOR, "direct, code, cot, react, tot or your object", "by task")
     reflector: Any = _per_task(None, ACTING, "NAME", _REFLECTOR, "Your object", "ours")
     prompts: Mapping[str, Any] | None = _option(
         None, ACTING, "NAME", _PROMPTS, "Your instructions, templates and examples, by role",
@@ -279,6 +285,10 @@ class Options:
     price: Price | None = _option(
         None, MODELS, "IN,OUT", ValueType("two prices, as in 2,10", _price),
         "Dollars per million input and output tokens", "the published one")
+
+    @property
+    def goal(self) -> Literal["", "maximize", "minimize"]:
+        return "maximize" if self.maximize else "minimize" if self.minimize else ""
 # fmt: on
 
 

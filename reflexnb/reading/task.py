@@ -135,6 +135,7 @@ def read_task(
             files={**readable_files(paths), **found.files, **(files or {})},
             folders=existing_folders(paths),
             keep_values=True,
+            tables=found.tables,
         )
         return Suite(
             job=job,

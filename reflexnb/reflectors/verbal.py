@@ -25,6 +25,13 @@ SYSTEM = (
 INSTRUCTION = (
     "In two or three sentences, with no code: what went wrong, and what will you do instead?"
 )
+# For a run with a goal, in which an attempt that passed is followed by another.
+TO_IMPROVE = (
+    "Your attempt at a task works, and the next one must get a better measure. Write a lesson for "
+    "it: two or three plain sentences in the first person that say what you tried, what it "
+    "measured, and exactly which one thing to change. Write no code."
+)
+HOW_TO_IMPROVE = "In two or three sentences, with no code: what will you change, and why?"
 
 _LONGEST = 2000
 _LEAD_IN = re.compile(r"(?:\A|(?<=[.!?])\s+|\n)[^.!?\n]*:\s*\Z")
@@ -35,12 +42,14 @@ class VerbalReflector:
     ask: Ask
 
     async def reflect(self, failure: Failure) -> str:
+        passed = failure.verdict.passed
+        system, instruction = (TO_IMPROVE, HOW_TO_IMPROVE) if passed else (SYSTEM, INSTRUCTION)
         changing = (
             *memory_parts("Your earlier lessons, which were not enough:", failure.memory),
             *failure_parts(failure.task, failure.trajectory, failure.verdict),
-            Part("", INSTRUCTION),
+            Part("", instruction),
         )
-        prompt = Prompt(system=SYSTEM, stable=task_parts(failure.task), changing=changing)
+        prompt = Prompt(system=system, stable=task_parts(failure.task), changing=changing)
         return lesson_in(await self.ask(prompt))
 
 

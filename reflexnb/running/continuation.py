@@ -82,8 +82,10 @@ async def catch_up(
 async def _respect_ending(stored: RunState, plan: Plan, steering: Steering) -> None:
     """An interrupted run continues. One that was stopped or ran out of trials must be asked to."""
     end = stored.end
-    if not end or not stored.best or stored.passed or plan.trials > stored.plan.trials:
+    if not end or not stored.best or stored.is_done or plan.trials > stored.plan.trials:
         return
+    if end.status == "solved":  # It had a goal, and may have been stopped with trials to spare.
+        raise Halt("person", end.reason)
     if steering.will_pause and not stored.between_trials:
         if end.status == "unsolved" or end.cause == "person":
             await steering.pause(question=f"The stored run ends here. Go on with {plan.model}?")

@@ -1,5 +1,7 @@
 """Finds the stored run, if any, that a request replays."""
 
+import contextlib
+import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -8,7 +10,8 @@ from typing import Any
 from reflexnb.core.errors import StorageError, TaskError
 from reflexnb.core.events import RunStarted
 from reflexnb.core.memory import Memory
-from reflexnb.core.records import Reflection
+from reflexnb.core.records import Reflection, Task
+from reflexnb.core.state import RunState
 from reflexnb.journal import branches, lines
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
@@ -47,6 +50,25 @@ class RunLookup:
         if self._is_standalone and self._options.keys() & JUDGED_AGAIN:
             runs = iter(sorted(runs, key=lambda x: x.state.plan.judge_digest != self.judge_digest))
         return branches.run_to_replay(runs, named)
+
+    def earlier_solution(self, task: Task) -> RunState | None:
+        """The newest solved run with this task's words and options, but other data or checks."""
+        options = self._request.options
+        if options.start_from is not None or not isinstance(options.actor, str | None):
+            return None
+        wanted = _apart_from_checks(self._secrets.scrub(self._request.stored_options()))
+        for path in self.store.paths():
+            if path.parent.name == self.key or _task_text(path) != hash(task.text):
+                continue
+            with contextlib.suppress(StorageError):
+                state = lines.read(path).state
+                best, plan = state.best and state.best.trajectory, state.plan
+                is_code = best and (best.is_code or plan.task.is_code) and not state.start.repair
+                is_same = (plan.task.text, plan.task.targets) == (task.text, task.targets)
+                has_options = _apart_from_checks(state.start.options) == wanted
+                if state.status == "solved" and is_code and is_same and has_options:
+                    return state
+        return None
 
     def starting_memory(self, memory: Memory) -> list[Reflection]:
         """A named memory without its recalled entries and this cell's own unpinned reflections."""
@@ -130,6 +152,20 @@ def _is_plain(value: object) -> bool:
 
 def _identifying(options: dict[str, Any]) -> dict[str, Any]:
     return {name: v for name, v in options.items() if name in OPTIONS and OPTIONS[name].identifies}
+
+
+def _apart_from_checks(options: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in _identifying(options).items() if k not in ("expect", "evaluator")}
+
+
+@cache  # A journal's first line never changes.
+def _task_text(path: Path) -> int | None:
+    """A hash of the task's words, which is quick to read and small to keep."""
+    try:
+        with path.open("rb") as file:
+            return hash(json.loads(file.readline())["plan"]["task"]["text"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _released_starts(store: Store) -> Iterator[RunStarted]:

@@ -17,6 +17,7 @@ from reflexnb.kinds.parts.evaluators import Evaluators
 from reflexnb.kinds.parts.session import Session
 
 _REPLAYED = {judge.SOURCE: "the model's verdicts", human.SOURCE: "your verdicts"}
+_SEEN_IN_THE_SANDBOX = ("result", "figures", "output", "changes", "fingerprint", "measure")
 
 
 class Rejudge:
@@ -71,10 +72,15 @@ class Rejudge:
         fresh = await Panel(tuple(self._repeatable)).evaluate(submission)
         # A model or a person is asked last, and only when all the others have passed.
         was_asked = stored.source.rpartition(" and ")[2] in _REPLAYED
-        if change := _change(trial.number, stored.passed or was_asked, stored, fresh):
+        had_passed = stored.passed or was_asked
+        # A trial that still fails does not keep the replay from the code that passed later.
+        is_on_the_way = self._stored.passed and not (had_passed or fresh.passed)
+        if not is_on_the_way and (change := _change(trial.number, had_passed, stored, fresh)):
             return Review(None, change)
-        all_ran_again = len(self._repeatable) == len(self._evaluators.by_name)
-        return Review(replace(event, verdict=fresh) if all_ran_again and not was_asked else event)
+        if was_asked or len(self._repeatable) < len(self._evaluators.by_name):
+            seen = {name: getattr(fresh, name) for name in _SEEN_IN_THE_SANDBOX}
+            fresh = replace(stored, **seen) if fresh.result else stored
+        return Review(replace(event, verdict=fresh))
 
     async def _review_rejudged(self, event: e.Rejudged) -> Review:
         """Review a `Rejudged` event by applying the written tests' edits and disputes again."""

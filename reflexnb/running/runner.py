@@ -2,7 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError, ReflexionError, StorageError, Unsolved
@@ -24,6 +26,7 @@ from reflexnb.journal.recall import keep_lessons, recalled
 from reflexnb.journal.recorder import Recorder
 from reflexnb.journal.store import now
 from reflexnb.kinds.parts.evaluators import describe_sandbox
+from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.kinds.parts.models import choose_models
 from reflexnb.kinds.parts.session import Session
 from reflexnb.kinds.registry import recognise
@@ -35,6 +38,7 @@ from reflexnb.reflectors.verbal import VerbalReflector
 from reflexnb.running import undo
 from reflexnb.running.batch import BatchContext
 from reflexnb.running.continuation import Continuation, catch_up, trials_allowed
+from reflexnb.running.earlier_code import starting_from
 from reflexnb.running.lookup import RunLookup
 from reflexnb.running.loop_thread import LoopThread, Tick
 from reflexnb.views import summary
@@ -85,18 +89,25 @@ class Runner:
         found = self._lookup.stored_run() if replay and not continuation else None
         self.source = continuation.stored if continuation else found
         """The stored run that this one replays first, if any."""
+        may_reuse = replay and self.kind.reuses_code and not (self.source or batch)
+        if may_reuse and (earlier := self._lookup.earlier_solution(self.plan.task)):
+            self._roles = starting_from(earlier, self._roles, self.evaluators, self.session)
         if self.options.evaluator == "human" and not person_present and not self.source:
             raise OptionError(NOBODY_THERE)
-        self._warn, self._is_alone = warn or self.log.note, not batch
+        self._warn = warn or self.log.note
         self.recorder = Recorder(self.log, self.plan, self.source, self._warn, self._lookup.store)
         self.error: ReflexionError | None = None
-        self.on_solved: Callable[[str], Awaitable[None]] | None = None
-        """Called with the answer that passed, while the run's sandbox is still open."""
+        self._is_standalone = not batch
         self._recalled = self._recall()
         self._replayed_trials = 0
         # A named memory may have gained entries since the stored run, which a replay must not undo.
         has_newer_memory = self.source and branches.has_been_through(self.memory, self.source.state)
         self._newer_memory = (tuple(self.memory), self.memory.size) if has_newer_memory else None
+
+    @cached_property
+    def delivery(self) -> Delivery:
+        """What a solved run made. The first use of this can run the solution's code."""
+        return self.kind.deliver(self.session, self.evaluators, self.log.state.answer or "")
 
     def run_on(self, thread: LoopThread, tick: Tick = None) -> None:
         """`run`, for a caller that is not async. An interrupt ends the run, and is then raised."""
@@ -149,6 +160,7 @@ class Runner:
             reopened=bool(self.continuation),
             notes=(*self.reading.notes, *warnings),
             judge_digest=self._lookup.judge_digest,
+            goal=options.goal,
         )
 
     def _build_roles(self) -> Roles:
@@ -201,7 +213,7 @@ class Runner:
 
     def _keep_lessons(self) -> None:
         state = self.log.state
-        if not self._is_alone or state.replayed or not self.recorder.stored.path:
+        if not self._is_standalone or state.replayed or not self.recorder.stored.path:
             return
         try:
             keep_lessons(Library(), state, summary.title(state), self._replayed_trials)
@@ -218,7 +230,10 @@ class Runner:
         except Halt as halt:
             trials = self.log.state.trials
             used_up = len(trials) >= self.log.state.plan.trials and trials[-1].verdict
-            if halt.cause != "person" or not used_up:
+            if self.plan.goal and self.log.state.passed and halt.cause != "interrupt":
+                if not (used_up or self.log.state.replayed):
+                    self.log.note(f"{halt.reason} The best trial so far is the result.")
+            elif halt.cause != "person" or not used_up:
                 raise
         return await self._conclude()
 
@@ -252,16 +267,25 @@ class Runner:
         )
         state, editor = self.log.state, self.steering.editor
         self._replayed_trials = state.judged_trials
+        if self.source.state.passed and not (state.passed or edited or self.continuation):
+            self._grant_trials_again()
         if self.continuation and self.continuation.memory is not None:
             editor.load(self.continuation.memory)
-        elif self._newer_memory and state.replayed and not state.passed:
+        elif self._newer_memory and state.replayed and not state.is_done:
             editor.load(self._newer_memory[0])
-        if self.continuation and not state.passed:
+        if self.continuation and not state.is_done:
             self._apply_memory_options()
             if self.steering.pause_every_trial and not state.trials and not edited:
                 self.steering.hold()  # A fork from the very start pauses before trial 1.
         editor.commit()
         return edited
+
+    def _grant_trials_again(self) -> None:
+        """The code that passed now fails. It counts as the first of the trials that were asked."""
+        if self._is_standalone and (spent := len(self.log.state.trials) - 1) > 0:
+            self.plan = replace(self.plan, trials=self.plan.trials + spent)
+            reason = f"The {summary.count(spent, 'earlier trial')} will not count toward --trials."
+            self.log.emit(e.Continued(plan=self.plan, reason=reason))
 
     async def _agree_to_download(self, model: Model) -> None:
         """Ask before a replay that goes live starts a download of gigabytes."""
@@ -293,12 +317,12 @@ class Runner:
             reason = f"Trial {best.number} passed, and then failed {failed} of the hidden checks."
             return e.RunEnded(status="unsolved", reason=reason)
         try:
-            if self._is_alone and (
+            if self._is_standalone and (
                 back := await self.kind.finish(self.session, best.trajectory.answer)
             ):
                 undo.push(back)
         except Unsolved as obstacle:
             return e.RunEnded(status="unsolved", reason=str(obstacle))
-        if self.on_solved:
-            await self.on_solved(best.trajectory.answer)
+        if checks and self.kind.binds and self._is_standalone:
+            await checks.fetch_values(best.trajectory.answer)
         return e.RunEnded(status="solved")

@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from reflexnb.sandbox import levels, pipes, python_paths
+from reflexnb.sandbox.facts import Facts
 from reflexnb.sandbox.jobs import Job, Outcome, Report, SandboxError
 
 if TYPE_CHECKING:
@@ -76,7 +77,10 @@ class Sandbox:
             return Report(outcomes=tuple(lost for check in job.checks if check.reported))
         outcomes = (Outcome(status=s, detail=d, closeness=c) for s, d, c in reply["outcomes"])
         return Report(
-            outcomes=tuple(outcomes), output=reply["output"], figures=tuple(reply["figures"])
+            outcomes=tuple(outcomes),
+            output=reply["output"],
+            figures=tuple(reply["figures"]),
+            facts=Facts.read(reply["facts"]),
         )
 
     def saved_values(self, code: str) -> bytes | None:

@@ -16,7 +16,7 @@ from reflexnb.sandbox import figures, guards, testcases
 from reflexnb.sandbox.explain import explain
 from reflexnb.sandbox.fresh_data import FreshData
 from reflexnb.sandbox.instrument import ASSERTED, SEEN, Seen, compiled, step_filename
-from reflexnb.sandbox.jobs import PASSED, Check, Job, Outcome
+from reflexnb.sandbox.jobs import MEASURE, PASSED, Check, Job, Outcome
 from reflexnb.sandbox.namespaces import functions_in, names_used, reachable
 from reflexnb.sandbox.solution import Solution
 
@@ -27,6 +27,11 @@ def display(*values: object, **_: object) -> None:
     """Stands in for IPython's `display`, which is a built-in in a notebook."""
     for value in values:
         print(repr(value))
+
+
+def measure_in(namespace: dict[str, Any]) -> dict[str, object]:
+    """Fields of `Facts`, if the last step set the measure."""
+    return {"measure": repr(namespace.pop(MEASURE))} if MEASURE in namespace else {}
 
 
 def runner_for(job: Job, namespace: dict[str, Any], solution: Solution) -> "CheckRunner":

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from reflexnb.sandbox.facts import Facts
+
 SOLUTION_MODULE_PREFIX = "solution__"
+RESULT = "answer"
+"""The name under which checks see the result of code that runs as a cell."""
+MEASURE = "__measure__"
+"""A step that gives this name a number has it reported in `Facts.measure`."""
 
 
 class SandboxError(Exception):
@@ -59,6 +65,13 @@ class Job:
     """The path of rustc, if the code and its checks are Rust."""
     keep_values: bool = False
     """Keep what the code computes, so that later jobs with the same code get the same values."""
+    tables: tuple[str, ...] = ()
+    """The inputs that hold data, which the solution must not replace with data of its own."""
+    finds_result: bool = False
+    """Run the code as a notebook cell, and find its result."""
+    prefers_answer: bool = False
+    """Take the variable `answer` as the result even if the code ends with an expression."""
+    is_look: bool = False
 
     @property
     def module_name(self) -> str:
@@ -89,3 +102,4 @@ class Report:
     outcomes: tuple[Outcome, ...]
     output: str = ""
     figures: tuple[str, ...] = ()
+    facts: Facts = field(default_factory=Facts)

@@ -102,6 +102,8 @@ class Server:
         if job.keep_values:
             importlib.import_module("reflexnb.sandbox.values")
             progress.values = self.values.get(job.code)
+        if job.finds_result:
+            importlib.import_module("reflexnb.sandbox.results")
         if has_nothing_to_try(job):
             progress.outcomes = dict.fromkeys(range(len(job.checks)), PASSED)
         while not progress.is_done:
@@ -113,6 +115,7 @@ class Server:
             "outcomes": [[each.status, each.detail, each.closeness] for each in reported],
             "output": str(progress.output),
             "figures": list(progress.output.figures),
+            "facts": progress.facts,
         }
 
     def saved_values(self, code: str) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from reflexnb.sandbox import guards
-from reflexnb.sandbox.copying import References, deep_copy
+from reflexnb.sandbox.copying import References, deep_copy, is_code
 from reflexnb.sandbox.explain import describe_error
 from reflexnb.sandbox.jobs import PASSED, Job, Outcome
-from reflexnb.sandbox.namespaces import is_from_notebook
+from reflexnb.sandbox.namespaces import is_from_notebook, reachable
 from reflexnb.sandbox.placeholders import Unavailable
 from reflexnb.sandbox.variables import Variables
 
@@ -24,8 +24,14 @@ def new_module(job: Job) -> ModuleType:
     return module
 
 
-def execute(job: Job, module: ModuleType) -> None:
+def execute(job: Job, module: ModuleType) -> dict[str, Any]:
+    """Returns fields of `Facts`."""
+    if job.finds_result:
+        from reflexnb.sandbox import results
+
+        return results.execute(job, vars(module))
     exec(compiled_code(job.code or "", job.filename), vars(module))
+    return {}
 
 
 @lru_cache(maxsize=4)
@@ -51,6 +57,8 @@ class Solution:
         self.module = new_module(job)
         self.given: dict[str, Any] = {}
         self.originals = guards.Originals((), ())
+        self.facts: dict[str, Any] = {}
+        """Fields of `Facts`, once the code has run."""
 
     def run(self) -> Outcome:
         """If the outcome is not a pass, it is the outcome of every check."""
@@ -66,20 +74,27 @@ class Solution:
         own.update({name: variables.for_solution[name] for name in job.inputs})
         own.update({name: deep_copy(value) for name, value in self.given.items()})
         self._remember_originals()
+        if job.is_look:
+            self._remove_all_but_inputs()
         try:
-            execute(job, self.module)
+            self.facts = execute(job, self.module)
         except Unavailable as error:
             return Outcome(status="broken", detail=str(error))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return Outcome(status="failed", detail=describe_error(error, job))
+            advice = self._about_made_up_data(error)
+            return Outcome(status="failed", detail=f"{describe_error(error, job)} {advice}".strip())
         if replaced := self.originals.replaced():
             return Outcome(status="failed", detail=replaced)
         if missing := [name for name in job.targets if name not in own]:
             return Outcome(status="failed", detail=f"the code does not define {', '.join(missing)}")
         if guards.may_make_wildcards(job) and guards.WildcardSearch().finds(self._targets()):
             return Outcome(status="failed", detail=guards.WILDCARD)
+        if made_up := self._about_made_up_data(None):
+            return Outcome(status="failed", detail=made_up)
+        if (job.finds_result or job.keep_values) and not job.is_look:
+            self._add_facts()
         self._hand_over()
         return PASSED
 
@@ -99,6 +114,41 @@ class Solution:
         self._remember_originals()
         self._hand_over()
         return made.files
+
+    def _about_made_up_data(self, error: BaseException | None) -> str:
+        """Feedback for code that replaces the person's table, or looks for it in a file."""
+        job = self._job
+        if not job.tables:
+            return ""
+        from reflexnb.sandbox.input_use import made_up
+
+        if isinstance(error, FileNotFoundError):
+            name = job.tables[0]
+            return f"There is no file to read: `{name}` is already loaded. Use `{name}` as it is."
+        if not error and all(map(is_code, self._targets().values())):
+            return ""  # The table only serves as an example of how to call the function.
+        name = made_up(job.code or "", job.tables, [*job.inputs, *self.given], job.files) or ""
+        return name and f"The code makes up its own `{name}`. Use the one that is already loaded."
+
+    def _add_facts(self) -> None:
+        from reflexnb.sandbox import results, sameness
+
+        own, for_checks = vars(self.module), self._variables.for_checks
+        if not self._job.finds_result:
+            self.facts = results.about_targets(self._targets())
+        self.facts["changed_inputs"] = " ".join(
+            name
+            for name in self._job.inputs
+            if name in own and name in for_checks and name not in self._job.targets
+            if not sameness.is_same(own[name], for_checks[name])
+        )
+
+    def _remove_all_but_inputs(self) -> None:
+        """A look's output goes to the model, so what only the checks use is taken away first."""
+        for_checks = self._variables.for_checks
+        kept = reachable([*self._job.inputs, *self.given], for_checks)
+        for name in [name for name in for_checks if name not in kept and name[:2] != "__"]:
+            del for_checks[name]
 
     def _targets(self) -> dict[str, Any]:
         return {name: vars(self.module)[name] for name in self._job.targets}

@@ -19,6 +19,7 @@ MOST_PROCESSES = 64
 _POLL_SECONDS = 0.02
 _COMPILE_SECONDS = 60
 _LONGEST_REPORT = 2**20
+_MOST_FACTS = 32
 
 
 def supervise(progress: Progress, work: Callable[[int], None], host: int) -> None:
@@ -137,6 +138,8 @@ class _Watch:
                 self._record(Outcome(status=status, detail=shorten(text, 2500), closeness=near))
             case ["figure", str(picture)] if len(figures) < MOST_FIGURES:
                 figures[picture] = None
+            case ["facts", dict(facts)] if len(self._progress.facts | facts) < _MOST_FACTS:
+                self._progress.facts |= facts
             case ["values", int(size)] if self._step == SAVING_STEP and sizes.fits(size):
                 self._values_size = size
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
-from reflexnb.sandbox import testcases
+from reflexnb.sandbox import figures, testcases
 from reflexnb.sandbox.copying import References, deep_copy, is_code, referenced
-from reflexnb.sandbox.execution import display, runner_for
+from reflexnb.sandbox.execution import display, measure_in, runner_for
+from reflexnb.sandbox.facts import Facts
 from reflexnb.sandbox.jobs import PASSED, Job, Report, SandboxError
 from reflexnb.sandbox.namespaces import (
     functions_in,
@@ -35,6 +36,13 @@ class Unconfined:
         return self._references.objects
 
     def run(self, job: Job, variables: Mapping[str, Any]) -> Report:
+        open_before = figures.open_figures()
+        try:
+            return self._run(job, variables, open_before)
+        finally:  # Jupyter would show the figures of every trial beneath the cell.
+            figures.close(figures.open_figures() - open_before)
+
+    def _run(self, job: Job, variables: Mapping[str, Any], open_before: set[int]) -> Report:
         output = Output()
         with captured(output), _as_in_a_notebook(), _namespace(variables, job) as namespace:
             copies = {name: deep_copy(variables[name]) for name in job.inputs}
@@ -50,7 +58,12 @@ class Unconfined:
                     self._save(job, solution)
                 runner = runner_for(job, namespace, solution)
                 ran = [(check, runner.run(index)) for index, check in enumerate(job.checks)]
-        return Report(outcomes=tuple(o for check, o in ran if check.reported), output=str(output))
+                facts = Facts.read(solution.facts | measure_in(namespace))
+                drawn = figures.drawn(but_for=open_before)
+        outcomes = [outcome for check, outcome in ran if check.reported]
+        return Report(
+            outcomes=tuple(outcomes), output=str(output), figures=tuple(drawn), facts=facts
+        )
 
     def saved_values(self, code: str) -> bytes | None:
         if isinstance(saved := self._values.get(code), str):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from reflexnb.sandbox import figures, scratch
 from reflexnb.sandbox.copying import References
-from reflexnb.sandbox.execution import display, runner_for
+from reflexnb.sandbox.execution import display, measure_in, runner_for
 from reflexnb.sandbox.jobs import PASSED, Job, Outcome
 from reflexnb.sandbox.output import Output, captured
 from reflexnb.sandbox.solution import Solution
@@ -29,6 +29,7 @@ class Progress:
     fatal: dict[int, Outcome] = field(default_factory=dict)
     """The steps that timed out or crashed, which are not run again."""
     output: Output = field(default_factory=Output)
+    facts: dict[str, object] = field(default_factory=dict)
 
     @property
     def is_done(self) -> bool:
@@ -60,6 +61,10 @@ class Reporter:
         else:
             self._line([step, outcome.status, outcome.detail, float(outcome.closeness)])
 
+    def facts(self, facts: dict[str, object]) -> None:
+        if facts:
+            self._line(["facts", facts])
+
     def values(self, data: bytes) -> None:
         self._line(["values", len(data)])
         self._send(data)
@@ -88,6 +93,7 @@ def work(progress: Progress, variables: Variables, files: scratch.Scratch, chann
         outcome = PASSED
     else:
         outcome = solution.run()
+    report.facts(solution.facts)
     report.step(SOLUTION_STEP, outcome)
     if outcome is not PASSED:
         return None
@@ -106,6 +112,7 @@ def work(progress: Progress, variables: Variables, files: scratch.Scratch, chann
                 outcome = runner.run(index)
         else:
             outcome = runner.run(index)
+        report.facts(measure_in(variables.for_checks))
         report.step(index, outcome, with_figures=job.checks[index].kind != "setup")
     return None
 

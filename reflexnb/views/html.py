@@ -81,7 +81,8 @@ def _trajectory(trajectory: Trajectory, task: Task) -> str:
     )
     answer = _code(summary.shown_answer(trajectory, task))
     printed = _step("It printed", _code(trajectory.output))
-    return "".join([_prose(trajectory.opening), *steps, answer, printed, *figures])
+    result = _step("Result", _code(trajectory.result))
+    return "".join([_prose(trajectory.opening), *steps, answer, printed, result, *figures])
 
 
 def _verdict(verdict: Verdict) -> str:

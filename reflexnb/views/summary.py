@@ -37,9 +37,13 @@ def outcome(state: RunState) -> str:
         disputed = sum(check.disputed for check in best.verdict.checks)
         doubts = [] if state.checked else ["only a model accepted it"]
         doubts += [f"it fails {count(disputed, 'disputed test')}"] if disputed else []
-        return f"Solved in trial {best.number}" + (
-            f", but {' and '.join(doubts)}" if doubts else ""
-        )
+        solved = f"Solved in trial {best.number}"
+        if best.verdict.measure is not None:
+            solved = (
+                f"Solved: the best of {count(state.judged_trials, 'trial')} is trial "
+                f"{best.number}, at {best.verdict.measure:.4g}"
+            )
+        return solved + (f", but {' and '.join(doubts)}" if doubts else "")
     if state.status == "unsolved" and state.best and state.plan.is_judged_by_examples:
         return f"Best in trial {state.best.number}"
     word = {"running": "Unfinished", "error": "Error"}.get(state.status, state.status.title())
@@ -87,9 +91,12 @@ def mark(trial: Trial) -> str:
         return "unfinished"
     word = "passed" if verdict.passed else "failed"
     passed = sum(check.passed for check in verdict.checks)
+    measure = "" if verdict.measure is None else f", {verdict.measure:.4g}"
     if verdict.checks and verdict.source != BY_EXAMPLES:
-        return f"{word} {passed}/{len(verdict.checks)}"
-    return word if verdict.score in (0, 1) else f"{word}, score {verdict.score:.2f}"
+        return f"{word} {passed}/{len(verdict.checks)}{measure}"
+    if measure or verdict.score in (0, 1):
+        return word + measure
+    return f"{word}, score {verdict.score:.2f}"
 
 
 def name(trial: Trial) -> str:
@@ -143,10 +150,10 @@ def check_notes(check: CheckResult) -> str:
 
 def shown_answer(trajectory: Trajectory, task: Task) -> str:
     """The text to show as the attempt. For a question it is the whole reply, with the reasoning."""
+    if task.is_code or trajectory.is_code:
+        return trajectory.answer or trajectory.reply
     if trajectory.steps:
         return trajectory.answer and f"Answer: {trajectory.answer}"
-    if task.is_code:
-        return trajectory.answer or trajectory.reply
     return trajectory.reply or trajectory.answer
 
 

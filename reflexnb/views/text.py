@@ -70,6 +70,7 @@ def _trial(trial: Trial, state: RunState) -> list[str]:
         ]
         lines += ["Actor", *map(_indented, filter(None, actor_lines))]
         lines += ["  It printed:", _indented(trajectory.output, 4)] if trajectory.output else []
+        lines += ["  Result:", _indented(trajectory.result, 4)] if trajectory.result else []
         lines += (
             [f"  It drew {summary.count(len(trajectory.figures), 'figure')}."]
             if trajectory.figures

@@ -8,10 +8,12 @@ from reflexnb.actors.react import ReactActor
 from reflexnb.actors.thoughts import ThoughtActor
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Actor
+from reflexnb.core.records import Trajectory
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import Toolbox
 from reflexnb.environments.documents import Shelf
 from reflexnb.environments.functions import as_tool, function_tools
+from reflexnb.kinds.parts.looks import ask_for_code
 from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.describe import source_of
 
@@ -27,7 +29,8 @@ def code_actor(
     session: Session, read_code: ReadCode, prepare_start: Callable[[str], str] = str
 ) -> Actor:
     """The actor for a kind whose attempts are code. `read_code` finds the code in a reply."""
-    usual = CodeActor(session.ask("actor"), read_code, plans=session.options.actor == "cot")
+    ask = ask_for_code(session, may_look=False)
+    usual = CodeActor(ask, read_code, plans=session.options.actor == "cot")
     return chosen_actor(session, usual, read_code, prepare_start)
 
 
@@ -47,7 +50,8 @@ def chosen_actor(
     source = start if isinstance(start, str) else source_of(start)
     if source is None:
         raise OptionError("--start-from: its source cannot be found. Pass the code as a string.")
-    return StartingFrom(prepare_start(source), "what --start-from gave", actor, session.log)
+    attempt = Trajectory(answer=prepare_start(source))
+    return StartingFrom(attempt, "what --start-from gave", actor, session.log)
 
 
 def own_actor(session: Session) -> Actor | None:

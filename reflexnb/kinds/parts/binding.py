@@ -44,7 +44,8 @@ def bind(job: Job, inputs: Mapping[str, Any], passed: PassedValues) -> Delivery:
         )
     targets = {name: vars(module)[name] for name in job.targets}
     _make_picklable(module, targets)
-    return Delivery(variables=targets, warnings=tuple(warnings))
+    value = next(iter(targets.values())) if len(targets) == 1 else targets
+    return Delivery(variables=targets, value=value, warnings=tuple(warnings))
 
 
 def _run_in_the_kernel(job: Job, inputs: Mapping[str, Any]) -> ModuleType:

@@ -16,6 +16,7 @@ from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.options import Options
 from reflexnb.sandbox import levels
 from reflexnb.sandbox.jobs import SandboxError
+from reflexnb.sandbox.suite import Suite
 
 TESTS_WITHOUT_CHECKS = 6
 
@@ -57,23 +58,14 @@ def code_evaluators(session: Session, own: Named | None = None) -> Evaluators:
         count = 0 if task.checks or others else TESTS_WITHOUT_CHECKS
     if not (task.checks or count or others):
         others = _default_judge(session)
-    has_checks = bool(task.checks or count or reading.hidden.labels)
+    has_checks = bool(task.checks or count or reading.hidden.labels or session.checkers)
     # A model reads the code and cannot tell that it crashes, so it is run first.
-    runs_first = not (task.checks or count) and [*others] == [judge.SOURCE] and _can_run(session)
+    is_only_read = not (task.checks or count) and [*others] == [judge.SOURCE]
+    runs_first = is_only_read and task.language == "python" and has_sandbox(options)
     if not (has_checks or runs_first):
         return Evaluators(others)
 
-    checker = CheckEvaluator(
-        visible=reading.visible,
-        hidden=reading.hidden,
-        log=session.log,
-        timeout=options.check_timeout,
-        on_caller=session.on_caller,
-        in_process=options.sandbox == "off",
-        shared=session.sandboxes,
-        is_optional=not has_checks,
-    )
-    session.closing.callback(checker.close)
+    checker = session.checkers[0] if session.checkers else new_checker(session, not has_checks)
     if runs_first:
         return Evaluators({crashes.SOURCE: crashes.RunsWithoutError(checker), **others}, checker)
     if not count:
@@ -88,6 +80,33 @@ def code_evaluators(session: Session, own: Named | None = None) -> Evaluators:
     )
     name = f"{YOUR_CHECKS} and {disputes.WRITTEN}" if task.checks else disputes.WRITTEN
     return Evaluators({name: written, **others}, checker, written)
+
+
+def result_evaluators(session: Session, own: Named, checker: CheckEvaluator) -> Evaluators:
+    """For code whose result is the answer. The first of `own` runs it, and proves nothing more."""
+    named = _with_requested(session, own, _the_result)
+    if session.options.write_tests:
+        raise OptionError("--write-tests is for code. Name what to write, as in `Write f(x)`.")
+    return Evaluators(named if len(named) > 1 else {**named, **_default_judge(session)}, checker)
+
+
+def new_checker(
+    session: Session, is_optional: bool = False, also_tries: Suite | None = None
+) -> CheckEvaluator:
+    checker = CheckEvaluator(
+        visible=session.reading.visible,
+        hidden=session.reading.hidden,
+        log=session.log,
+        timeout=session.options.check_timeout,
+        on_caller=session.on_caller,
+        in_process=session.options.sandbox == "off",
+        shared=session.sandboxes,
+        is_optional=is_optional,
+        also_tries=also_tries,
+    )
+    session.closing.callback(checker.close)
+    session.checkers.append(checker)
+    return checker
 
 
 def describe_sandbox(options: Options) -> tuple[str, tuple[str, ...]]:
@@ -105,13 +124,17 @@ def describe_sandbox(options: Options) -> tuple[str, tuple[str, ...]]:
     return levels.LABELS[level], (warning,) if level == "limits" else ()
 
 
-def _can_run(session: Session) -> bool:
-    """Whether there is a sandbox for Python code. Windows, for one, has none."""
+def has_sandbox(options: Options) -> bool:
+    """Whether code can be run. Windows, for one, has no sandbox."""
     try:
-        describe_sandbox(session.options)
+        describe_sandbox(options)
     except TaskError:
         return False
-    return session.reading.task.language == "python"
+    return True
+
+
+def _the_result(trajectory: Trajectory) -> str:
+    return trajectory.result if trajectory.is_code else trajectory.answer
 
 
 def _with_requested(session: Session, own: Named, shown: Shown) -> Named:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from reflexnb.core.protocols import Actor
 from reflexnb.core.secrets import Secrets
@@ -27,6 +27,8 @@ class Delivery:
     variables: Mapping[str, Any] = field(default_factory=dict)
     value: Any = None
     """What `Run.value` gives."""
+    shows: Literal["", "display", "print"] = ""
+    """How the cell shows the value beneath the run, if at all."""
     new_cell: str = ""
     """Source to offer in a new cell, which is not run."""
     warnings: tuple[str, ...] = ()
@@ -40,6 +42,12 @@ class Kind(ABC):
 
     has_own_evaluator = False
     """True if the kind can judge an attempt when the person gives no check of any sort."""
+    has_goal = False
+    """True if the kind gives each attempt the measure that --maximize or --minimize asks for."""
+    binds = False
+    """True if `deliver` loads what the solution made, which can run its code in this process."""
+    reuses_code = False
+    """True if code that passed is trial 1 when only the task's inputs or checks have changed."""
 
     @classmethod
     @abstractmethod
@@ -67,15 +75,15 @@ class Kind(ABC):
         return None
 
     def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
-        """Turn the answer that passed into what the notebook gets. By default that is nothing."""
-        return Delivery()
+        """Turn the answer that passed into what the notebook gets. It changes no variable."""
+        return Delivery(value=answer)
 
     def prompts(self, options: Options) -> Mapping[str, Any]:
         """The prompts that replace the roles' own, in the form that --prompts takes."""
         return options.prompts or {}
 
     def why_unsolved(self, state: RunState) -> str:
-        return f"No trial of {len(state.trials)} passed."
+        return state.missing_option or f"No trial of {len(state.trials)} passed."
 
     @classmethod
     def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:

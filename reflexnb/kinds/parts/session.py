@@ -13,6 +13,7 @@ from reflexnb.core.records import Role
 from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
 from reflexnb.environments.documents import Documents, load_documents
+from reflexnb.evaluators.checks import CheckEvaluator
 from reflexnb.evaluators.command import CommandEvaluator
 from reflexnb.kinds.parts.models import RoleModels
 from reflexnb.kinds.parts.world_replay import WorldReplay
@@ -43,6 +44,8 @@ class Session:
     """Register the actor's world here, so that a replay takes its stored actions again."""
     commands: list[CommandEvaluator] = field(default_factory=list)
     """The --test command, if there is one. The actor is shown the output of its first run."""
+    checkers: list[CheckEvaluator] = field(default_factory=list)
+    """What runs this run's code, once `new_checker` has made it. The actor's looks use it too."""
 
     @property
     def log(self) -> Log:

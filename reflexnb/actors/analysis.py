@@ -1,0 +1,110 @@
+"""The actor that answers a request about data by writing the next cell, and its prompt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from reflexnb.actors.extraction import REFUSED, NoCode
+from reflexnb.core.final_answer import final_answer
+from reflexnb.core.prompts import (
+    Ask,
+    Part,
+    Prompt,
+    exchanges,
+    retry_parts,
+    revisions,
+    task_parts,
+    without_thinking,
+)
+from reflexnb.core.protocols import Assignment
+from reflexnb.core.records import Message, Reply, Task, Trajectory, Variable
+
+# "The next cell of a running notebook" keeps a small model from reading a file that it makes up.
+SYSTEM = (
+    "You write the next cell of a running Jupyter notebook. {plan}Reply with one short Python code "
+    "block, with no comments. The variables listed are already in memory: use them as they are, "
+    "and never make up data or a file name."
+)
+PLAN = "Begin with two or three sentences on your approach. "
+MAY_USE_PROSE = " If the request is for an explanation or a summary, answer in plain words."
+
+_TOYS = "a pandas DataFrame of shape (40, 3) with columns 'name', 'colour', 'weight'"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What the cell must produce, with one example of such a request."""
+
+    instruction: str
+    """The last words of the prompt. `{names}` stands for the task's targets."""
+    example_request: str
+    example_code: str
+    example_target: str = ""
+
+
+AN_ANSWER = Wanted(
+    instruction="Write the cell. Its last line is an expression that gives the answer.",
+    example_request="How heavy is the heaviest red toy in toys?",
+    example_code="toys.loc[toys['colour'] == 'red', 'weight'].max()",
+)
+A_FIGURE = Wanted(
+    instruction="Write the cell that draws it.",
+    example_request="Plot the total weight by colour in toys.",
+    example_code="ax = toys.groupby('colour')['weight'].sum().plot.bar(title='Weight by colour')\n"
+    "ax.set_ylabel('total weight')",
+)
+VARIABLES = Wanted(
+    instruction="Assign {names}: a value, not a function.",
+    example_request="Make `red` from the red rows of toys.",
+    example_code="red = toys[toys['colour'] == 'red']",
+    example_target="red",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisActor:
+    ask: Ask
+    read_code: Callable[[Reply], str | None]
+    """Finds the code in a reply. It returns None for a reply that is prose."""
+    wanted: Wanted
+    offers_prose: bool = False
+    has_short_answer: bool = False
+    plans: bool = False
+
+    async def act(self, assignment: Assignment) -> Trajectory:
+        task = assignment.task
+        instruction = self.wanted.instruction.format(names=" and ".join(task.targets))
+        reply = await self.ask(
+            Prompt(
+                system=SYSTEM.format(plan=PLAN * self.plans) + MAY_USE_PROSE * self.offers_prose,
+                examples=() if self.offers_prose else self._example(task),
+                stable=task_parts(task),
+                changing=(
+                    *retry_parts(assignment),
+                    Part("", instruction * (not self.offers_prose)),
+                ),
+                turns=revisions(assignment),
+            )
+        )
+        try:
+            code = self.read_code(reply)
+        except NoCode as fault:
+            return Trajectory(answer="", reply=reply.text, fault=str(fault))
+        if code is not None:
+            return Trajectory(answer=code, reply=reply.text, is_code=True)
+        text = without_thinking(reply.text).strip()
+        faults = {"refusal": REFUSED, "length": "The reply was cut off. Keep it shorter."}
+        return Trajectory(
+            answer=final_answer(text) if self.has_short_answer else text,
+            reply=reply.text,
+            fault=faults.get(reply.stop, "" if text else "The reply was empty."),
+        )
+
+    def _example(self, task: Task) -> tuple[Message, ...]:
+        """An exchange laid out as the real request is."""
+        wanted, toys = self.wanted, Variable(name="toys", description=_TOYS)
+        like = replace(
+            task, text=wanted.example_request, inputs=(toys,), check_script="", check_variables=()
+        )
+        parts = [part.opening + part.text for part in task_parts(like) if part.text]
+        asked = "\n\n".join([*parts, wanted.instruction.format(names=wanted.example_target)])
+        return exchanges((asked, f"```python\n{wanted.example_code}\n```"))
