@@ -38,15 +38,16 @@ def solve_file(file: str, arguments: Sequence[str]) -> int:
     if runner.error:
         raise runner.error
     run = Run(runner)
-    print(run.answer if run.solved else run.reason, file=sys.stdout if run.solved else sys.stderr)
-    return 0 if run.solved else 1
+    if not run.solved:
+        print(run.reason, file=sys.stderr)
+        return 1
+    is_computed = runner.reading.visible.job.finds_result and not runner.reading.task.targets
+    print(run.value if is_computed else run.answer)
+    return 0
 
 
 def _read(file: str) -> str:
     try:
-        text = decoded(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
+        return decoded(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes(), file)
     except OSError as error:
         raise TaskError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
-    if text is None:
-        raise TaskError(f"{file} is not text. Save it as UTF-8.")
-    return text

@@ -37,7 +37,7 @@ def load_documents(source: Any) -> Documents:
     return documents
 
 
-class Shelf:
+class DocumentIndex:
     """Searches documents. The docstrings of `search` and `lookup` go to the model as tool help."""
 
     def __init__(self, documents: Documents) -> None:

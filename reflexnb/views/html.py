@@ -59,6 +59,7 @@ def _trial(trial: Trial, state: RunState, is_open: bool) -> str:
     steps += map(_prose, summary.ablations(state, trial))
     if trial.trajectory:
         steps.append(_step("Actor", _trajectory(trial.trajectory, state.plan.task)))
+    steps.append(_step("Changes", _code(summary.shown_changes(trial))))
     if trial.verdict:
         steps.append(_step(f"Evaluator: {_literal(trial.verdict.source)}", _verdict(trial.verdict)))
     if trial.reflection:

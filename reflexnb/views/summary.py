@@ -157,6 +157,12 @@ def shown_answer(trajectory: Trajectory, task: Task) -> str:
     return trajectory.reply or trajectory.answer
 
 
+def shown_changes(trial: Trial) -> str:
+    """What the attempt changes. An edit's answer is already its diff, so that is not repeated."""
+    changes = trial.verdict.changes if trial.verdict else ""
+    return "" if trial.trajectory and trial.trajectory.answer == changes else changes
+
+
 def step_lines(step: Step) -> list[str]:
     return [*filter(None, [step.thought]), f"> {step.action}", step.observation]
 

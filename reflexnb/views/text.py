@@ -76,6 +76,8 @@ def _trial(trial: Trial, state: RunState) -> list[str]:
             if trajectory.figures
             else []
         )
+    if changes := summary.shown_changes(trial):
+        lines += ["Changes", _indented(changes)]
     if trial.verdict:
         lines += [f"Evaluator: {trial.verdict.source}", *verdict_lines(trial.verdict)]
     if trial.reflection:

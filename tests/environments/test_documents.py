@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from reflexnb import ReflexionError
-from reflexnb.environments.documents import Shelf, load_documents
+from reflexnb.environments.documents import DocumentIndex, load_documents
 from tests.support.scripts import solve
 
 TEXTS = {
@@ -47,7 +47,9 @@ def test_every_source_gives_ranked_search_and_lookup(source):
 
 
 def test_search_shows_the_passage_that_matches_and_takes_any_query():
-    shelf = Shelf(load_documents(["Filler here. " * 500 + "The code is teal.", "東京は首都です。"]))
+    shelf = DocumentIndex(
+        load_documents(["Filler here. " * 500 + "The code is teal.", "東京は首都です。"])
+    )
     assert shelf.search('code" AND (NEAR*').endswith("The code is teal.")
     assert "東京" in shelf.search("首都")
     assert all("Nothing matches" in shelf.search(query) for query in ("", '"', "zebra"))
@@ -71,6 +73,6 @@ def test_what_is_not_text_is_named():
 
 def test_colour_codes_and_curly_apostrophes_do_not_hide_a_word():
     Path("log.txt").write_text("\x1b[32mBridge\x1b[0m news. It\u2019s teal.", "utf-8")
-    index = Shelf(load_documents("log.txt"))
+    index = DocumentIndex(load_documents("log.txt"))
     assert index.search("bridge").startswith("log: Bridge news.")
     assert "teal" in index.lookup("it's")

@@ -15,8 +15,10 @@ _THOUSANDS = re.compile(r"(?<![\d,.\[(])\d{1,3}(?:,\d{3})++(?!,?\d)")
 _ARTICLE = re.compile(
     rf"(?<![^\s\"'(])(?:(?i:the|an) |(?:a|\A[\"']?A) (?=\"?(?:{_LETTER}{{2}}|\d)))"
 )
-# What may be written as a space or left out, as in e-mail, U.S. and O'Brien.
-_JOINER = re.compile(rf"(?<={_LETTER})[-.'](?=[^\W_])|(?<=\d)[-'](?={_LETTER})")
+# What may be written as a space or left out, as in e-mail, U.S., O'Brien and AC/DC.
+_JOINER = re.compile(
+    rf"(?<={_LETTER})[-.'](?=[^\W_])|(?<=\d)[-'](?={_LETTER})|(?<={_LETTER}{{2}})/(?={_LETTER}{{2}})"
+)
 _PROSE_PUNCTUATION = re.compile(
     r"[,;¿¡`]|(?<!\d)[\"']|(?<![\d:]):(?!:)|:(?=\s|\Z)|(?<=\S)\.++(?!\w)"
     rf"|(?<=[^\d\s])[!?]++(?![=\w])|(?<={_LETTER}{{2}}) - (?={_LETTER}{{2}})"

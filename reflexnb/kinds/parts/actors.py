@@ -11,7 +11,7 @@ from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Trajectory
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import Toolbox
-from reflexnb.environments.documents import Shelf
+from reflexnb.environments.documents import DocumentIndex
 from reflexnb.environments.functions import as_tool, function_tools
 from reflexnb.kinds.parts.looks import ask_for_code
 from reflexnb.kinds.parts.session import Session
@@ -109,7 +109,7 @@ def _toolbox(session: Session) -> Toolbox:
     tools = function_tools(session.options.tools, session.on_caller)
     if not session.documents:
         return Toolbox(tools=tools)
-    index = Shelf(session.documents)
+    index = DocumentIndex(session.documents)
     session.closing.callback(index.close)
     for name, method in (("Search", index.search), ("Lookup", index.lookup)):
         if name.lower() in map(str.lower, tools):
