@@ -160,6 +160,7 @@ def request_for(
     case: Case, arm: Arm, variables: Mapping[str, Any], extra: Mapping[str, Any] | None = None
 ) -> TaskRequest:
     given = {**arm.given, **case.options, **(extra or {})}
+    variables = {**variables, **case.variables()}
     request = TaskRequest(text=case.text, checks=case.all_checks, given=given, variables=variables)
     if not arm.model_reason:
         return request

@@ -48,13 +48,14 @@ def note_what_the_runs_changed(arm: Arm, keys_before: tuple[str, ...]) -> None:
 
 
 def _task_keys(keys: Keys, cases: Sequence[Case], used: Sequence[Mapping[str, Any]]) -> list[str]:
-    contents: dict[str, str] = {}
+    contents: dict[tuple[str, int], str] = {}
     copies: Counter[str] = Counter()
     found = []
     for case, variables in zip(cases, used, strict=True):
-        for name in variables.keys() - contents.keys():  # Once each, as a table may be large.
-            contents[name] = keys.of_cell("", "", {}, {name: variables[name]})
-        own = {name: contents[name] for name in variables}
+        for name, value in variables.items():
+            if (name, id(value)) not in contents:  # Once each, as a table may be large.
+                contents[name, id(value)] = keys.of_cell("", "", {}, {name: value})
+        own = {name: contents[name, id(value)] for name, value in variables.items()}
         key = keys.of_cell(case.text, case.all_checks, case.options, own)
         copies[key] += 1
         found.append(f"{key} {copies[key]}")

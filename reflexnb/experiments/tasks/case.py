@@ -16,6 +16,8 @@ class Case:
     hidden_checks: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The options that belong to the task, such as `expect`, `lang` and `env`."""
+    variables: Callable[[], Mapping[str, Any]] = dict
+    """Loads the variables that belong to the task, such as its table."""
     where: str = ""
     """Where the task came from, for error messages: "tasks.csv, line 4"."""
     published: bool = False

@@ -8,7 +8,7 @@ from typing import Any
 
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
 from reflexnb.environments.builtin import builtin_world
-from reflexnb.experiments.tasks import published
+from reflexnb.experiments.tasks import dabench, published
 from reflexnb.experiments.tasks.case import Case, TaskSet
 from reflexnb.experiments.tasks.columns import Columns
 from reflexnb.experiments.tasks.downloads import DOWNLOADS, fetched
@@ -21,7 +21,7 @@ from reflexnb.experiments.tasks.task_files import file_rows
 _WORLDS = {"household": "Complete the task in this household.", "shop": "Buy what is asked for."}
 _WORLDS_BY_DEFAULT = 30
 
-NAMES = ("starter", *DOWNLOADS, *_WORLDS)
+NAMES = ("starter", *DOWNLOADS, "dabench", *_WORLDS)
 
 
 def load_tasks(
@@ -54,7 +54,9 @@ class _Reader:
         """`text` is tried as a file, a benchmark's folder and a built-in name, in turn."""
         head, _, mode = text.rpartition(":")
         for path, after in ((text, ""), (head, mode)):
-            if path and os.path.isfile(path := os.path.expanduser(path)):
+            if os.path.exists(path := os.path.expanduser(path)) and dabench.is_dabench(Path(path)):
+                return dabench.dabench_cases(Path(path), after)
+            if os.path.isfile(path):
                 return self.file(Path(path), after)
         folder = Path(text).expanduser()
         if text and os.path.isdir(folder) and (cases := _in_folder(folder)):
@@ -62,6 +64,8 @@ class _Reader:
         name, _, mode = (part.strip().lower() for part in text.partition(":"))
         if name == "starter" and not mode:
             return own_cases(starter_rows(), name, Columns(None), judged=False)
+        if name == "dabench":
+            raise TaskError(f"DABench is read from a folder. {dabench.HOW_TO_GET}")
         if name in _WORLDS:
             return _worlds(name, mode, self.limit or _WORLDS_BY_DEFAULT)
         if name == "quixbugs" and mode:
