@@ -143,3 +143,14 @@ def test_the_published_questions_are_read(data):
     assert len(cases(f"{data / 'dabench'}:numbers")) == 42
     model = ScriptedModel([fenced("df.Fare.mean()")])
     assert solved(model, data / "dabench", limit=1) == [True]
+
+
+def test_labels_reach_no_model_and_cause_no_retry():
+    publish([MEAN])
+    accepts = "Reason: It fits.\nScore: 10\nVerdict: pass"
+    replies = [fenced("df.wieght.mean()"), "I misspelt it.", fenced("df.weight.median()"), accepts]
+    model = ScriptedModel(replies)
+    assert solved(model, strategies="reflexion", trials=3) == [False]
+    assert [request.role for request in model.requests] == ["actor", "reflector", "actor", "judge"]
+    assert "47.37" not in repr(model.requests)
+    assert "matches_labels" not in repr(model.requests)
