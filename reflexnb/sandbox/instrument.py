@@ -34,12 +34,16 @@ def step_filename(index: int) -> str:
     return f"<check {index}>"
 
 
-@lru_cache(maxsize=1024)
 def compiled(check: Check, index: int, targets: tuple[str, ...]) -> Compiled:
+    return _compiled(check.program, check.kind == "setup", index, targets)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(program: str, is_setup: bool, index: int, targets: tuple[str, ...]) -> Compiled:
     filename = step_filename(index)
-    tree = ast.parse(check.program, filename)
+    tree = ast.parse(program, filename)
     first_name = _first_name(tree)
-    must_assert = check.kind != "setup" and bool(tree.body) and _mark_assertions(tree.body[-1])
+    must_assert = not is_setup and bool(tree.body) and _mark_assertions(tree.body[-1])
     _Watcher(index, targets).watch_asserts(tree)
     code = compile(tree, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
     return Compiled(code, must_assert, first_name)
