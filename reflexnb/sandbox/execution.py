@@ -89,6 +89,9 @@ class CheckRunner:
         names: set[str] = set()
         with contextlib.suppress(SyntaxError):  # Executing it will report that.
             names |= names_used(compiled(check, index, self._job.targets).code)
+            if check.kind == "test":  # It reaches data through its fixtures too.
+                for at in (n for n in check.needs if "fixture" in self._job.checks[n].source):
+                    names |= names_used(compiled(self._job.checks[at], at, self._job.targets).code)
             if check.kind == "example":
                 names |= names_used(compile(check.source, "", "exec"))
         # What the solution's own helpers keep, such as a log of calls, is part of its state.

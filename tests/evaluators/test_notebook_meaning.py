@@ -50,6 +50,12 @@ def passes(run):
             [1, 1],
         ),
         ("def test_a():\n    assert f(n) == 4\nn = 1\nassert f(n) == 2\nn = 2", DOUBLE, [1, 1]),
+        (
+            "import pytest\nROWS = [1, 2]\n@pytest.fixture\ndef rows(): return ROWS\n"
+            "def test_a(rows): assert f(rows) == 2\ndef test_b(rows): assert f(rows) == 2",
+            "def f(xs):\n    return xs.pop()",
+            [1, 1],
+        ),
         ("unused = f(None)\nassert f(1) == 2\nassert f(2) == 4", DOUBLE, [0, 1]),
     ],
 )
@@ -267,3 +273,11 @@ def test_a_judge_cannot_pass_code_that_crashes():
     first, second = (trial.verdict for trial in run.trials)
     assert (first.passed, "no_such_module" in first.feedback) == (False, True)
     assert (run.solved, run.checked, second.score) == (True, False, 0.8)
+
+
+def test_a_judge_still_grades_code_whose_input_cannot_be_copied():
+    replies = fenced(DOUBLE), "Reason: Fine.\nScore: 8\nVerdict: pass"
+    variables = {"rows": (n for n in [1])}
+    run, _ = solve(*replies, task="Write f(x) for {rows}.", judge="Fine.", variables=variables)
+    assert run.solved
+    assert "judged without being run" in run._repr_mimebundle_()["text/html"]

@@ -1,6 +1,8 @@
 import pytest
 
 from reflexnb import ReflexionError
+from reflexnb.core.records import CheckResult
+from reflexnb.evaluators import disputes
 from tests.support.scripts import HALF_RIGHT, RIGHT, TASK, WRONG, fenced, solve
 
 GOOD = ["assert double(2) == 4", "assert double(3) == 6", "assert double(0) == 0"]
@@ -93,3 +95,13 @@ def test_with_none_to_write_a_model_judges():
         WRONG, "Reason: No.\nScore: 0\nVerdict: fail", task=TASK, write_tests=0, trials=1
     )
     assert run.trials[0].verdict.source == "a model as judge"
+
+
+@pytest.mark.parametrize(("author", "is_set_aside"), [("model", True), ("person", False)])
+def test_a_broken_test_is_set_aside_only_if_a_model_wrote_it(author, is_set_aside):
+    passing = [CheckResult(check=source, passed=True, author="model") for source in GOOD]
+    detail = f"{disputes.UNUSABLE}NameError: name 'dubble' is not defined"
+    broken = CheckResult(check="assert dubble(1) == 2", passed=False, detail=detail, author=author)
+    verdict = disputes.weigh(("code", [*passing, broken]), [], may_dispute=True)
+    assert (verdict.passed, verdict.checks[-1].disputed) == (is_set_aside, is_set_aside)
+    assert ("dubble" in verdict.feedback) != is_set_aside

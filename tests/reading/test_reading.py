@@ -28,6 +28,7 @@ def read(text, /, checks="", targets=(), **variables):
         "import duties are ignored",
         "# A heading\n- one\n- two",
         "class sizes vary",
+        'Log in, with user = "x" as shown.',
         "area = width * height",
         "Write f(x), e.g.\n```\nin -> out\n```",
     ],
