@@ -63,6 +63,7 @@ class CheckEvaluator:
     _definitions: list[Any] = field(default_factory=list, init=False)
     _masked_inputs: list[str] = field(default_factory=list, init=False)
     _passed: PassedValues = field(default_factory=PassedValues, init=False)
+    _last_failed: str = field(default="", init=False)
     _extra_seconds: int = field(default=0, init=False)
     _first_reports: dict[str | None, Report] = field(default_factory=dict, init=False)
 
@@ -118,9 +119,12 @@ class CheckEvaluator:
         return await self.evaluate_visible(submission.trajectory.answer)
 
     async def evaluate_visible(self, answer: str) -> Verdict:
+        # Values that failed are dropped only now, since that trial's written tests used them too.
+        if self._sandbox and self._last_failed:
+            await asyncio.to_thread(self._sandbox.forget_values, self._last_failed)
         verdict = await self._judge(self.visible, answer, SOURCE)
-        if verdict.checks and not verdict.passed and self._sandbox and self._computes(answer):
-            await asyncio.to_thread(self._sandbox.forget_values, answer)
+        failed = verdict.checks and not verdict.passed and self._sandbox and self._computes(answer)
+        self._last_failed = answer if failed else ""
         return verdict
 
     async def evaluate_hidden(self, answer: str) -> Verdict:

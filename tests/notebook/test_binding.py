@@ -48,11 +48,12 @@ def test_random_set_up_is_the_same_for_hidden_checks(kernel):
 
 
 def test_code_that_failed_by_chance_is_run_anew_and_written_tests_share_its_value(kernel):
-    code = fenced(f"{RANDOM}x = n")
-    kernel.script("assert x > 0.5", *[code] * 40)
-    cell = "%%reflexion m --strategy retry --trials 40 --write-tests 1 --out run\n"
-    assert not kernel.run(f"{cell}Make `x`.\nassert x > 0.5").error
-    assert kernel.value("x") == checked_number(kernel) > 0.5
+    kernel.script("assert x > 0.7", *[fenced(f"{RANDOM}x = n")] * 80)
+    cell = "%%reflexion m --strategy retry --trials 80 --write-tests 1 --out run\n"
+    assert not kernel.run(f"{cell}Make `x`.\nassert x > 0.7").error
+    assert kernel.value("x") == checked_number(kernel) > 0.7
+    both = kernel.value("[[c.passed for c in t.verdict.checks] for t in run.trials]")
+    assert both == [[False, False]] * (len(both) - 1) + [[True, True]]
 
 
 def test_what_checks_do_to_the_solution_is_not_bound(kernel):
