@@ -24,11 +24,12 @@ export function Attempt({ trial, language, streaming }: Props) {
   const changes = trial?.verdict?.changes ?? "";
   // An edit's answer is the whole of each new file, so its diff is the more useful thing to see.
   const isFileEdit = changes.startsWith("--- ");
+  const isOnlyChanges = changes !== "" && changes === text; // Do not show the same text twice.
   return (
     <>
       {trial && hasSteps && <Episode trial={trial} streaming={streaming} />}
       {isFileEdit && <DataChanges text={changes} />}
-      {(!hasSteps || (text && !trial?.runningAction)) && (
+      {!isOnlyChanges && (!hasSteps || (text && !trial?.runningAction)) && (
         <FoldedIf folded={isFileEdit} summary="The whole new text">
           <Scroller className="rx-code" label="Attempt" streaming={streaming}>
             {language && !acted?.fault ? <Code {...{ text, language }} /> : <Prose text={text} />}
