@@ -21,8 +21,8 @@ from reflexnb.core.records import Message, Reply, Task, Trajectory, Variable
 # "The next cell of a running notebook" keeps a small model from reading a file that it makes up.
 SYSTEM = (
     "You write the next cell of a running Jupyter notebook. {plan}Reply with one short Python code "
-    "block, with no comments. The variables listed are already in memory: use them as they are, "
-    "and never make up data or a file name."
+    "block, with no comments. The variables listed as inputs are already in memory: use them as "
+    "they are, and never make up data or a file name."
 )
 PLAN = "Begin with two or three sentences on your approach. "
 MAY_USE_PROSE = " If the request is for an explanation or a summary, answer in plain words."
@@ -77,7 +77,7 @@ class AnalysisActor:
             Prompt(
                 system=SYSTEM.format(plan=PLAN * self.plans) + MAY_USE_PROSE * self.offers_prose,
                 examples=() if self.offers_prose else self._example(task),
-                stable=task_parts(task),
+                stable=task_parts(task, inputs_first=True),
                 changing=(
                     *retry_parts(assignment),
                     Part("", instruction * (not self.offers_prose)),
@@ -105,6 +105,6 @@ class AnalysisActor:
         like = replace(
             task, text=wanted.example_request, inputs=(toys,), check_script="", check_variables=()
         )
-        parts = [part.opening + part.text for part in task_parts(like) if part.text]
+        parts = [part.opening + part.text for part in task_parts(like, True) if part.text]
         asked = "\n\n".join([*parts, wanted.instruction.format(names=wanted.example_target)])
         return exchanges((asked, f"```python\n{wanted.example_code}\n```"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from reflexnb.core.protocols import Assignment
@@ -92,12 +92,18 @@ def exchanges(*pairs: tuple[str, str]) -> tuple[Message, ...]:
     )
 
 
-def task_parts(task: Task) -> tuple[Part, ...]:
+def task_parts(task: Task, inputs_first: bool = False) -> tuple[Part, ...]:
+    """With the inputs first, the prompts of cells about one table share a prefix to cache."""
     inputs = "These already exist; use them, and do not define them again:"
     checks = f"It must pass these checks:\n```{task.language}\n"
+    words = Part("", task.text, slot="task")
+    described = _variables(inputs if task.is_code else "Context:", task.inputs)
+    if inputs_first and task.inputs:
+        first = (replace(described, opening="Inputs:\n"), replace(words, opening="Task: "))
+    else:
+        first = (words, described)
     return (
-        Part("", task.text, slot="task"),
-        _variables(inputs if task.is_code else "Context:", task.inputs),
+        *first,
         Part(checks, task.check_script, "\n```", slot="checks"),
         _variables("Only the checks can see these:", task.check_variables),
     )

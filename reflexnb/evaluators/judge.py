@@ -47,12 +47,13 @@ class ModelJudge:
 
     async def evaluate(self, submission: Submission) -> Verdict:
         task = submission.task
+        asked = task_parts(task, inputs_first=submission.trajectory.is_code)
         attempt = attempt_parts(task, submission.trajectory, "The attempt:")
         reply = await self.ask(
             Prompt(
                 system=SYSTEM,
                 examples=EXAMPLES,
-                stable=(*task_parts(task), Part("Rubric: ", self.rubric, slot="rubric")),
+                stable=(*asked, Part("Rubric: ", self.rubric, slot="rubric")),
                 changing=(*attempt, Part("", _GRADE)),
             )
         )

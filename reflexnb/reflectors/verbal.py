@@ -49,7 +49,8 @@ class VerbalReflector:
             *failure_parts(failure.task, failure.trajectory, failure.verdict),
             Part("", instruction),
         )
-        prompt = Prompt(system=system, stable=task_parts(failure.task), changing=changing)
+        stable = task_parts(failure.task, inputs_first=failure.trajectory.is_code)
+        prompt = Prompt(system=system, stable=stable, changing=changing)
         return lesson_in(await self.ask(prompt))
 
 
