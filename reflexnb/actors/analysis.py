@@ -39,6 +39,7 @@ class Wanted:
     example_request: str
     example_code: str
     example_target: str = ""
+    example_input: Variable | None = None
 
 
 AN_ANSWER = Wanted(
@@ -57,6 +58,21 @@ VARIABLES = Wanted(
     example_request="Make `red` from the red rows of toys.",
     example_code="red = toys[toys['colour'] == 'red']",
     example_target="red",
+)
+A_CHANGE = Wanted(
+    instruction="Write the cell that changes {names}. Keep everything else in it as it is.",
+    example_request="Add a column grams to toys, from the weight in kilograms.",
+    example_code="toys['grams'] = toys['weight'] * 1000",
+    example_target="toys",
+)
+A_DATABASE_CHANGE = Wanted(
+    instruction="Write the cell that changes {names}. It is open: do not connect or close.",
+    example_request="In shop, make every red toy blue.",
+    example_code="shop.execute(\"UPDATE toys SET colour = 'blue' WHERE colour = 'red'\")",
+    example_target="shop",
+    example_input=Variable(
+        name="shop", description="a database connection\nCREATE TABLE toys(name, colour, weight)"
+    ),
 )
 
 
@@ -101,7 +117,10 @@ class AnalysisActor:
 
     def _example(self, task: Task) -> tuple[Message, ...]:
         """An exchange laid out as the real request is."""
-        wanted, toys = self.wanted, Variable(name="toys", description=_TOYS)
+        wanted, toys = (
+            self.wanted,
+            self.wanted.example_input or Variable(name="toys", description=_TOYS),
+        )
         like = replace(
             task, text=wanted.example_request, inputs=(toys,), check_script="", check_variables=()
         )

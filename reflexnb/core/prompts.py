@@ -131,6 +131,7 @@ def failure_parts(task: Task, trajectory: Trajectory, verdict: Verdict) -> tuple
         *attempt_parts(
             task, trajectory, f"Your {'earlier' if verdict.passed else 'last'} attempt:"
         ),
+        Part("It changed:\n", verdict.changes * bool(task.targets), "", Clip.OUTPUT, "feedback"),
         Part("It printed:\n", verdict.output, "", Clip.OUTPUT, "feedback"),
         Part(outcome, feedback, "", Clip.FEEDBACK, "feedback"),
     )

@@ -142,7 +142,7 @@ class Verdict:
     changes: str = ""
     """What the attempt changes in the person's data or files. As in a diff, + adds, - removes."""
     fingerprint: str = ""
-    """A digest of the changed data, by which a rerun knows that the change is already made."""
+    """A digest of the changed data, for each variable of `--update`."""
     measure: float | None = None
     """The number that --maximize or --minimize gave for an attempt that passed."""
 

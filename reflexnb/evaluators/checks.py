@@ -170,7 +170,7 @@ class CheckEvaluator:
 
     def _with_first_report(self, code: str | None, report: Report) -> Report:
         """A job that gets kept values does not run the code, so it has no result or figure."""
-        if report.facts.result or report.facts.is_empty:
+        if report.facts.result or report.facts.is_empty or report.facts.changes:
             self._first_reports[code] = report
         elif (first := self._first_reports.get(code)) and report.facts.measure:
             return replace(report, facts=replace(first.facts, measure=report.facts.measure))

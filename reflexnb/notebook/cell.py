@@ -67,6 +67,7 @@ def run_request(
         )
     if "memory" in request.names:
         shell.user_ns[request.names["memory"]] = runner.memory
+    runner.kind.require_deliverable()
     offer_at_pauses(runner, thread.on_caller)
     screen = Screen(shell, runner, thread)
     try:
@@ -93,6 +94,10 @@ def _deliver(shell: InteractiveShell, text: str, delivery: Delivery) -> None:
         print(warning, file=sys.stderr)
     if delivery.undo:
         undo.push(delivery.undo)
+    if delivery.apply:
+        undo.push(delivery.apply(shell.user_ns))
+    if delivery.message:
+        print(delivery.message)
     if delivery.new_cell:
         shell.set_next_input(delivery.new_cell)
     if values := delivery.variables:

@@ -8,10 +8,10 @@ from typing import Any
 
 from reflexnb.reading.source import Statement
 from reflexnb.sandbox.copying import is_cached
-from reflexnb.sandbox.jobs import SOLUTION_MODULE_PREFIX
+from reflexnb.sandbox.jobs import BEFORE, SOLUTION_MODULE_PREFIX
 from reflexnb.sandbox.namespaces import functions_in, is_notebook_function, names_used, reachable
 
-SUFFIX = "_before"
+SUFFIX = BEFORE
 
 
 def renamed(definition: Statement, name: str) -> Statement:

@@ -192,6 +192,9 @@ class Options:
     remember: tuple[str, ...] = _option(
         (), EVERYDAY, "TEXT", _TEXTS, "A reflection of your own to start with; repeatable",
         configurable=False, identifies=True)
+    update: tuple[str, ...] = _per_task(
+        (), EVERYDAY, "NAME", _such_that("a variable's name", _is_name, True),
+        "A variable or database connection to change; repeatable")
     out: str | None = _option(
         None, EVERYDAY, "NAME", _such_that("a variable's name", _is_name),
         "Bind the Run, solved or not", cell_only=True)

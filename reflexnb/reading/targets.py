@@ -148,7 +148,9 @@ class Cell:
         return new + values or leading
 
 
-def find_targets(cell: Cell, chosen: Sequence[str] = ()) -> tuple[str, ...]:
+def find_targets(
+    cell: Cell, chosen: Sequence[str] = (), is_update: bool = False
+) -> tuple[str, ...]:
     """`chosen` are the names given with --target, which override the cell's own."""
     meant = {*cell.asked, *cell.stubs, *chosen}
     _require_imports(cell.script, [name for name in cell.undefined if name not in meant])
@@ -157,7 +159,8 @@ def find_targets(cell: Cell, chosen: Sequence[str] = ()) -> tuple[str, ...]:
         targets = _only_candidate(cell)
     targets = targets or words.requested_functions(cell.layout.prose)
     _require_defined(cell, [name for name in cell.undefined if name not in chosen], targets)
-    _refuse_target_as_input(cell, targets)
+    if not is_update:
+        _refuse_target_as_input(cell, targets)
     return tuple(dict.fromkeys(targets))
 
 
@@ -171,7 +174,8 @@ def _refuse_target_as_input(cell: Cell, targets: Sequence[str]) -> None:
     for name in sorted(sources & set(targets)):
         raise TaskError(
             f"`{name}` is both an input and the name to be made, so every run would start "
-            f"from different data. Ask for a new name, such as `{name}_clean`, and check that."
+            f"from different data. To change it, add --update {name}. Or ask for a new name, such "
+            f"as `{name}_clean`, and check that."
         )
 
 

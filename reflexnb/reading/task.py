@@ -79,6 +79,7 @@ def read_request(request: TaskRequest, secrets: Secrets, targets: Sequence[str] 
         made_before=request.made_before,
         files=allowed_files(request.options.allow_read),
         first_line=request.first_line,
+        is_update=bool(request.options.update),
     )
 
 
@@ -92,6 +93,7 @@ def read_task(
     made_before: Collection[str] = (),
     files: Mapping[str, str] | None = None,
     first_line: int = 1,
+    is_update: bool = False,
 ) -> Reading:
     """`made_before` are names that this cell bound earlier. They are treated as undefined."""
     everything = {name: value for name, value in variables.items() if name not in made_before}
@@ -101,7 +103,7 @@ def read_task(
     cell = read_cell(split_cell(*sources, first_line), variables, made_before)
     if not cell.layout.task:
         raise TaskError("There is no task. Above the checks, say what to write, or add a stub.")
-    targets = find_targets(cell, targets)
+    targets = find_targets(cell, targets, is_update)
     if any(each.binds & set(targets) for each in cell.script.setup):
         # The checks would test the cell's own version, so read that as part of the task.
         cell = read_cell(split_cell(*sources, first_line, targets), variables, made_before)

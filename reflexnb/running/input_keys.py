@@ -23,9 +23,10 @@ _LARGE_FILE = 2**24
 def identifying_inputs(reading: Reading) -> dict[str, Any]:
     """With no checks to run again, only the inputs' content can show that they have changed.
 
+    An update's inputs always count, so that its journal shows the change that was really made.
     A file counts by its content alone, so that the key is the same on another machine.
     """
-    if reading.task.checks:
+    if reading.task.checks and not reading.visible.job.updates:
         return {}
     modules = [value.__file__ for value in reading.inputs.values() if is_local_module(value)]
     digests = [_digest_of(path) for path in (*reading.found.files.values(), *modules)]

@@ -79,7 +79,7 @@ class Rejudge:
             return Review(None, change)
         if was_asked or len(self._repeatable) < len(self._evaluators.by_name):
             seen = {name: getattr(fresh, name) for name in _SEEN_IN_THE_SANDBOX}
-            fresh = replace(stored, **seen) if fresh.result else stored
+            fresh = replace(stored, **seen) if fresh.result or fresh.changes else stored
         return Review(replace(event, verdict=fresh))
 
     async def _review_rejudged(self, event: e.Rejudged) -> Review:

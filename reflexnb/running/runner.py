@@ -69,6 +69,10 @@ class Runner:
             pause_every_trial=person_present and (self.options.pause or bool(continuation)),
         )
         self.kind = (batch and batch.kind) or recognise(request, self.log.secrets)
+        if (replay or continuation) and not batch:
+            self.kind = self.kind.on_rerun(continuation.stored if continuation else None)
+        if self.kind.done_by:
+            self.steering.pause_every_trial = False
         self.reading = self.kind.reading
         self.session = Session(
             options=self.options,
@@ -87,7 +91,7 @@ class Runner:
         self._roles = self._build_roles()
 
         found = self._lookup.stored_run() if replay and not continuation else None
-        self.source = continuation.stored if continuation else found
+        self.source = self.kind.done_by or (continuation.stored if continuation else found)
         """The stored run that this one replays first, if any."""
         may_reuse = replay and self.kind.reuses_code and not (self.source or batch)
         if may_reuse and (earlier := self._lookup.earlier_solution(self.plan.task)):

@@ -17,6 +17,15 @@ class Facts:
     result_is_input: bool = False
     changed_inputs: str = ""
     """The names of the inputs whose copies the code changed, with spaces between them."""
+    changes: str = ""
+    """For an update, what the code changed."""
+    fingerprint: str = ""
+    fingerprint_before: str = ""
+    """A digest of each updated variable, with spaces between them."""
+    emptied: str = ""
+    """The updated variables and tables that now hold nothing."""
+    set_by_expression: str = ""
+    """The updated variable whose new value is the code's last expression, if any."""
     measure: str = ""
     """The `repr` of the number that a step gave the name MEASURE."""
 

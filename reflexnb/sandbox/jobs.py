@@ -10,12 +10,18 @@ from reflexnb.sandbox.facts import Facts
 SOLUTION_MODULE_PREFIX = "solution__"
 RESULT = "answer"
 """The name under which checks see the result of code that runs as a cell."""
+BEFORE = "_before"
+"""Added to a target's name, it gives the name under which checks see the old value."""
 MEASURE = "__measure__"
 """A step that gives this name a number has it reported in `Facts.measure`."""
 
 
 class SandboxError(Exception):
     """The sandbox cannot do what was asked. The message says how to fix that."""
+
+
+class BadUpdate(Exception):
+    """The code ran, but what it left cannot be the new value. The message is feedback."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +78,8 @@ class Job:
     prefers_answer: bool = False
     """Take the variable `answer` as the result even if the code ends with an expression."""
     is_look: bool = False
+    updates: tuple[str, ...] = ()
+    """The targets that are inputs too. The checks have the old value of each as NAME_before."""
 
     @property
     def module_name(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from reflexnb.sandbox import guards
 from reflexnb.sandbox.copying import References, deep_copy, is_code
 from reflexnb.sandbox.explain import describe_error
-from reflexnb.sandbox.jobs import PASSED, Job, Outcome
+from reflexnb.sandbox.jobs import BEFORE, PASSED, BadUpdate, Job, Outcome
 from reflexnb.sandbox.namespaces import is_from_notebook, reachable
 from reflexnb.sandbox.placeholders import Unavailable
 from reflexnb.sandbox.variables import Variables
@@ -30,6 +30,10 @@ def execute(job: Job, module: ModuleType) -> dict[str, Any]:
         from reflexnb.sandbox import results
 
         return results.execute(job, vars(module))
+    if job.updates:
+        from reflexnb.sandbox.changes import updating
+
+        return updating.execute(job, vars(module))
     exec(compiled_code(job.code or "", job.filename), vars(module))
     return {}
 
@@ -68,23 +72,35 @@ class Solution:
         except Exception as error:
             return Outcome(status="broken", detail=describe_error(error, job))
         if job.code is None:
+            for name in job.updates:  # A check that uses the new value cannot be tried yet.
+                variables.for_checks.pop(name, None)
             return PASSED
         if guards.reaches_into_checks(job.code):
             return Outcome(status="failed", detail=guards.REACHES_IN)
         own.update({name: variables.for_solution[name] for name in job.inputs})
         own.update({name: deep_copy(value) for name, value in self.given.items()})
+        variables.for_checks.update({name: own[name] for name in job.updates})  # For its helpers.
         self._remember_originals()
         if job.is_look:
             self._remove_all_but_inputs()
         try:
             self.facts = execute(job, self.module)
+            if job.updates:
+                self._describe_changes()
         except Unavailable as error:
             return Outcome(status="broken", detail=str(error))
+        except BadUpdate as error:
+            return Outcome(status="failed", detail=str(error))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             advice = self._about_made_up_data(error)
             return Outcome(status="failed", detail=f"{describe_error(error, job)} {advice}".strip())
+        return self._accept()
+
+    def _accept(self) -> Outcome:
+        """Hand the targets of code that has run to the checks, unless it broke a rule."""
+        job, own = self._job, vars(self.module)
         if replaced := self.originals.replaced():
             return Outcome(status="failed", detail=replaced)
         if missing := [name for name in job.targets if name not in own]:
@@ -92,6 +108,7 @@ class Solution:
         if guards.may_make_wildcards(job) and guards.WildcardSearch().finds(self._targets()):
             return Outcome(status="failed", detail=guards.WILDCARD)
         if made_up := self._about_made_up_data(None):
+            self.facts = {}
             return Outcome(status="failed", detail=made_up)
         if (job.finds_result or job.keep_values) and not job.is_look:
             self._add_facts()
@@ -130,11 +147,17 @@ class Solution:
         name = made_up(job.code or "", job.tables, [*job.inputs, *self.given], job.files) or ""
         return name and f"The code makes up its own `{name}`. Use the one that is already loaded."
 
+    def _describe_changes(self) -> None:
+        from reflexnb.sandbox.changes import updating
+
+        old = {name: self._variables.for_checks[name + BEFORE] for name in self._job.updates}
+        self.facts |= updating.compare(old, vars(self.module), self.facts)
+
     def _add_facts(self) -> None:
         from reflexnb.sandbox import results, sameness
 
         own, for_checks = vars(self.module), self._variables.for_checks
-        if not self._job.finds_result:
+        if not (self._job.finds_result or self._job.updates):
             self.facts = results.about_targets(self._targets())
         self.facts["changed_inputs"] = " ".join(
             name

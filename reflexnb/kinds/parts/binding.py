@@ -49,7 +49,7 @@ def bind(job: Job, inputs: Mapping[str, Any], passed: PassedValues) -> Delivery:
 
 
 def _run_in_the_kernel(job: Job, inputs: Mapping[str, Any]) -> ModuleType:
-    module, source = solution.new_module(job), f"{job.given}\n{job.code}"
+    module, source = solution.new_module(job), f"{job.given}\n{job.code}\n{job.updates}"
     used = {name: deep_copy(value) for name, value in inputs.items() if name in source}
     try:
         with importable(module), captured():

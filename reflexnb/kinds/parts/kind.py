@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from reflexnb.core.protocols import Actor
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.state import RunState
+from reflexnb.journal.lines import Stored
 from reflexnb.kinds.parts.evaluators import Evaluators
 from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.options import Options
@@ -24,6 +25,8 @@ class Delivery:
 
     If the thing has changed again since, it raises a ReflexionError and changes nothing.
     """
+    apply: Callable[[dict[str, Any]], Callable[[], str]] | None = None
+    """Changes the person's data, given the notebook's namespace. It returns an `undo`."""
     variables: Mapping[str, Any] = field(default_factory=dict)
     value: Any = None
     """What `Run.value` gives."""
@@ -32,6 +35,8 @@ class Delivery:
     new_cell: str = ""
     """Source to offer in a new cell, which is not run."""
     warnings: tuple[str, ...] = ()
+    message: str = ""
+    """What the cell prints beneath the run."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,18 @@ class Kind(ABC):
     def deliver(self, session: Session, evaluators: Evaluators, answer: str) -> Delivery:
         """Turn the answer that passed into what the notebook gets. It changes no variable."""
         return Delivery(value=answer)
+
+    def on_rerun(self, reopened: Stored | None) -> "Kind":
+        """The kind to use when stored runs count. `reopened` is the one to resume or fork."""
+        return self
+
+    @property
+    def done_by(self) -> Stored | None:
+        """A stored run that has done this task already. It is shown, and not judged again."""
+        return None
+
+    def require_deliverable(self) -> None:  # noqa: B027
+        """Raise now if a cell could not make use of a solution, before one is paid for."""
 
     def prompts(self, options: Options) -> Mapping[str, Any]:
         """The prompts that replace the roles' own, in the form that --prompts takes."""

@@ -45,6 +45,7 @@ async def _look(session: Session, checker: CheckEvaluator, code: str) -> str:
         targets=(),
         guarded=(),
         tables=(),
+        updates=(),
         files={path: real for path, real in suite.job.files.items() if real in files.values()},
         keep_values=False,
         finds_result=True,

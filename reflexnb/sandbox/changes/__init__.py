@@ -1,0 +1,1 @@
+"""What `--update` needs to know about data: whether it has changed, and how."""
