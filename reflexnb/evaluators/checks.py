@@ -41,9 +41,10 @@ class PassedValues:
 
 @dataclass(kw_only=True)
 class CheckEvaluator:
-    """Written tests, hidden checks and binding all get the values that passed the visible checks.
+    """Runs code and the person's checks in the run's sandbox.
 
-    So code is run once, and its values are kept. It is run anew only if they failed those checks.
+    Code is run once and its values are kept, so written tests, hidden checks and binding all get
+    the values that passed the visible checks. It is run anew only if they failed those checks.
     """
 
     visible: Suite

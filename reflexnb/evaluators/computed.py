@@ -25,6 +25,8 @@ class ComputedResult:
     wants_figure: bool = False
     wants_change: bool = False
     """The request reads as a change to its data, which nothing can make without --update."""
+    may_be_empty: bool = False
+    """Whether an empty list or table goes on to be compared with an expected answer."""
     may_show_copy: bool = False
     """Whether a changed copy of an input will do as the result."""
 
@@ -56,7 +58,8 @@ class ComputedResult:
         if self.wants_figure and not facts.has_figure:
             return "The code draws no figure, or one with nothing in it."
         if facts.is_empty and facts.result:
-            return "The result is empty. Check the filter against the values in the data."
+            advice = "The result is empty. Check the filter against the values in the data."
+            return "" if self.may_be_empty else advice
         if facts.is_empty:
             return "The code gives no result. Make its last line an expression."
         return ""

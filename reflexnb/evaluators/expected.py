@@ -79,8 +79,8 @@ def _rounds_to(answer: str, expected: str) -> bool:
         value, wanted = float(answer), float(number[1].replace(",", ""))
     except ValueError:
         return False
-    values = [value, value * 100] if number[3] and abs(value) <= 1 else [value]
-    return any(abs(each - wanted) <= 0.5000001 / 10 ** len(number[2] or "") for each in values)
+    is_share = number[3] and abs(value) <= 1
+    return abs(value * (100 if is_share else 1) - wanted) <= 0.5000001 / 10 ** len(number[2] or "")
 
 
 def _sentence(answer: str, against: str) -> str:

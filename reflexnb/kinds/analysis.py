@@ -75,7 +75,9 @@ class Analysis(PythonCode):
     def evaluators(self, session: Session) -> Evaluators:
         task, found = self.reading.task, self.reading.found
         checker = new_checker(session, is_optional=not task.is_code)
-        wants_change = not task.is_code and intent.asks_for_change(task.text)
+        options = session.options
+        is_question = bool(options.expect) or intent.asks_for_answer(task.text)
+        wants_change = not (task.is_code or is_question) and intent.asks_for_change(task.text)
         own: dict[str, Evaluator] = {
             crashes.SOURCE: ComputedResult(
                 runner=checker,
@@ -83,10 +85,11 @@ class Analysis(PythonCode):
                 required=found.explicit,
                 wants_figure=self.wants_figure,
                 wants_change=wants_change,
-                may_show_copy=session.options.actor == "code",
+                may_be_empty=bool(options.expect),
+                may_show_copy=is_question or options.actor == "code",
             )
         }
-        if answers := session.options.expect:
+        if answers := options.expect:
             own[expected.SOURCE] = ExpectedResult(expected.Expected(answers), checker)
         return result_evaluators(session, own, checker)
 

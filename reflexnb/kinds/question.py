@@ -54,6 +54,6 @@ class Question(Kind):
         first_line, _, rest = text.partition("\n")
         if rest.strip() and not self.reading.found.files:  # What to change was pasted in.
             return None
-        if path := next(iter(self.reading.found.files), None) or intent.source_file_in(first_line):
+        if path := next(iter(self.reading.found.files), None) or intent.python_file_in(first_line):
             return needs_edit(path)
         return needs_table() if intent.is_about_a_table(text) and not self.reading.inputs else None

@@ -13,23 +13,29 @@ _KIND_OF_FIGURE = (
     r"|(?:scatter|box|bar|line|violin|pair|density|pie) ?(?:plot|chart|graph)s?)\b"
 )
 _DRAWS = re.compile(
-    rf"{_CLAUSE}(?:plot|visuali[sz]e)\s+(?!(?:a|the) (?:route|course|path|story|novel)\b"
+    rf"{_CLAUSE}plot\s+(?!(?:a|the) (?:route|course|path|story|novel)\b"
     rf"|of\b|summary\b|twist)|(?:{_SHOWS}|\A\W*(?:an? )?){_KIND_OF_FIGURE}",
     re.IGNORECASE,
 )
 _DRAWS_DATA = re.compile(
-    rf"{_CLAUSE}(?:chart|graph|plot)\s|{_SHOWS}(?:plot|chart|graph|a figure)s?\b", re.IGNORECASE
+    rf"{_CLAUSE}(?:chart|graph|plot|visuali[sz]e)\s"
+    rf"|{_SHOWS}(?<!per )(?<!each )(?<!by )(?<!of )(?:plot|chart|graph|a figure)s?\b",
+    re.IGNORECASE,
 )
 _CHANGES = re.compile(
-    r"\A\W*(?:please |(?:can|could) you )?(?:in \S+,? )?(?:add(?! up)|append|insert|drop|remove"
-    r"|delete|fill|impute|rename|replace|update|cast|clean|fix|correct|repair|edit|rewrite|refactor"
-    r"|convert(?!.*\b(?:in)?to (?:an? )?(?:dict|json|list|array|numpy|markdown|csv|html|latex))"
-    r"|change|set(?! of)|deduplicate|(?:create|make) (?:an? |new )*column)\b",
+    r"\A\W*(?:please |(?:can|could) you )?(?:in \S+,? )?"
+    r"(?:append|insert|remove|delete|impute|rename|replace|update|cast|clean|deduplicate"
+    r"|fix|repair|edit|rewrite|refactor|(?:create|make) (?:an? |new )*column"
+    # These words also begin questions, as in "Change in price by month".
+    r"|add(?! up)|drop(?! in\b)|fill(?! rate)|correct(?= the\b)|set(?! of)"
+    r"|change(?! (?:in|from|over|between)\b)"
+    r"|convert(?!.*\b(?:in)?to (?:an? )?(?:dict|json|list|array|numpy|markdown|csv|html|latex)))\b",
     re.IGNORECASE,
 )
 _ASKS_FOR_AN_ANSWER = re.compile(
     r"\?\s*\S|\A(?!\W*(?:can|could) you)[^?]*\?|(?:[.,;]|\band|\bthen)\s+(?:what|which|how"
-    r"|calculate|compute|find|report|count|give|show|list|tell|return|determine|plot|print|save)\b",
+    r"|calculate|compute|find|report|count|give|show|list|tell|return|determine|plot|print|save"
+    r"|sum|take)\b|\A\W*(?:what|which|who|how|show|list|find|give|get|select|count|top)\b",
     re.IGNORECASE,
 )
 _ASKS_FOR_WORDS = re.compile(
@@ -53,12 +59,17 @@ _COLUMN = re.compile(r"\b(?:column|feature|field|label|group|categor)\w*\W+(?:\w
 def asks_for_figure(prose: str, has_data: bool) -> bool:
     if has_data:
         return bool(_DRAWS.search(prose) or _DRAWS_DATA.search(prose))
-    return bool(_DRAWS.search(prose)) and not asks_for_words(prose)
+    is_about_plotting = re.match(r"\W*(?:how|what|when|which|should)\b", prose, re.IGNORECASE)
+    return bool(_DRAWS.search(prose)) and not (asks_for_words(prose) or is_about_plotting)
 
 
 def asks_for_change(prose: str) -> bool:
     """As in "Drop the duplicates", but not "Drop the duplicates, and count the rows"."""
-    return bool(_CHANGES.match(prose)) and not _ASKS_FOR_AN_ANSWER.search(prose)
+    return bool(_CHANGES.match(prose)) and not asks_for_answer(prose)
+
+
+def asks_for_answer(prose: str) -> bool:
+    return bool(_ASKS_FOR_AN_ANSWER.search(prose))
 
 
 def asks_for_words(prose: str) -> bool:
@@ -70,16 +81,20 @@ def asks_for_sql(prose: str) -> bool:
     return bool(_ASKS_FOR_SQL.search(prose))
 
 
-def source_file_in(prose: str) -> str:
-    found = re.search(r"[\w./-]+\.(?:py|js|ts|rs|sql|toml|ya?ml)\b(?<!\b[Nn]ode\.js)", prose)
+def python_file_in(prose: str) -> str:
+    found = re.search(r"[\w./-]+\.py\b", prose)
     return found[0] if found else ""
 
 
 def is_about_a_table(prose: str) -> bool:
-    return bool(re.search(r"\A[^:\n]*\b(?:columns?|rows?|data ?frame)\b[^:]*\Z", prose, re.I))
+    """As in "Add a column for age". After a colon, the thing to change may have been pasted in."""
+    part = r"(?:column|(?:the|all|any|duplicate|empty) (?:\w+ )?rows|data ?frame)"
+    return ":" not in prose and bool(re.search(rf"\b{part}", prose, re.IGNORECASE))
 
 
-def names_to_make(prose: str, existing: Collection[str]) -> list[str]:
+def names_to_make(
+    prose: str, existing: Collection[str], columns: Collection[str] = ()
+) -> list[str]:
     """`clean` in "Make `clean` from df", and `df` in "Load sales.csv into df".
 
     A name without backticks counts only if no English word looks like it. After "into" or "as",
@@ -94,7 +109,8 @@ def names_to_make(prose: str, existing: Collection[str]) -> list[str]:
         loads = re.search(r"\b(?:load|read)\b[^\n]*\Z", before, re.IGNORECASE)
         for word in () if is_column else re.findall(rf"`{_NAME}`|\A{_NAME}", found["names"]):
             name = word.strip("`")
-            is_name = word != name or (not found["verb"] and ("_" in name or name.startswith("df")))
-            if is_name and (found["verb"] or loads or name not in existing):
+            may_be_bare = not found["verb"] and "?" not in prose
+            is_name = word != name or (may_be_bare and ("_" in name or name.startswith("df")))
+            if is_name and name not in columns and (found["verb"] or loads or name not in existing):
                 names.append(name)
     return list(dict.fromkeys(names))

@@ -119,7 +119,8 @@ class RunLookup:
         found = [start for start in starts if start.key in keys]
         found += [start for start in starts if self._differs_only_in_its_judge(start)]
         if found:
-            _digest_before_run[self.key] = self.key = found[0].key
+            _digest_before_run[self.key] = found[0].key
+            self.key = found[0].key
 
     def _differs_only_in_its_judge(self, start: RunStarted) -> bool:
         """Whether a 0.1.0 run matches this request in all but its evaluator or world.

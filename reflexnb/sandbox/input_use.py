@@ -12,14 +12,19 @@ def made_up(
     code: str, tables: Collection[str], inputs: Collection[str], files: Collection[str]
 ) -> str | None:
     """The first of `tables` that the code assigns without using any input or file."""
-    derived = set(inputs)
+    derived, own = set(inputs), set[str]()
     for statement in _body(code):
         if _uses_variable(statement, derived) or _uses_file(statement, files):
-            derived |= bound_names(statement)
+            derived |= bound_names(statement) | (free_names(statement) & own)  # `parts.append(…)`
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.With):
             for name in sorted(bound_names(statement) & set(tables)):
                 return name
+            own |= bound_names(statement)
     return None
+
+
+def builds_a_table(code: str) -> bool:
+    return bool(re.search(r"\b(?:DataFrame|Series|read_\w+|load_dataset)\(", code))
 
 
 def unused(code: str, inputs: Collection[str], files: Collection[str]) -> list[str]:

@@ -7,6 +7,7 @@ code drew, else what it printed.
 import ast
 import contextlib
 import io
+import re
 import sys
 from typing import Any, TextIO
 
@@ -42,7 +43,9 @@ def execute(job: Job, namespace: dict[str, Any]) -> dict[str, Any]:
         result = printed.getvalue().strip() or None
     is_input = any(namespace.get(name) is result for name in job.inputs)
     namespace[RESULT] = result
-    return {**_about(result, drawn), "is_printed": is_printed, "result_is_input": is_input}
+    facts = {**_about(result, drawn), "is_printed": is_printed, "result_is_input": is_input}
+    facts["is_empty"] |= any(hasattr(each, "shape") and _is_empty(each) for each in made)
+    return facts
 
 
 def about_targets(targets: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +79,7 @@ def _run(job: Job, namespace: dict[str, Any]) -> tuple[object, list[object]]:
     """Returns the value of the last expression, and what the code tried to show."""
     tree, shown = ast.parse(job.code or "", job.filename), list[object]()
     namespace[_SHOW] = shown.append
-    statements = [_without_window(statement) for statement in tree.body]
+    statements = _WithoutWindows().visit(tree).body
     last = statements.pop() if statements and isinstance(statements[-1], ast.Expr) else None
     exec(compile(ast.Module(statements, []), job.filename, "exec", optimize=0), namespace)
     value = None
@@ -110,18 +113,23 @@ class _Tee(io.StringIO):
         return self._stream.write(text)
 
 
-def _without_window(statement: ast.stmt) -> ast.stmt:
-    """`fig.show()` and `display(fig)` would open a window, so they only note what they show."""
-    match statement:
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id="plt"), attr="close"))):
-            return ast.copy_location(ast.Pass(), statement)
-        case ast.Expr(
-            value=ast.Call(func=ast.Attribute(value=shown, attr="show"))
-            | ast.Call(func=ast.Name(id="display"), args=[shown])
-        ):
-            call = ast.Expr(ast.Call(ast.Name(_SHOW, ast.Load()), [shown], []))
-            return ast.fix_missing_locations(ast.copy_location(call, statement))
-    return statement
+class _WithoutWindows(ast.NodeTransformer):
+    """`fig.show()` and `display(fig)` only note what they show, and `plt.close()` does nothing."""
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        match node.value:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id="plt"), attr="close")):
+                return ast.copy_location(ast.Pass(), node)
+            case (
+                ast.Call(func=ast.Attribute(value=shown, attr="show"))
+                | ast.Call(func=ast.Name(id="display"), args=[shown])
+            ):
+                call = ast.Expr(ast.Call(ast.Name(_SHOW, ast.Load()), [shown], []))
+                return ast.fix_missing_locations(ast.copy_location(call, node))
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
+        return node  # It may be bound and called in the notebook later.
 
 
 def _fetched(value: Any) -> Any:
@@ -161,7 +169,10 @@ def _sole_value(value: Any) -> Any:
 
 def _is_empty(value: Any) -> bool:
     if isinstance(shape := getattr(value, "shape", ()), tuple) and shape:
-        return 0 in shape
-    if isinstance(value, str | list | tuple | dict | set):
-        return not (value.strip() if isinstance(value, str) else value)
+        is_small_pandas = hasattr(value, "isna") and value.size < 100_000
+        return 0 in shape or (is_small_pandas and bool(value.isna().to_numpy().all()))
+    if isinstance(value, str):
+        return bool(re.fullmatch(r"\s*|[^\d\n]*\bnan\W*", value))  # As in "Mean: nan".
+    if isinstance(value, list | tuple | dict | set):
+        return not value
     return as_text(value) in ("nan", "<NA>", "NaT")

@@ -137,15 +137,20 @@ class Solution:
         job = self._job
         if not job.tables:
             return ""
-        from reflexnb.sandbox.input_use import made_up
+        from reflexnb.sandbox.input_use import builds_a_table, made_up, unused
 
         if isinstance(error, FileNotFoundError):
             name = job.tables[0]
             return f"There is no file to read: `{name}` is already loaded. Use `{name}` as it is."
         if not error and all(map(is_code, self._targets().values())):
             return ""  # The table only serves as an example of how to call the function.
-        name = made_up(job.code or "", job.tables, [*job.inputs, *self.given], job.files) or ""
-        return name and f"The code makes up its own `{name}`. Use the one that is already loaded."
+        code, sources = job.code or "", [*job.inputs, *self.given, *job.files]
+        if name := made_up(code, job.tables, [*job.inputs, *self.given], job.files):
+            return f"The code makes up its own `{name}`. Use the one that is already loaded."
+        has_own_data = builds_a_table(code) or self.facts.get("has_figure")
+        if has_own_data and not job.updates and unused(code, sources, job.files) == sources:
+            return f"The code never uses {job.tables[0]}, and makes up data in its place."
+        return ""
 
     def _describe_changes(self) -> None:
         from reflexnb.sandbox.changes import updating

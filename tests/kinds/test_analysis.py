@@ -50,6 +50,8 @@ def test_the_judge_sees_the_code_and_its_real_result():
         ("df.price.mean()", "AttributeError"),
         ("df[df.pclass == 4]", "The result is empty"),
         ("df[df.pclass == 4].fare.mean()", "The result is empty"),
+        ("print('Mean:', df[df.pclass == 4].fare.mean())", "The result is empty"),
+        ("df[df.pclass == 4][['fare', 'age']].mean()", "The result is empty"),
         ("mean = df.fare.mean()", "gives no result"),
         ("import math\n32.2", "never uses df"),
         ("data = pd.DataFrame({'fare': [1]})\ndata.fare.mean()", "never uses df"),
@@ -69,6 +71,7 @@ def test_a_made_up_table_fails_even_if_the_checks_pass():
     assert not run.solved
     assert "makes up its own `df`" in feedback(run)
     assert "next cell of a running Jupyter notebook" in model.requests[0].system
+    assert "never uses df" in feedback(ask(task, ">top = pd.Series([1]).max()")[0])
     run, _ = ask(task, ">df = df.dropna()\ntop = df.fare.max()")
     assert (run.value, run.trials[0].trajectory.result) == (80, "80.0")
 
@@ -81,6 +84,13 @@ def test_a_made_up_table_fails_even_if_the_checks_pass():
         ("df.age.std()", "9", False),
         ("df.survived.mean()", "50%", True),
         ("(df.pclass == 1).mean()", "33%", True),
+        ("df.fare.max() / 81", "1%", False),
+        ("[name for name in df if df[name].min() < 0]", "[]", True),
+        (
+            "xs = []\nxs.append(df)\ndf = pd.concat(xs)\nlen(df)",
+            "6",
+            True,
+        ),
         ("df[['fare']].max()", "80", True),
         ("df.groupby('pclass').fare.max()", "9.5", False),
         ("bool(df.age.isna().any())", "yes", True),
@@ -141,7 +151,11 @@ def test_a_data_file_can_be_asked_about_or_loaded():
     ("code", "described", "library"),
     [
         ("df.groupby('pclass').fare.max().plot.bar()", "3 bars of size 80, 20, 9.5", "matplotlib"),
-        ("sns.scatterplot(df, x='age', y='fare')\nplt.show()", "x axis: age", "matplotlib"),
+        (
+            "for y in ['fare']:\n sns.scatterplot(df, x='age', y=y)\n plt.close()",
+            "x axis: age",
+            "matplotlib",
+        ),
         ("alt.Chart(df).mark_bar().encode(x='pclass', y='fare')", "x: pclass", "altair"),
         ("fig = px.bar(df, x='pclass', y='fare')\nfig.show()", "a bar trace", "plotly"),
     ],
@@ -208,6 +222,13 @@ def test_a_change_on_the_way_to_an_answer_is_pointed_out():
     run, _ = ask(MEAN_FARE, ">df['x'] = df.fare\ndf.x.mean()", expect=30.75)
     assert run.solved
     assert "add --update df" in run._repr_mimebundle_()["text/plain"]
+
+
+def test_a_question_may_be_answered_by_a_changed_copy():
+    run, _ = ask(
+        "Which rows of df have the top fares?", ">df = df.nlargest(2, 'fare')\ndf", ACCEPTED
+    )
+    assert list(run.value.fare) == [80, 60]
 
 
 def test_prose_may_answer_but_everyone_is_told_that_no_code_ran():
