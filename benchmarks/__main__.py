@@ -13,6 +13,7 @@ NAMES = (
     "frames",
     "descriptions",
     "reruns",
+    "large_inputs",
     "calls",
     "clicks",
     "local_speed",

@@ -36,7 +36,8 @@ def read(text):
 
 
 def test_the_table_is_the_codes():
-    rows = [row.split(" | ")[:2] for row in PAGE.read_text("utf-8").split("\n| ")[2:]]
+    section = PAGE.read_text("utf-8").split("\n## ")[1]
+    rows = [row.split(" | ")[:2] for row in section.split("\n| ")[2:]]
     assert dict(rows) == {
         "A reply": f"{MAX_REPLY_CHARACTERS:,} characters",
         "A cell's task and checks": f"{cell.MOST_CHARACTERS:,} characters",

@@ -148,8 +148,8 @@ class Server:
             files.enter()
             confine.confine(rules, calls, self.size + self.allowance + 4 * held)
             sys.modules["__main__"] = self.main
-            for variable in self.deferred:
-                self.unpacker.unpack(*variable)
+            for variable in self.deferred:  # A look has no checks, so one copy will do for it.
+                self.unpacker.unpack(*variable, copies=not job.is_look)
             work(progress, self.variables, files, channel)
 
         try:

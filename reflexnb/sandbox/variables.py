@@ -35,8 +35,13 @@ class Unpacker:
         self._recipes: dict[int, tuple[object, MappedFile | None, arrays.Recipe]] = {}
         """How to make a loaded object again, by its id. It is held so that the id stays its own."""
 
-    def unpack(self, name: str, data: bytes, is_input: bool, descriptor: int | None) -> None:
-        """`descriptor` is that of the variable's shared file, if it has one."""
+    def unpack(
+        self, name: str, data: bytes, is_input: bool, descriptor: int | None, copies: bool = True
+    ) -> None:
+        """`descriptor` is that of the variable's shared file, if it has one.
+
+        Without `copies`, the solution gets the same object as the checks.
+        """
         variables, self._source.file = self._variables, io.BytesIO(data)
         self._file = MappedFile(descriptor)
         value, definitions, other_globals = self._reader.load()
@@ -44,7 +49,9 @@ class Unpacker:
         variables.for_checks[name] = value
         variables.definitions += definitions
         variables.other_globals += other_globals
-        if is_input:
+        if is_input and not copies:
+            variables.for_solution[name] = value
+        elif is_input:
             files: dict[MappedFile, MappedFile] = {}
             variables.for_solution[name] = deep_copy(value, lambda x: self._make_again(x, files))
 

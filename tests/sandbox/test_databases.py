@@ -12,7 +12,7 @@ from reflexnb import ReflexionError
 from reflexnb.running.identity import KEYS
 from reflexnb.running.released_keys import RELEASED_KEYS
 from reflexnb.sandbox import databases
-from tests.support.scripts import attempt, solve
+from tests.support.scripts import attempt, fenced, solve
 
 SETUP = """
     create view from_csv as from 'sales.csv';
@@ -97,6 +97,18 @@ def test_a_view_and_a_relation_over_a_csv_work_in_a_run(con, sandbox):
     run = attempt(task, code, variables, sandbox=sandbox)
     assert run.solved, run.trials[0].verdict.feedback
     assert con.execute("select count(*) from sales").fetchone() == (2,)
+
+
+def test_a_question_looks_at_a_view_and_leaves_its_inputs_unchanged(con):
+    con.execute("create view sales as from 'sales.csv'; create table own as select 1")
+    look = fenced("# look\nprint(con.sql('select max(city) from sales').fetchall())")
+    code = fenced("con.sql('select sum(n) from sales').fetchall()[0][0] + len(rel.fetchall())")
+    variables = {"con": con, "rel": con.sql("from 'sales.csv'")}
+    task = "What is the total of n in {con}, plus the rows of {rel}?"
+    run, prompts = solve(look, code, task=task, variables=variables, expect="9")
+    assert run.value == 9
+    assert "[('Oslo',)]" in prompts[1]
+    assert "--update" not in run._repr_mimebundle_()["text/html"]
 
 
 def test_a_broken_view_fails_only_when_it_is_read_and_says_why(con):

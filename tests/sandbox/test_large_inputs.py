@@ -18,6 +18,7 @@ from reflexnb.sandbox import sizes
 from reflexnb.sandbox.client import Sandbox
 from reflexnb.sandbox.jobs import Check, Job
 from reflexnb.sandbox.packing import pack
+from reflexnb.sandbox.sameness import is_same
 from reflexnb.sandbox.variables import Unpacker, Variables
 from tests.support.scripts import attempt
 
@@ -105,6 +106,20 @@ def test_a_table_is_never_copied_on_the_heap_for_its_key_or_for_the_sandbox():
     frame = pd.DataFrame(np.ones((1_000_000, 4))).iloc[1:]
     for work in (lambda: KEYS.of(frame), lambda: KEYS.of(frame.to_numpy()), lambda: copies(frame)):
         assert peak_of(work) < sizes.evident_size(frame) / 5
+
+
+def test_a_table_is_compared_with_its_copy_without_room_for_another():
+    before, now, _ = copies(pd.DataFrame(np.full((2_000_000, 4), np.nan)))
+    assert is_same(now, before)
+    assert peak_of(lambda: is_same(now, before)) < sizes.evident_size(now) / 10
+
+
+@pytest.mark.parametrize(("column", "value"), [("x8", 2.0), ("city", "Pune")])
+def test_a_change_to_the_last_cell_of_an_input_is_noticed(column, value):
+    before, now, _ = copies(table())
+    assert is_same(now, before)
+    now.loc[ROWS - 1, column] = value
+    assert not is_same(now, before)
 
 
 @pytest.mark.parametrize(("column", "value"), [("x8", 2.0), ("city", "Pune")])

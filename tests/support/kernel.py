@@ -33,7 +33,7 @@ class Kernel:
         self.process = psutil.Process(self.manager.provisioner.pid)
         assert not self.run("%load_ext reflexnb\nimport reflexnb").error
 
-    def run(self, code, answers=None):
+    def run(self, code, answers=None, timeout=120):
         """Run a cell. `answers` are the replies to input(); without them, stdin is not allowed."""
         result = Result()
 
@@ -54,7 +54,7 @@ class Kernel:
             stop_on_error=False,
             output_hook=on_output,
             stdin_hook=lambda _: self.client.input(answers.pop(0)),
-            timeout=120,
+            timeout=timeout,
         )
         result.offered = [each["text"] for each in reply["content"].get("payload", ())]
         return result
