@@ -79,8 +79,9 @@ def _rounds_to(answer: str, expected: str) -> bool:
         value, wanted = float(answer), float(number[1].replace(",", ""))
     except ValueError:
         return False
-    is_share = number[3] and abs(value) <= 1
-    return abs(value * (100 if is_share else 1) - wanted) <= 0.5000001 / 10 ** len(number[2] or "")
+    if number[3] and abs(value) <= 1:  # A share, such as 0.63 for 63%.
+        value *= 100
+    return abs(value - wanted) <= 0.5000001 * 0.1 ** len(number[2] or "")
 
 
 def _sentence(answer: str, against: str) -> str:

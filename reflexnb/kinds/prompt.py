@@ -7,7 +7,7 @@ from reflexnb.actors.answer import AnswerActor
 from reflexnb.actors.own import StartingFrom
 from reflexnb.core.examples import Examples
 from reflexnb.core.protocols import Actor
-from reflexnb.core.records import BY_EXAMPLES, Task
+from reflexnb.core.records import BY_EXAMPLES, Task, Trajectory
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.state import RunState
 from reflexnb.evaluators.examples import INPUT, PromptJudge
@@ -64,7 +64,8 @@ class PromptRevision(Kind):
 
     def actor(self, session: Session) -> Actor:
         reviser = AnswerActor(session.ask("actor"), works_it_out=False)
-        return StartingFrom(session.options.start_from, "your own prompt", reviser, session.log)
+        first = Trajectory(answer=session.options.start_from)
+        return StartingFrom(first, "your own prompt", reviser, session.log)
 
     def evaluators(self, session: Session) -> Evaluators:
         examples = session.options.evaluator

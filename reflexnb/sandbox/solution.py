@@ -139,9 +139,9 @@ class Solution:
             return ""
         from reflexnb.sandbox.input_use import builds_a_table, made_up, unused
 
+        table = job.tables[0]
         if isinstance(error, FileNotFoundError):
-            name = job.tables[0]
-            return f"There is no file to read: `{name}` is already loaded. Use `{name}` as it is."
+            return f"There is no file to read: `{table}` is already loaded. Use `{table}` as it is."
         if not error and all(map(is_code, self._targets().values())):
             return ""  # The table only serves as an example of how to call the function.
         code, sources = job.code or "", [*job.inputs, *self.given, *job.files]
@@ -149,7 +149,7 @@ class Solution:
             return f"The code makes up its own `{name}`. Use the one that is already loaded."
         has_own_data = builds_a_table(code) or self.facts.get("has_figure")
         if has_own_data and not job.updates and unused(code, sources, job.files) == sources:
-            return f"The code never uses {job.tables[0]}, and makes up data in its place."
+            return f"The code never uses {table}, and makes up data in its place."
         return ""
 
     def _describe_changes(self) -> None:

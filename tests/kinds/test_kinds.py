@@ -134,7 +134,7 @@ def test_a_persons_prompts_are_sent_as_written():
         ({"task": "Go.", "env": "houshold"}, "Did you mean household"),
         ({"task": "Go.", "env": "shop", "tools": [code_word]}, "Choose one"),
         ({"task": "Who?", "tools": [lambda: 1]}, "`def`"),
-        ({"task": "Who?", "docs": "nowhere"}, "no variable, folder or file"),
+        ({"task": "Who?", "docs": "nowhere"}, "not a variable, folder or file"),
         ({"task": "Who?", "write_tests": 3}, "for code"),
         ({"task": "Who?", "evaluator": "human"}, "nobody is watching"),
     ],
