@@ -66,8 +66,10 @@ def as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return shorten(value or "", _LONGEST_TEXT)
     if type(value).__module__.partition(".")[0] == "pandas" and hasattr(value, "iloc"):
-        limits = "display.width", 200, "display.max_rows", 24, "display.max_columns", 24
-        with sys.modules["pandas"].option_context(*limits):
+        # A long table shows only its ends. A local model takes a minute to read 1,000 tokens.
+        rows = "display.max_rows", 24, "display.min_rows", 4
+        columns = "display.width", 200, "display.max_columns", 12, "display.max_colwidth", 30
+        with sys.modules["pandas"].option_context(*rows, *columns):
             return shorten(repr(value), _LONGEST_TEXT)
     try:
         return shorten(repr(_plain(value)), _LONGEST_TEXT)
