@@ -36,7 +36,8 @@ def test_python_examples_run(example):
 
 def test_cell_examples_use_real_options():
     lines = [block.split("\n")[0] for block in BLOCKS if block.startswith("%%reflexion")]
-    assert all(parse_line(line.removeprefix("%%reflexion"))[1] for line in lines)
+    options = filter(None, (line.removeprefix("%%reflexion") for line in lines))
+    assert all(parse_line(line)[1] for line in options)
 
 
 def test_the_manual_teaches_every_public_name():

@@ -17,6 +17,7 @@ from reflexnb.core.tools import OnCaller
 from reflexnb.journal import branches, lines
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
+from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.reading.options import OPTIONS
 from reflexnb.reading.request import TaskRequest, request_from
 from reflexnb.running.ablation import last_reader, rerun
@@ -45,6 +46,7 @@ class Run:
 
     def _adopt(self, source: Runner | Stored) -> None:
         self._runner = None if isinstance(source, Stored) else source
+        self._delivery: Delivery | None = None
         if isinstance(source, Stored):
             self._stored, self._state = source, source.state
             # A journal with no ending means that its process was killed or is still running.
@@ -106,9 +108,10 @@ class Run:
         if not (self.solved and best and best.trajectory):
             return None
         if self._runner:
-            for warning in self._runner.delivery.warnings:
+            is_first_use, delivery = not self._delivery, delivery_of(self)
+            for warning in delivery.warnings * is_first_use:
                 warnings.warn(warning, stacklevel=2)
-            return self._runner.delivery.value
+            return delivery.value
         if best.trajectory.is_code or self._state.plan.task.targets:
             raise ReflexionError(
                 "A loaded run has no value, since loading executes nothing. Its code is "
@@ -226,6 +229,13 @@ class Run:
 def load(run: str | os.PathLike[str]) -> Run:
     """Open a stored run by its id or its journal's path. Nothing in it is executed."""
     return Run(lines.read(Store().find(run)))
+
+
+def delivery_of(run: Run) -> Delivery:
+    """What a solved run made. The Run keeps it, as the runner would until a garbage collection."""
+    assert run._runner
+    run._delivery = run._delivery or run._runner.deliver()
+    return run._delivery
 
 
 def refuse_cell_options(options: Mapping[str, Any]) -> None:

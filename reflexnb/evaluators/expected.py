@@ -65,7 +65,7 @@ def matches(reply: str, expected: str) -> bool:
 
 def _whole_answer(trajectory: Trajectory) -> str:
     """Runs stored by 0.1.0 hold `[1, 2` for `[1, 2]`, and `init__` for `__init__`. Mend those."""
-    answer, read_again = trajectory.answer, final_answer(trajectory.reply)
+    answer, read_again = trajectory.answer, final_answer(str(trajectory.reply))
     was_cut = answer in read_again and answer.strip("_]}.") == read_again.strip("_]}.") != ""
     return read_again if was_cut else answer
 

@@ -4,7 +4,7 @@ import sys
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from reflexnb.api.run import Run, finished
+from reflexnb.api.run import Run, delivery_of, finished
 from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.core.records import MISSING_OPTION
 from reflexnb.kinds.parts.kind import Delivery
@@ -77,8 +77,10 @@ def run_request(
         if options.out and runner.log.events:
             shell.user_ns[options.out] = Run(runner)
     run = finished(runner)
+    if options.out:
+        shell.user_ns[options.out] = run
     if run.solved and not (options.no_bind and runner.kind.binds):
-        _deliver(shell, request.text, runner.delivery)
+        _deliver(shell, request.text, delivery_of(run))
     elif not (run.solved or options.keep_going):
         raise _unsolved(run, targets)
     return run

@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError, ReflexionError, StorageError, Unsolved
@@ -108,9 +107,8 @@ class Runner:
         has_newer_memory = self.source and branches.has_been_through(self.memory, self.source.state)
         self._newer_memory = (tuple(self.memory), self.memory.size) if has_newer_memory else None
 
-    @cached_property
-    def delivery(self) -> Delivery:
-        """What a solved run made. The first use of this can run the solution's code."""
+    def deliver(self) -> Delivery:
+        """Load what a solved run made, which can run the solution's code. Call it only once."""
         return self.kind.deliver(self.session, self.evaluators, self.log.state.answer or "")
 
     def run_on(self, thread: LoopThread, tick: Tick = None) -> None:

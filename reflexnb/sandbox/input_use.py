@@ -9,16 +9,22 @@ from reflexnb.sandbox.names import bound_names, free_names, parse
 
 
 def made_up(
-    code: str, tables: Collection[str], inputs: Collection[str], files: Collection[str]
+    code: str,
+    tables: Collection[str],
+    inputs: Collection[str],
+    files: Collection[str],
+    targets: Collection[str],
 ) -> str | None:
-    """The first of `tables` that the code assigns without using any input or file."""
+    """The first of `tables` that the code assigns from no input or file, and then relies on."""
     derived, own = set(inputs), set[str]()
-    for statement in _body(code):
+    body = _body(code)
+    for place, statement in enumerate(body):
         if _uses_variable(statement, derived) or _uses_file(statement, files):
             derived |= bound_names(statement) | (free_names(statement) & own)  # `parts.append(…)`
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.With):
             for name in sorted(bound_names(statement) & set(tables)):
-                return name
+                if name in targets or any(_uses_variable(x, [name]) for x in body[place + 1 :]):
+                    return name
             own |= bound_names(statement)
     return None
 

@@ -145,7 +145,7 @@ class Solution:
         if not error and all(map(is_code, self._targets().values())):
             return ""  # The table only serves as an example of how to call the function.
         code, sources = job.code or "", [*job.inputs, *self.given, *job.files]
-        if name := made_up(code, job.tables, [*job.inputs, *self.given], job.files):
+        if name := made_up(code, job.tables, [*job.inputs, *self.given], job.files, job.targets):
             return f"The code makes up its own `{name}`. Use the one that is already loaded."
         has_own_data = builds_a_table(code) or self.facts.get("has_figure")
         if has_own_data and not job.updates and unused(code, sources, job.files) == sources:

@@ -100,6 +100,9 @@ class _Watch:
                 next_count = now + _POLL_SECONDS
                 if sum(1 for _ in group_members(self._worker)) > MOST_PROCESSES:
                     return f"started more than {MOST_PROCESSES} processes"
+        # The last report can arrive in the same read as an earlier one, ahead of what was printed.
+        if select.select([printed], [], [], 0)[0]:
+            output.add(os.read(printed, 2**16))
         return ""
 
     def _record(self, outcome: Outcome) -> None:
