@@ -7,6 +7,8 @@ from typing import Any
 from reflexnb.reading.describe import is_table
 from reflexnb.reading.tables.table import is_mentioned
 
+NO_TABLE = "The task names no table, so the model sees none."
+
 _MOST_COLUMNS, _MOST_TABLES = 500, 3
 
 
@@ -27,7 +29,7 @@ def suggest_tables(prose: str, variables: Mapping[str, Any], fewest_words: int) 
     best = [name for name, used in found.items() if len(used) == most][:_MOST_TABLES]
     columns = found[best[0]][:3]
     return [
-        f"The task names no table, so the model sees none. `{best[0]}` has the "
+        f"{NO_TABLE} `{best[0]}` has the "
         f"column{'s' * (len(columns) > 1)} {', '.join(map(repr, columns))}. To use it, write "
         f"{' or '.join(f'{{{name}}}' for name in best)} in the task."
     ]

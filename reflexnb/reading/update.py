@@ -16,6 +16,7 @@ from reflexnb.reading.limits import refuse_unusable
 from reflexnb.reading.older_versions import SUFFIX, detached
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reading.solution_inputs import descriptions
+from reflexnb.reading.suggestions import NO_TABLE
 from reflexnb.reading.task import Reading, read_request
 from reflexnb.sandbox import databases
 from reflexnb.sandbox.copying import is_code
@@ -87,7 +88,7 @@ def read_update(request: TaskRequest, secrets: Secrets) -> tuple[Reading, Suite 
         visible=updating(reading.visible),
         hidden=updating(reading.hidden),
         inputs=inputs,
-        notes=(*reading.notes, *clipping_notes(told)),
+        notes=(*(x for x in reading.notes if not x.startswith(NO_TABLE)), *clipping_notes(told)),
     )
     return with_usual_imports(reading, request), measure and updating(measure)
 

@@ -259,3 +259,9 @@ def test_a_replay_gives_the_value_free_and_a_loaded_run_executes_nothing():
     with pytest.raises(reflexnb.ReflexionError, match="loading executes nothing"):
         _ = loaded.value
     assert loaded.resume(variables={"df": passengers()}, model=model).value == 30.75
+
+
+def test_an_update_that_names_only_columns_is_not_told_to_name_a_table():
+    run, _ = ask("Drop pclass and fare.", ">df = df[['age']]", ACCEPTED, update="df")
+    assert run.solved
+    assert "names no table" not in run._repr_mimebundle_()["text/plain"]
