@@ -11,7 +11,7 @@ BY_EXAMPLES = "your examples"
 """The name of a prompt's evaluator. Its score is the share of held-out examples that pass."""
 BY_PERSON, BY_REWARD = "you", "the world's reward"
 
-MISSING_OPTION = "reflexnb, which lacks an option"
+MISSING_OPTION = "a missing option"
 """The source of a verdict that no further trial can change. Its feedback names the option."""
 
 GIVEN_CLASS = "class"

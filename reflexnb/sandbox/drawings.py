@@ -84,7 +84,7 @@ def _panel(axes: Any) -> str:
     }
     more = [f"{len(marks) - _MOST_MARKS} more"] if len(marks) > _MOST_MARKS else []
     labels = [f"{name}: {text}" for name, text in named.items() if text]
-    return "; ".join([*marks[:_MOST_MARKS], *more, *labels])
+    return "; ".join([*labels, *marks[:_MOST_MARKS], *more])
 
 
 def _marks(axes: Any) -> Iterator[str]:
@@ -93,9 +93,13 @@ def _marks(axes: Any) -> Iterator[str]:
         in_bars |= set(map(id, bars))
         if len(bars):
             yield f"{len(bars)} bars of size {_listed(bars.datavalues)}"
-    for line in axes.lines:
-        if len(values := line.get_ydata()):
-            yield f"a line of {len(values):,} points, y {_range(values)}"
+    lines = [values for line in axes.lines if len(values := line.get_ydata())]
+    strokes = [values for values in lines if len(values) <= 2]
+    has_many_strokes = len(strokes) > 2 and (in_bars or axes.patches)
+    for values in (each for each in lines if len(each) > 2 or not has_many_strokes):
+        yield f"a line of {len(values):,} points, y {_range(values)}"
+    if has_many_strokes:
+        yield f"{len(strokes)} error bars or whiskers"
     for group in axes.collections:
         if type(group).__name__ != "PathCollection":
             yield "a grid of colours" if "Mesh" in type(group).__name__ else "a filled area"

@@ -1,5 +1,7 @@
 """Turns values into short text for feedback. Whatever is cut off is marked as clipped."""
 
+from typing import Any
+
 _VALUE_LIMIT, _BRIEF_LIMIT = 600, 160
 
 
@@ -16,7 +18,10 @@ def show(value: object) -> str:
 
 
 def brief(value: object) -> str:
-    """The value on one short line."""
+    """The value on one short line. For a table, its columns say more than its first cells."""
+    if type(value).__name__ == "DataFrame":
+        table: Any = value
+        return shorten(f"<a table of {len(table):,} rows, with columns {list(table.columns)}>")
     text = _repr(value)
     return shorten(" ".join(text.split()) if "\n" in text else text, _BRIEF_LIMIT)
 

@@ -48,6 +48,7 @@ def test_the_judge_sees_the_code_and_its_real_result():
     ("code", "told"),
     [
         ("df.price.mean()", "AttributeError"),
+        ("df = df.merge(df, on='pclass')\ndf['age']", "with columns ['pclass', 'fare_x', 'age_x'"),
         ("df[df.pclass == 4]", "The result is empty"),
         ("df[df.pclass == 4].fare.mean()", "The result is empty"),
         ("print('Mean:', df[df.pclass == 4].fare.mean())", "The result is empty"),
