@@ -25,7 +25,10 @@ SYSTEM = (
     "they are, and never make up data or a file name."
 )
 PLAN = "Begin with two or three sentences on your approach. "
-MAY_USE_PROSE = " If the request is for an explanation or a summary, answer in plain words."
+IN_WORDS = (
+    "You answer a request about data in plain words, with no code. State only what the description "
+    "of the inputs shows, and never make up a number."
+)
 
 _TOYS = "a pandas DataFrame of shape (40, 3) with columns 'name', 'colour', 'weight'"
 
@@ -82,25 +85,29 @@ class AnalysisActor:
     read_code: Callable[[Reply], str | None]
     """Finds the code in a reply. It returns None for a reply that is prose."""
     wanted: Wanted
-    offers_prose: bool = False
+    wants_words: bool = False
     has_short_answer: bool = False
     plans: bool = False
 
     async def act(self, assignment: Assignment) -> Trajectory:
         task = assignment.task
         instruction = self.wanted.instruction.format(names=" and ".join(task.targets))
-        reply = await self.ask(
-            Prompt(
-                system=SYSTEM.format(plan=PLAN * self.plans) + MAY_USE_PROSE * self.offers_prose,
-                examples=() if self.offers_prose else self._example(task),
-                stable=task_parts(task, inputs_first=True),
-                changing=(
-                    *retry_parts(assignment),
-                    Part("", instruction * (not self.offers_prose)),
-                ),
-                turns=revisions(assignment),
-            )
+        prompt = Prompt(
+            system=IN_WORDS,
+            stable=task_parts(task, inputs_first=True),
+            changing=retry_parts(assignment),
+            turns=revisions(assignment),
         )
+        if self.wants_words:
+            prompt = replace(prompt, changing=(*prompt.changing, Part("", "Answer in words.")))
+        else:
+            prompt = replace(
+                prompt,
+                system=SYSTEM.format(plan=PLAN * self.plans),
+                examples=self._example(task),
+                changing=(*prompt.changing, Part("", instruction)),
+            )
+        reply = await self.ask(prompt)
         try:
             code = self.read_code(reply)
         except NoCode as fault:

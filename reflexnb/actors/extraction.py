@@ -17,6 +17,7 @@ _TICKS = re.compile(r"[^`]*+(?P<fence>`{3,}+) *+(?P<tag>[\w+-]*+)[^`]*+")
 _TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")
 _PROSE_AFTER_CODE = re.compile(r"\n\n(?=[A-Z][a-z']*+,? [a-z`])")
 _LOOK = re.compile(r"\s*# *look[.:]?[ \t]*\r?\n", re.IGNORECASE)
+_LOOK_ABOVE_FENCE = re.compile(r"\A\s*(# *look\n)\s*(```\w*\n)")
 _STATEMENTS = (ast.Assign, ast.Import, ast.ImportFrom, ast.FunctionDef)
 _TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
 _USUAL_IMPORTS = {
@@ -73,7 +74,8 @@ def is_look(code: str) -> bool:
 
 def look_in(reply: Reply) -> str:
     """The code of the reply's looks. It is empty if the reply has any other code, or none."""
-    blocks = [x for x in _blocks(without_thinking(reply.text)) if x.tag in _TAGS["python"]]
+    text = _LOOK_ABOVE_FENCE.sub(r"\2\1", without_thinking(reply.text))
+    blocks = [block for block in _blocks(text) if block.tag in _TAGS["python"]]
     looks = [_dedented(x.code).strip() for x in blocks if is_look(x.code)]
     is_whole = all(block.closed for block in blocks) or reply.stop == "end"
     has_solution = any(block.tag and not is_look(block.code) for block in blocks)

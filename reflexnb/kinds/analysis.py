@@ -63,7 +63,7 @@ class Analysis(PythonCode):
             ask=ask_for_code(session),
             read_code=self._cell_in,
             wanted=self._wanted(),
-            offers_prose=self._offers_prose(),
+            wants_words=self._wants_words(),
             has_short_answer=bool(options.expect),
             plans=options.actor == "cot",
         )
@@ -120,7 +120,7 @@ class Analysis(PythonCode):
             return analysis.A_FIGURE
         return analysis.VARIABLES if self.reading.task.targets else analysis.AN_ANSWER
 
-    def _offers_prose(self) -> bool:
+    def _wants_words(self) -> bool:
         return not self.reading.task.is_code and intent.asks_for_words(self.reading.task.text)
 
     def _cell_in(self, reply: Reply) -> str | None:
@@ -128,7 +128,7 @@ class Analysis(PythonCode):
             reply,
             self.reading.visible.job.inputs,
             must_be_code=self.reading.task.is_code,
-            prefers_prose=self._offers_prose(),
+            prefers_prose=self._wants_words(),
         )
         return None if code is None else self._with_imports(code)
 

@@ -39,8 +39,9 @@ _ASKS_FOR_AN_ANSWER = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_WORDS = re.compile(
-    r"\b(?:summari[sz]e|summary(?! stat)|explain|interpret|suggest|why|in (?:plain )?words"
-    r"|(?:a|one|two|three|few) (?:sentence|paragraph)s?|tell me about)\b|\A\W*describe\b"
+    r"\b(?:summari[sz]e|summary(?! (?:stat|table))|explain|interpret|suggest|why"
+    r"|in (?:plain )?words|(?:a|one|two|three|few) (?:sentence|paragraph)s?|tell me about)\b"
+    r"|\A\W*describe\b"
     r"|\b(?:write|draft) (?:\w+ ){0,3}(?:email|report|caption|description|note|poem|story)\b",
     re.IGNORECASE,
 )
@@ -73,7 +74,10 @@ def asks_for_answer(prose: str) -> bool:
 
 
 def asks_for_words(prose: str) -> bool:
-    return bool(_ASKS_FOR_WORDS.search(prose))
+    """True for "Summarise df", but "Summarise the fares by class" asks for a table."""
+    is_grouped = re.search(r"\b(?:by|per|for each|compute|calculate)\b", prose, re.IGNORECASE)
+    counts_sentences = re.search(r"\b(?:words|sentences?|paragraphs?)\b", prose)
+    return bool(_ASKS_FOR_WORDS.search(prose) and (counts_sentences or not is_grouped))
 
 
 def asks_for_sql(prose: str) -> bool:

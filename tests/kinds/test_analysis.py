@@ -235,6 +235,7 @@ def test_a_question_may_be_answered_by_a_changed_copy():
 def test_prose_may_answer_but_everyone_is_told_that_no_code_ran():
     run, model = ask("Summarise df.", "Six passengers, in three classes.", ACCEPTED)
     assert run.value == run.answer == "Six passengers, in three classes."
+    assert "in plain words" in model.requests[0].system
     assert "No code ran" in sent(model.requests[1])
     assert "No code ran" in run._repr_mimebundle_()["text/plain"]
 

@@ -23,6 +23,13 @@ def test_a_look_changes_nothing_and_its_error_is_shown():
     assert "AttributeError" in second.observation
 
 
+def test_the_first_line_may_stand_above_the_fence():
+    run, _ = ask(
+        "What is the top fare in df?", "# look\n```\nlen(df)\n```", ">df.fare.max()", expect=80
+    )
+    assert run.trials[0].trajectory.steps[0].observation == "6"
+
+
 def test_looks_end_at_max_steps_or_when_one_is_repeated():
     looks = [f"># look\ndf.head({number})" for number in range(3)]
     run, model = ask("What is in df?", *looks, expect=1, max_steps=2)
