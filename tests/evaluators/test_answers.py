@@ -244,7 +244,8 @@ def test_the_person_is_told_how_it_was_compared_and_no_model_is():
 @pytest.mark.parametrize(
     ("reply", "expected", "usually", "as_published"),
     [
-        ("ACDC", "AC/DC", False, True),
+        ("ACDC", "AC/DC", True, True),
+        ("C", "C++", False, True),
         ("Yes, both are.", "yes", True, False),
         ("three", "3", True, False),
         ("$1,200.00", "1200", True, True),
