@@ -29,6 +29,11 @@ class AvailableRemedies:
 def symptom(trials: Sequence[Trial]) -> str:
     """Why the newest trial shows that the run is stuck; empty if it does not."""
     *earlier, last = trials[-_RECENT:]
+    if last.verdict and last.verdict.measure is not None:
+        same = (x for x in earlier if x.verdict and x.verdict.measure == last.verdict.measure)
+        return next(
+            (f"Trial {last.number} measured the same as trial {x.number}" for x in same), ""
+        )
     if not last.verdict or last.verdict.passed:
         return ""
     significant_lines = _significant_lines(last)

@@ -85,9 +85,7 @@ class CheckEvaluator:
                 raise
             self.close()
             self.can_run, self._sandbox = False, None
-            self.log.note(
-                f"No code can be run, so a model judges the answer by reading it. {error}"
-            )
+            self.log.note(f"The answer is judged without being run. {error}")
         if self.visible.job.finds_result and not self.visible.job.prefers_answer:
             return  # These checks look at a figure, so they all fail until one is drawn.
         for suite in filter(None, (self.visible, self.also_tries)):

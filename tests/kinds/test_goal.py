@@ -36,6 +36,12 @@ def test_only_attempts_that_pass_the_checks_are_measured():
     assert run.value == 3
 
 
+def test_a_measure_that_does_not_move_gets_a_new_approach():
+    run, model = ask(GUESS, *guesses(1, "2 - 1", 5), maximize="guess", trials=3)
+    assert run.trials[2].remedy.symptom == "Trial 2 measured the same as trial 1"
+    assert "different approach" in sent(model.requests[-1])
+
+
 def test_a_model_is_tuned():
     X, y = make_classification(80, random_state=0)
     run, model = ask(
