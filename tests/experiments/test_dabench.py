@@ -134,7 +134,15 @@ def test_a_result_is_compared_with_its_label(label, places, right, wrong):
 def test_every_labelled_answer_must_be_right_and_the_others_are_not_graded():
     labels = {"mean": "1.5", "sd": "0.5", "median": None}
     assert matches_labels(pd.Series({"sd": 0.5, "mean": 1.5}), labels, [])
-    for wrong in ({"mean": 1.5}, {"mean": 0.5, "sd": 1.5}, (1.5, 0.5, 2), 1.5):
+    assert matches_labels(str({"sd": np.float64(0.5), "mean": 1.5, "ok": np.True_}), labels, [])
+    for wrong in (
+        "{'mean': 1.5, 'sd': 5}",
+        "{mean",
+        {"mean": 1.5},
+        {"mean": 0.5, "sd": 1.5},
+        (1.5, 0.5, 2),
+        1.5,
+    ):
         assert not matches_labels(wrong, labels, [])
 
 

@@ -11,6 +11,7 @@ NAMED_ANSWER = re.compile(r"@(\w+)\[(.*?)\]")
 """The publisher's way to write an answer, as in @mean_fare[34.65]."""
 
 _TOLERANCE = 1e-6
+_NUMPY_REPR = re.compile(r"\bnp\.(?:\w+\(([^()]*)\)|(True|False)_)")
 
 
 def matches_labels(result: object, labels: Mapping[str, str | None], places: Sequence[int]) -> bool:
@@ -19,12 +20,20 @@ def matches_labels(result: object, labels: Mapping[str, str | None], places: Seq
     `labels` has a key for each answer that was asked for. The publisher left some without a
     label. Their value is None, and they are not graded.
     """
-    answers = _by_name(_plain(result), list(labels))
+    answers = _by_name(_plain(_from_printed(result)), list(labels))
     return all(
         name in answers and _matches(_plain(answers[name]), label, places)
         for name, label in labels.items()
         if label is not None
     )
+
+
+def _from_printed(result: object) -> object:
+    """The dict or list that `result` spells out, if the code printed one."""
+    if isinstance(result, str) and result.strip().startswith(("{", "[")):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError):
+            return ast.literal_eval(_NUMPY_REPR.sub(r"\1\2", result.strip()))
+    return result
 
 
 def _by_name(result: Any, names: list[str]) -> Mapping[Any, Any]:
