@@ -84,9 +84,7 @@ def code_evaluators(session: Session, own: Named | None = None) -> Evaluators:
 
 def result_evaluators(session: Session, own: Named, checker: CheckEvaluator) -> Evaluators:
     """For code whose result is the answer. The first of `own` runs it, and proves nothing more."""
-    named = _with_requested(session, own, _the_result)
-    if session.options.write_tests:
-        raise OptionError("--write-tests is for code. Name what to write, as in `Write f(x)`.")
+    named = text_evaluators(session, own, _the_result).by_name
     return Evaluators(named if len(named) > 1 else {**named, **_default_judge(session)}, checker)
 
 
