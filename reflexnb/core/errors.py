@@ -41,6 +41,10 @@ class PromptTooLong(ModelError):
     """The request does not fit in the model's context."""
 
 
+class ToolUnavailable(ReflexionError):
+    """What a tool reads cannot be reached. As an observation, this would only waste trials."""
+
+
 class StorageError(ReflexionError):
     """A journal or memory file cannot be found, read or written."""
 

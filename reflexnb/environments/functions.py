@@ -9,7 +9,7 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from reflexnb.core.errors import OptionError
+from reflexnb.core.errors import OptionError, ToolUnavailable
 from reflexnb.core.records import ToolSpec
 from reflexnb.core.tools import Observation, OnCaller, Tool
 from reflexnb.sandbox.names import parse
@@ -62,6 +62,8 @@ def as_tool(
         try:
             result, output = await called(lambda: function(*bound.args, **bound.kwargs), on_caller)
             return Observation("Done." if result is None else str(result), output=output)
+        except ToolUnavailable:
+            raise
         except Exception as error:
             return Observation(f"{type(error).__name__}: {error}")
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 
 from reflexnb.core.errors import ModelError, PromptTooLong
+from reflexnb.core.retry_after import retry_after
 from reflexnb.core.secrets import MASK, Secrets
-from reflexnb.models.retries import ModelUnavailable, RateLimited, Transient, retry_after
+from reflexnb.models.retries import ModelUnavailable, RateLimited, Transient
 
 # Gemini names the quota that is used up. It asks for a short wait even if that is the day's.
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|spend_limit|billing_error|credit balance|PerDay")

@@ -1,10 +1,8 @@
 """Retries a model call after a temporary failure, and limits how long a call may take."""
 
 import asyncio
-import email.utils
 import random
-import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 
 from reflexnb.core.errors import ModelError
@@ -43,18 +41,6 @@ class Unreachable(Transient):
 
 def incomplete_stream() -> Transient:
     return Transient("the stream ended before the reply did")
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a response asks us to wait, given as a number or as a date."""
-    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if header in headers:
-            try:
-                return max(0.0, float(headers[header]) * unit)
-            except ValueError:
-                date = email.utils.parsedate_tz(headers[header])
-                return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
-    return None
 
 
 def restart_deadline() -> None:

@@ -235,7 +235,7 @@ class Options:
         None, ACTING, "COMMAND", _COMMAND, "A command that must pass before --edit writes")
     tools: tuple[Callable[..., Any], ...] = _per_task(
         (), ACTING, "A,B", _TOOLS, "Functions to call")
-    docs: Any = _per_task(None, ACTING, "NAME_OR_PATH", _DOCS, "Texts to search")
+    docs: Any = _per_task(None, ACTING, "NAME_OR_PATH", _DOCS, "Documents to search, or wikipedia")
     env: Any = _per_task(
         None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
     max_steps: int | None = _option(

@@ -24,6 +24,10 @@ from reflexnb.running.input_keys import identifying_inputs, inputs_of_released_r
 from reflexnb.running.released_keys import RELEASED_KEYS
 
 _RUN_AS_CODE = ("tools", "actor", "reflector", "start_from")
+_ONLY_PLAIN_TEXT = (
+    "This stored run is from a release that searched only plain text. To search the PDF, Word, "
+    "HTML and notebook files too, run it with --fresh."
+)
 
 # A run changes its world and whatever its tools write to, which changes the digests although the
 # person edited nothing. This maps the digest after a run to the one before, so that running the
@@ -35,7 +39,11 @@ class RunLookup:
     def __init__(self, request: TaskRequest, session: Session, batch: BatchContext | None) -> None:
         self._request, self._secrets = request, session.log.secrets
         self._options = {name: getattr(request.options, name) for name in request.typed}
-        self._options |= {"docs": session.documents} if "docs" in self._options else {}
+        self._released_docs: dict[str, object] = {}
+        self.notes: list[str] = []
+        if session.documents and "docs" in self._options:
+            self._options["docs"] = session.documents.identity
+            self._released_docs["docs"] = session.documents.released_identity
         self._reading, self._inputs = session.reading, identifying_inputs(session.reading)
         self.store = batch.store if batch else Store()
         digests = (batch.key, batch.key) if batch else self._digests()
@@ -109,8 +117,9 @@ class RunLookup:
             if self._secrets.scrub(_plain(start.text, start.checks)) == wanted
         ]
         cells = {start.key: start for start in starts}.values()
+        options = self._options | self._released_docs
         keys = {
-            self._key(RELEASED_KEYS, start.text, start.checks, self._options, inputs)
+            self._key(RELEASED_KEYS, start.text, start.checks, options, inputs)
             for start in cells
             for inputs in inputs_of_released_run(
                 start.plan.task, self._reading, self._request.variables
@@ -121,6 +130,8 @@ class RunLookup:
         if found:
             _digest_before_run[self.key] = found[0].key
             self.key = found[0].key
+            if self._released_docs and self._released_docs["docs"] != self._options["docs"]:
+                self.notes.append(_ONLY_PLAIN_TEXT)
 
     def _differs_only_in_its_judge(self, start: RunStarted) -> bool:
         """Whether a 0.1.0 run matches this request in all but its evaluator or world.

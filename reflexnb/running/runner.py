@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -102,6 +103,9 @@ class Runner:
         if self.options.evaluator == "human" and not person_present and not self.source:
             raise OptionError(NOBODY_THERE)
         self._warn = warn or self.log.note
+        self._unsearched = self.session.documents.notes if self.session.documents else ()
+        for note in self._unsearched if warn else ():  # No view is there to show a note.
+            warnings.warn(note, stacklevel=1)
         self.recorder = Recorder(self.log, self.plan, self.source, self._warn, self._lookup.store)
         self.error: ReflexionError | None = None
         self._is_standalone = not batch
@@ -152,7 +156,7 @@ class Runner:
 
     def _plan(self, trials: int) -> Plan:
         options, models = self.options, self.session.models
-        sandbox, warnings = (
+        sandbox, cautions = (
             describe_sandbox(options) if self.evaluators.checks else self.evaluators.sandbox
         )
         return Plan(
@@ -166,7 +170,7 @@ class Runner:
             sandbox=sandbox,
             hidden_checks=len(self.reading.hidden.labels),
             reopened=bool(self.continuation),
-            notes=(*self.reading.notes, *warnings),
+            notes=(*self.reading.notes, *cautions),
             judge_digest=self._lookup.judge_digest,
             goal=options.goal,
         )
@@ -257,6 +261,9 @@ class Runner:
         return await self._conclude()
 
     async def _trials(self) -> None:
+        # These are not in the plan, because a replay takes that from its journal.
+        for note in (*self._unsearched, *self._lookup.notes):
+            self.log.note(note)
         if checks := self.evaluators.checks:
             self.log.emit(e.Waiting(message="Preparing the checks"))
             await checks.open()

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from reflexnb import ReflexionError
-from reflexnb.environments.documents import DocumentIndex, load_documents
+from reflexnb.environments.document_sources import load_documents
+from reflexnb.environments.documents import DocumentIndex
 from tests.support.scripts import solve
 
 TEXTS = {

@@ -11,9 +11,9 @@ from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Trajectory
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import Toolbox
-from reflexnb.environments.documents import DocumentIndex
 from reflexnb.environments.functions import as_tool, function_tools
 from reflexnb.kinds.parts.looks import ask_for_code
+from reflexnb.kinds.parts.searching import search_in
 from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.describe import source_of
 
@@ -109,8 +109,7 @@ def _toolbox(session: Session) -> Toolbox:
     tools = function_tools(session.options.tools, session.on_caller)
     if not session.documents:
         return Toolbox(tools=tools)
-    index = DocumentIndex(session.documents)
-    session.closing.callback(index.close)
+    index = search_in(session.documents, session.log, session.closing)
     for name, method in (("Search", index.search), ("Lookup", index.lookup)):
         if name.lower() in map(str.lower, tools):
             raise OptionError(f"--docs brings a tool called {name}. Rename your own function.")

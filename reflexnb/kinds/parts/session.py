@@ -13,7 +13,8 @@ from reflexnb.core.protocols import Model
 from reflexnb.core.records import Role
 from reflexnb.core.steering import Steering
 from reflexnb.core.tools import OnCaller
-from reflexnb.environments.documents import Documents, load_documents
+from reflexnb.environments.document_sources import Documents, load_documents
+from reflexnb.environments.wikipedia import Wiki, named_wiki
 from reflexnb.evaluators.checks import CheckEvaluator
 from reflexnb.evaluators.command import CommandEvaluator
 from reflexnb.evaluators.examples import PromptJudge
@@ -65,8 +66,9 @@ class Session:
         )
 
     @cached_property
-    def documents(self) -> Documents | None:
-        return None if self.options.docs is None else load_documents(self.options.docs)
+    def documents(self) -> Documents | Wiki | None:
+        source = self.options.docs
+        return None if source is None else named_wiki(source) or load_documents(source)
 
     def ask(self, role: Role) -> Ask:
         """A function that sends a prompt to the role's model, after --prompts has reworded it."""
