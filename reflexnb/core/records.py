@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reflexnb.core.images import Image
+
 Role = Literal["actor", "reflector", "judge", "tester"]
 Author = Literal["model", "person"]
 Status = Literal["running", "solved", "unsolved", "stopped", "error"]
@@ -243,6 +245,10 @@ class Request:
     """How many characters of the last message are the same in every trial."""
     ends_with_code: bool = field(default=False, repr=False)
     """Whether nothing after the reply's first code block is needed. A model may stop there."""
+    images: tuple[Image, ...] = field(default=(), metadata=OPAQUE, repr=False)
+    """The task's images, for a model that can see."""
+    task_message: int = field(default=0, repr=False)
+    """The index of the message that holds the task. The images go before its text."""
     progress: Progress = field(default=Progress(), compare=False, repr=False)
 
 

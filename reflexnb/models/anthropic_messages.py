@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from reflexnb.core.errors import ModelError
+from reflexnb.core.images import Image
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
-from reflexnb.models.hosted import HostedModel, Json, given, native_form
+from reflexnb.models.hosted import HostedModel, Json, given, native_form, with_images
 from reflexnb.models.http_errors import refusal
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import incomplete_stream
@@ -44,7 +45,7 @@ class AnthropicModel(HostedModel):
         call = self._events(
             client.messages,
             request.progress,
-            messages=_messages(request),
+            messages=with_images(request, _messages(request), "text", _image),
             max_tokens=request.max_tokens,
             **given(
                 system=request.system or None,
@@ -142,6 +143,11 @@ def _messages(request: Request) -> list[Json]:
         rest = [{"type": "text", "text": text[stable:]}] if text[stable:].strip() else []
         messages[-1]["content"] = blocks + rest
     return messages
+
+
+def _image(image: Image) -> Json:
+    source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
+    return {"type": "image", "source": source}
 
 
 def _content(message: Message) -> object:

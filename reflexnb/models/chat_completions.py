@@ -5,9 +5,10 @@ import os
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
+from reflexnb.core.images import Image
 from reflexnb.core.records import Reply, Request, Usage
 from reflexnb.models.addresses import split_query
-from reflexnb.models.hosted import HostedModel, Json, given
+from reflexnb.models.hosted import HostedModel, Json, given, with_images
 from reflexnb.models.queueing import QueueStatus
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import Transient, incomplete_stream
@@ -67,10 +68,11 @@ class ChatCompletionsModel(HostedModel):
 
     async def _stream(self, client: Any, request: Request) -> Reply:
         system = [{"role": "system", "content": request.system}] if request.system else []
+        said = [{"role": m.role, "content": m.content} for m in request.messages]
         call = self._events(
             client.chat.completions,
             request.progress,
-            messages=system + [{"role": m.role, "content": m.content} for m in request.messages],
+            messages=system + with_images(request, said, "text", _image),
             extra_headers=self._call_headers(),
             stream_options={"include_usage": True},
             **given(
@@ -124,6 +126,10 @@ class AzureModel(ChatCompletionsModel):
 
         # The APIs that take an api-version read a bearer token as a Microsoft Entra token.
         return {"api-key": self._key(), "Authorization": Omit()}
+
+
+def _image(image: Image) -> Json:
+    return {"type": "image_url", "image_url": {"url": image.url}}
 
 
 def _text_and_thinking(delta: Json) -> tuple[str, str]:

@@ -6,11 +6,13 @@ import importlib
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+from reflexnb.core.images import Image
 from reflexnb.core.records import Message, Progress, Reply, Request, Usage
 from reflexnb.models.http_errors import error_for, message_in
 from reflexnb.models.probes import Probe, Server
@@ -235,6 +237,19 @@ def required_key(name: str, variable: str) -> str:
 def given(**settings: object) -> dict[str, Any]:
     """The keyword arguments that are not None."""
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def with_images(
+    request: Request, messages: list[Json], text_type: str, part_for: Callable[[Image], Json]
+) -> list[Json]:
+    """An API's messages, with each image and its label before the text of the task."""
+    if request.images:
+        task = messages[request.task_message]
+        parts = task["content"]
+        parts = parts if isinstance(parts, list) else [{"type": text_type, "text": parts}]
+        pairs = (({"type": text_type, "text": x.label}, part_for(x)) for x in request.images)
+        task["content"] = [*chain.from_iterable(pairs), *parts]
+    return messages
 
 
 def native_form(message: Message, api: str) -> Any:

@@ -20,6 +20,17 @@ _MODERATED = re.compile(r"flagged_input|requires moderation|content_policy|'cont
 _WAIT_IN_BODY = re.compile(r"'retryDelay': '(\d+(?:\.\d+)?)s'")
 _TOO_MANY = re.compile(r"rate_limit|overloaded")
 _CALLERS_FAULT = re.compile(r"invalid_|authentication|permission|not_found|_policy")
+_NO_IMAGES = re.compile(
+    r"(not|n't|no endpoints found that) support\w* (\w+ )?(image|vision|multi-?modal)"
+    r"|(images?|image_url|vision)( inputs?)? (is|are) (not|only) (supported|enabled)"
+    r"|not a multi-?modal model|unknown variant `image_url|required for image input"
+    r"|content'? must be a string",
+    re.I,
+)
+
+
+class CannotSee(ModelError):
+    """A server says that its model takes no images. The message is the server's own."""
 
 
 def error_for(
@@ -33,6 +44,8 @@ def error_for(
     message = message_in(body)
     message = Secrets().mask(message.replace(key, MASK) if key else message)[:400].rstrip(". ")
     what = message if status == 200 else f"{message} (HTTP {status})"
+    if _NO_IMAGES.search(message):
+        return CannotSee(what)
     if is_moderated:
         return refusal(name, what)
     if status == 402 or _OUT_OF_MONEY.search(str(body)):

@@ -7,8 +7,9 @@ from itertools import takewhile
 from typing import Any
 
 from reflexnb.core import events as e
-from reflexnb.core.errors import PromptTooLong
+from reflexnb.core.errors import ModelError, PromptTooLong
 from reflexnb.core.fitting import estimate_tokens, fit
+from reflexnb.core.images import Image
 from reflexnb.core.log import Log
 from reflexnb.core.price import Price
 from reflexnb.core.prompts import Prompt
@@ -20,6 +21,7 @@ from reflexnb.models.dispatch import Call, Dispatcher
 from reflexnb.models.logged_progress import LoggedProgress
 from reflexnb.models.prices import cost_on
 from reflexnb.models.profile import profile_of
+from reflexnb.models.vision import TaskImages, image_tokens
 
 _TRIES_TO_FIT = 4
 
@@ -36,6 +38,7 @@ class Meter:
     settings: dict[str, Any] = field(default_factory=dict)
     before_call: Callable[[Model], Awaitable[None]] | None = None
     dispatcher: Dispatcher = field(default_factory=Dispatcher)
+    images: TaskImages
     _prompt_limit: int | None = None
     """A reduced limit on the prompt's tokens, set after a server says that one was too long."""
 
@@ -60,26 +63,37 @@ class Meter:
             self.model, self.stronger, self._prompt_limit = self.stronger, None, None
             if cost_on(self.model, Usage()) is not None:
                 self.price = None  # --price was given for the weaker model.
-        self.budget.allow_call(self.log, self._likely_cost(prompt))
+        images = await self.images.for_model(self.model)
+        self.budget.allow_call(self.log, self._likely_cost(prompt, images))
         if self.before_call:
             await self.before_call(self.model)
         progress = LoggedProgress(self.log)
         await self.dispatcher.prepare(self.model, progress)
-        for tries_left in reversed(range(_TRIES_TO_FIT)):
-            request = self._request(prompt, progress)
-            try:
-                reply = await self._call(request, progress)
-                break
-            except PromptTooLong:
-                if not tries_left:
-                    raise
-                self._prompt_limit = _tokens_in(request) * 2 // 3
+        images = await self.images.for_model(self.model)  # The server may have given its limits.
+        try:
+            reply = await self._fitted_call(prompt, images, progress)
+        except ModelError as error:
+            if not (images and self.images.take_the_blame(self.model, error)):
+                raise
+            self._prompt_limit = None
+            reply = await self._fitted_call(prompt, (), progress)
         self.log.emit(e.ModelReplied(role=self.role, reply=reply))
         await self.dispatcher.yield_to_other_runs()
         return reply
 
-    def _request(self, prompt: Prompt, progress: Progress) -> Request:
-        context = profile_of(self.model).context_tokens
+    async def _fitted_call(
+        self, prompt: Prompt, images: tuple[Image, ...], progress: LoggedProgress
+    ) -> Reply:
+        for _ in range(_TRIES_TO_FIT - 1):
+            request = self._request(prompt, images, progress)
+            try:
+                return await self._call(request, progress)
+            except PromptTooLong:
+                self._prompt_limit = (_tokens_in(request) - image_tokens(images)) * 2 // 3
+        return await self._call(self._request(prompt, images, progress), progress)
+
+    def _request(self, prompt: Prompt, images: tuple[Image, ...], progress: Progress) -> Request:
+        context = profile_of(self.model).context_tokens - image_tokens(images)
         for_reply = min(self.settings.get("max_tokens") or context // 5, context // 2)
         request, clipped = fit(prompt, self._prompt_limit or context - for_reply)
         if clipped:
@@ -88,6 +102,7 @@ class Meter:
                 "the model's context. The cuts are marked in it."
             )
         request = self.log.secrets.scrub(request)
+        request = replace(request, images=images, task_message=len(prompt.examples))
         return replace(request, role=self.role, progress=progress, **self._settings)
 
     async def _call(self, request: Request, progress: LoggedProgress) -> Reply:
@@ -133,13 +148,13 @@ class Meter:
             usage = replace(usage, input_tokens=counts[0], output_tokens=counts[1])
         return replace(usage, cost=cost_on(self.model, usage, self.price))
 
-    def _likely_cost(self, prompt: Prompt) -> float:
+    def _likely_cost(self, prompt: Prompt, images: tuple[Image, ...]) -> float:
         """The cost of this prompt plus a reply of the run's average length."""
         if self.budget.max_cost is None:
             return 0.0
         spent = self.log.state.usage
         asked = estimate_tokens(prompt.system + "".join(part.text for part in prompt.parts))
-        return self._cost(asked, spent.output_tokens // max(spent.calls, 1))
+        return self._cost(asked + image_tokens(images), spent.output_tokens // max(spent.calls, 1))
 
     def _cost(self, input_tokens: int, output_tokens: int) -> float:
         usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
@@ -147,4 +162,5 @@ class Meter:
 
 
 def _tokens_in(request: Request) -> int:
-    return estimate_tokens(request.system + "".join(m.content for m in request.messages))
+    text = request.system + "".join(m.content for m in request.messages)
+    return estimate_tokens(text) + image_tokens(request.images)

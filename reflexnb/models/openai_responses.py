@@ -3,8 +3,9 @@
 import json
 from typing import Any, Literal
 
+from reflexnb.core.images import Image
 from reflexnb.core.records import Message, Reply, Request, ToolCall, Usage
-from reflexnb.models.hosted import HostedModel, Json, given, native_form
+from reflexnb.models.hosted import HostedModel, Json, given, native_form, with_images
 from reflexnb.models.reply_size import ReplySize
 from reflexnb.models.retries import incomplete_stream
 
@@ -16,10 +17,11 @@ class OpenAIModel(HostedModel):
         return sdk.AsyncOpenAI(api_key=self._key(), base_url=self.base_url, **settings)
 
     async def _stream(self, client: Any, request: Request) -> Reply:
+        sent = [item for message in request.messages for item in _items(message)]
         call = self._events(
             client.responses,
             request.progress,
-            input=[item for message in request.messages for item in _items(message)],
+            input=with_images(request, sent, "input_text", _image),
             store=False,
             **_settings(request),
         )
@@ -90,6 +92,10 @@ def _items(message: Message) -> list[Json]:
     ]
     plain = [{"type": "message", "role": message.role, "content": message.content}]
     return native_form(message, "openai") or calls or plain
+
+
+def _image(image: Image) -> Json:
+    return {"type": "input_image", "image_url": image.url, "detail": "high"}
 
 
 def _usage(usage: Json) -> Usage:

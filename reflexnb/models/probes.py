@@ -33,6 +33,7 @@ class Limits:
     context_tokens: int | None = None
     longest_reply: int | None = None
     efforts: tuple[str, ...] | None = None
+    vision: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,9 @@ async def model_list(server: Server) -> Limits:
     [entry, *_] = named or [each for each in listed if each.get("owned_by") == "llamacpp"]
     fields = {**entry, **(entry.get("meta") or {}), **(entry.get("top_provider") or {})}
     sizes = (_count(fields.get(name)) or _count(entry.get(name)) for name in _CONTEXT_FIELDS)
+    takes = (entry.get("architecture") or {}).get("input_modalities")  # OpenRouter's.
     return Limits(
+        vision="image" in takes if takes else None,
         context_tokens=next(filter(None, sizes), None),
         longest_reply=_count(fields.get("max_completion_tokens")),
     )

@@ -11,7 +11,7 @@ from reflexnb.core.records import Request, Role, Usage
 
 FREE = Price(0, 0)
 
-_ATTRIBUTES = ("context_tokens", "native_tools", "temperature")
+_ATTRIBUTES = ("context_tokens", "native_tools", "temperature", "vision")
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,11 @@ class Profile:
     takes_seed: bool = True
     native_tools: bool = False
     """Whether tools are offered through the API's tool calling, rather than in the prompt."""
+    vision: bool = False
+    """Whether it is sent a task's images. A server that may take them is tried, and can refuse."""
+    image_side: int = 1568
+    image_pixels: int = 1_150_000
+    """A larger image is scaled down to this longest side and this area."""
     concurrency: int = 1
     """How many calls an experiment makes at once when --concurrency is not given."""
     price: Price | ListedPrice | None = None
@@ -80,9 +85,9 @@ class Profile:
 
 
 def profile_of(model: Model) -> Profile:
-    """The profile of any model, with its `context_tokens`, `native_tools` and `temperature`.
+    """The profile of any model, with its own values of `_ATTRIBUTES`.
 
-    Those three attributes are public: a user may set them on our models and on their own.
+    Those attributes are public: a user may set them on our models and on their own.
     """
     # A static lookup, so that a user's wrapper that forwards attributes still counts as their own.
     profile = inspect.getattr_static(model, "_profile", None)

@@ -82,7 +82,7 @@ class Provider:
         return self.name if self.id_is_optional else f"{self.name}:{self.default_id}"
 
 
-_HOSTED = Profile(backend="server", concurrency=8)
+_HOSTED = Profile(backend="server", concurrency=8, vision=True)
 
 CHAT_COMPLETIONS = replace(
     _HOSTED,
@@ -102,8 +102,9 @@ _CLAUDE_PRICES = {
 
 
 def _anthropic(model_id: str) -> Profile:
+    sees_less = re.search(r"claude-3|(haiku|sonnet)-4|opus-4-[0-6]", model_id)
     return replace(
-        _HOSTED,
+        _HOSTED if sees_less else replace(_HOSTED, image_side=2576, image_pixels=3_600_000),
         context_tokens=200_000,
         # The API requires a limit, and thinking counts towards it.
         max_tokens=dict.fromkeys(get_args(Role), 16_000),
@@ -124,6 +125,8 @@ def _openai(model_id: str) -> Profile:
         takes_temperature="without thinking" if is_reasoning_model else "always",
         takes_seed=False,
         native_tools=True,
+        image_side=2048,
+        image_pixels=2_500_000,
         price=ListedPrice("openai", model_id),
     )
 

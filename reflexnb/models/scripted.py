@@ -16,7 +16,7 @@ class ScriptedModel:
     """
 
     name = "scripted"
-    _profile = Profile(backend="script")
+    _profile = Profile(backend="script", vision=True)
 
     def __init__(self, replies: Iterable[str], *, delay: float = 0.0) -> None:
         self.requests: list[Request] = []

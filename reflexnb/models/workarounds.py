@@ -56,8 +56,11 @@ def _with_system_as_user(body: Body) -> Body:
     system, *messages = body["messages"]
     if system["role"] != "system":
         return body
-    first = {**messages[0], "content": f"{system['content']}\n\n{messages[0]['content']}"}
-    return {**body, "messages": [first, *messages[1:]]}
+    if isinstance(content := messages[0]["content"], list):  # It holds images.
+        content = [{"type": "text", "text": system["content"]}, *content]
+    else:
+        content = f"{system['content']}\n\n{content}"
+    return {**body, "messages": [{**messages[0], "content": content}, *messages[1:]]}
 
 
 def _without_thinking(body: Body) -> Body:

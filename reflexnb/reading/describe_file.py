@@ -6,6 +6,7 @@ from pathlib import Path
 from reflexnb.core.secrets import Secrets
 from reflexnb.reading.description import Description, clipped, counted
 from reflexnb.reading.files import files_in
+from reflexnb.reading.images import is_image_file
 from reflexnb.reading.tables.data_files import describe_data_file, is_data_file
 from reflexnb.reading.tables.sheets import beginning
 
@@ -58,7 +59,8 @@ def _size(path: str) -> str:
 def _text(path: str, secrets: Secrets, limit: int) -> Description:
     text, _, is_whole = beginning(Path(path))
     if "\0" in text or text.startswith("%PDF") or text.count("\ufffd") > len(text) / 10:
-        return Description(f"a binary file of {_size(path)}")
+        kind = "an image" if is_image_file(path) else "a binary"
+        return Description(f"{kind} file of {_size(path)}")
     text = text.replace("\r\n", "\n").rstrip()
     secrets.learn_from(text[: limit + 5000])
     text = secrets.mask(text)

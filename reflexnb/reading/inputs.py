@@ -19,6 +19,7 @@ from reflexnb.reading.description import Description
 from reflexnb.reading.file_mentions import FileMention, file_mentions
 from reflexnb.reading.files import possible_paths, readable_files
 from reflexnb.reading.history import histories, named_items
+from reflexnb.reading.images import images_among
 from reflexnb.reading.limits import refuse_unusable
 from reflexnb.reading.own_code import is_local_module, is_own_definition
 from reflexnb.reading.suggestions import suggest_tables
@@ -36,6 +37,8 @@ class Inputs:
     """The names and paths that are tables, arrays, connections or data files."""
     explicit: frozenset[str] = frozenset()
     """The names and paths that were written in braces or backticks."""
+    images: Mapping[str, Any] = field(default_factory=dict)
+    """The values and files that are images, by the name that the model is given."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -94,6 +97,7 @@ def find_inputs(
         described=as_variables(told),
         data=tuple(data),
         explicit=frozenset(explicit),
+        images=images_among(named, paths),
         notes=tuple(notes),
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from reflexnb.core.records import Task
 from reflexnb.core.secrets import Secrets
+from reflexnb.reading.images import unnamed_images
 from reflexnb.reading.inputs import find_inputs, named_values
 from reflexnb.reading.task import Reading
 from reflexnb.sandbox.jobs import Job
@@ -21,7 +22,7 @@ def read_prose(task: Task, variables: Mapping[str, Any], secrets: Secrets) -> Re
         without_inputs(replace(task, inputs=found.described)),
         inputs=named_values(task.text, variables, found),
         found=found,
-        notes=found.notes,
+        notes=(*found.notes, *unnamed_images(task.text, variables, found.values)),
     )
 
 

@@ -5,10 +5,12 @@ import builtins
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
 from reflexnb.core.errors import TaskError
+from reflexnb.core.images import InputImage
 from reflexnb.core.records import GIVEN_CLASS, Task
 from reflexnb.core.secrets import Secrets
 from reflexnb.reading import older_versions, prose
@@ -16,6 +18,7 @@ from reflexnb.reading.checks import find_checks, to_script
 from reflexnb.reading.code_or_prose import is_stub
 from reflexnb.reading.files import allowed_files, existing_folders, possible_paths, readable_files
 from reflexnb.reading.history import histories, with_items_in
+from reflexnb.reading.images import read_images
 from reflexnb.reading.inputs import Inputs, as_variables, clipping_notes
 from reflexnb.reading.layout import Layout, split_cell, split_leniently
 from reflexnb.reading.limits import refuse_unusable
@@ -53,6 +56,11 @@ class Reading:
     stub: str = ""
     notes: tuple[str, ...] = ()
     has_hidden_lines: bool = False
+
+    @cached_property
+    def images(self) -> tuple[InputImage, ...]:
+        """Read on first use, so that a figure is drawn only for the kind that takes the task."""
+        return read_images(self.found.images)
 
 
 def seems_to_have_checks(request: TaskRequest) -> bool:

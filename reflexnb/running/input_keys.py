@@ -25,12 +25,17 @@ def identifying_inputs(reading: Reading) -> dict[str, Any]:
 
     An update's inputs always count, so that its journal shows the change that was really made.
     A file counts by its content alone, so that the key is the same on another machine.
+    So does an image, since the model is shown all of it.
     """
+    images = {each.name: each.digest for each in reading.images if each.digest}
     if reading.task.checks and not reading.visible.job.updates:
-        return {}
+        return images
     modules = [value.__file__ for value in reading.inputs.values() if is_local_module(value)]
     digests = [_digest_of(path) for path in (*reading.found.files.values(), *modules)]
-    return {**reading.inputs, **{f"file {n} {digest}": None for n, digest in enumerate(digests)}}
+    files = {f"file {n} {digest}": None for n, digest in enumerate(digests)}
+    # A figure's own state changes each time that it is drawn, so only its picture counts.
+    others = {name: value for name, value in reading.inputs.items() if name not in images}
+    return {**others, **files, **images}
 
 
 def inputs_of_released_run(

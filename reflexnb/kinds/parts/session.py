@@ -24,6 +24,7 @@ from reflexnb.models.budget import Budget
 from reflexnb.models.dispatch import Dispatcher
 from reflexnb.models.hosted import given
 from reflexnb.models.metering import Meter
+from reflexnb.models.vision import TaskImages
 from reflexnb.reading.options import Options
 from reflexnb.reading.task import Reading
 from reflexnb.sandbox.pool import SharedSandboxes
@@ -92,4 +93,14 @@ class Session:
             ),
             before_call=self.before_call,
             dispatcher=self.dispatcher,
+            images=TaskImages(
+                inputs=self.reading.images,
+                are_needed=role == "actor" and self._actor_only_talks,
+                note=self.log.note,
+            ),
         ).ask
+
+    @property
+    def _actor_only_talks(self) -> bool:
+        task = self.reading.task
+        return task.kind == "text" and not (self.checkers or self.options.tools)
