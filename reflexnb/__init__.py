@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from reflexnb.core.errors import ReflexionError, Unsolved
     from reflexnb.core.memory import Memory
     from reflexnb.core.protocols import Actor, Evaluator, Model, Reflector
-    from reflexnb.core.records import Reply, Trajectory, Usage, Verdict
+    from reflexnb.core.records import Reply, Step, Trajectory, Usage, Verdict
     from reflexnb.experiments.prompt_optimisation import optimize_prompt
     from reflexnb.experiments.start import experiment
     from reflexnb.journal.memory_file import load_memory, save_memory
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Actor", "Evaluator", "Memory", "Model", "Reflector", "ReflexionError", "Reply", "Run",
-    "ScriptedModel", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve", "experiment", "load",
-    "load_memory", "model", "optimize_prompt", "save_memory", "solve",
+    "ScriptedModel", "Step", "Trajectory", "Unsolved", "Usage", "Verdict", "asolve", "experiment",
+    "load", "load_memory", "model", "optimize_prompt", "save_memory", "solve",
 ]  # fmt: skip
 
 _NAMES_BY_MODULE = {
@@ -32,7 +32,7 @@ _NAMES_BY_MODULE = {
     "core.errors": ("ReflexionError", "Unsolved"),
     "core.memory": ("Memory",),
     "core.protocols": ("Actor", "Evaluator", "Model", "Reflector"),
-    "core.records": ("Reply", "Trajectory", "Usage", "Verdict"),
+    "core.records": ("Reply", "Step", "Trajectory", "Usage", "Verdict"),
     "experiments.prompt_optimisation": ("optimize_prompt",),
     "experiments.start": ("experiment",),
     "journal.memory_file": ("load_memory", "save_memory"),

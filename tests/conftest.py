@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from reflexnb.models.providers import PROVIDERS
 from tests.support.provider import Provider
 
+_SETTINGS = ("ANTHROPIC_", "LANGCHAIN_", "LANGSMITH_", "OPENAI_", "OTEL_", "REFLEXNB_")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -21,8 +23,11 @@ settings.load_profile("seeded")
 def own_folder_and_no_keys(tmp_path, monkeypatch):
     """No test can reach a paid API, or another test's runs."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "REFLEXNB_")) and "_TEST_" not in name:
+        if name.startswith(_SETTINGS) and "_TEST_" not in name:
             monkeypatch.delenv(name)
+    # Agent libraries would upload traces, and look for newer releases of themselves.
+    for name in ("OPENAI_AGENTS_DISABLE_TRACING", "PYDANTIC_AI_NO_VERSION_CHECK"):
+        monkeypatch.setenv(name, "1")
     for each in PROVIDERS:
         monkeypatch.delenv(each.key_variable, raising=False)
         monkeypatch.delenv(each.url_variable, raising=False)

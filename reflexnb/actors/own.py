@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reflexnb.actors.agents.report import Meter, Report
 from reflexnb.core.errors import ReflexionError, blaming
 from reflexnb.core.log import Log
 from reflexnb.core.protocols import Actor, Assignment
@@ -14,8 +15,11 @@ from reflexnb.sandbox.output import called
 class OwnActor:
     actor: Actor
     on_caller: OnCaller
+    log: Log
+    meter: Meter
 
     async def act(self, assignment: Assignment) -> Trajectory:
+        Report(self.log, self.meter).count_as_unknown()
         who = f"The actor {type(self.actor).__name__}"
         with blaming(who, ReflexionError):
             result, _ = await called(lambda: self.actor.act(assignment), self.on_caller)

@@ -303,7 +303,7 @@ def _row(trial: Trial) -> dict[str, object]:
         "feedback": verdict and verdict.feedback,
         "answer": trial.trajectory and trial.trajectory.answer,
         "reflection": trial.reflection and trial.reflection.text,
-        "calls": trial.usage.calls,
-        "tokens": trial.usage.tokens,
+        "calls": trial.usage.total("calls"),
+        "tokens": trial.usage.total("tokens"),
         "cost": trial.usage.cost,
     }

@@ -112,6 +112,8 @@ class CallRetried(Event):
 class ModelReplied(Event):
     role: Role
     reply: Reply
+    by_agent: bool = False
+    """Whether a person's own actor reported it. A resumed run cannot reuse such a reply."""
 
 
 @dataclass(frozen=True, kw_only=True)

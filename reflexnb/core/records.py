@@ -167,6 +167,8 @@ class Usage:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost: float | None = 0.0
+    uncounted: bool = False
+    """True if a person's own actor may have made further calls, which it did not report."""
 
     @property
     def tokens(self) -> int:
@@ -180,7 +182,15 @@ class Usage:
             cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
             cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
             cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+            uncounted=self.uncounted or other.uncounted,
         )
+
+    def total(self, measure: str) -> float | None:
+        """The number of "calls" or "tokens", or the "cost". None if it is not known in full."""
+        return None if self.uncounted else getattr(self, measure)
+
+
+UNCOUNTED = Usage(cost=None, uncounted=True)
 
 
 @dataclass(frozen=True, kw_only=True)

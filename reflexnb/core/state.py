@@ -1,7 +1,8 @@
 """A run's state: the fold of its events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from reflexnb.core import events as e
@@ -10,6 +11,7 @@ from reflexnb.core.drafts import boxes, changes_in
 from reflexnb.core.memory import Memory, restore, write
 from reflexnb.core.records import (
     MISSING_OPTION,
+    Message,
     Plan,
     Reflection,
     Reply,
@@ -175,6 +177,12 @@ class RunState:
         asked = (x for requests in reversed(self.requests.values()) for x in reversed(requests))
         return next((request for request in asked if request.role == role), None)
 
+    def repeated_messages(self, role: Role, messages: Sequence[Message]) -> int:
+        """How many of these messages also begin the role's latest request."""
+        last = self.last_request(role)
+        pairs = zip(last.messages if last else (), messages, strict=False)
+        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
     def can_follow(self, event: e.Event) -> bool:
         """Whether a stored event makes sense at this point."""
         last = self.trials[-1] if self.trials else None
@@ -249,7 +257,8 @@ class RunState:
                 self.model = event.model if role == "actor" else self.model
             case e.ModelReplied(role=role, reply=reply):
                 self.usage_by_role[role] = self.usage_by_role.get(role, Usage()) + reply.usage
-                self.unused_replies[role] = reply
+                if not event.by_agent:
+                    self.unused_replies[role] = reply
                 if self.trials:
                     self._update_trial(usage=self.trials[-1].usage + reply.usage)
                 if role == "actor":

@@ -6,7 +6,7 @@ import inspect
 import json
 import re
 import typing
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from reflexnb.core.errors import OptionError, ToolUnavailable
@@ -18,16 +18,22 @@ from reflexnb.sandbox.output import called
 _Parameter = inspect.Parameter
 
 
-def function_tools(functions: Iterable[Callable[..., Any]], on_caller: OnCaller) -> dict[str, Tool]:
-    tools: dict[str, Tool] = {}
-    for function in functions:
-        name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise OptionError(f"--tools: `{name}` cannot be a tool's name. Define it with `def`.")
-        if name in tools or name.lower() == "finish":
-            raise OptionError(f"--tools: the name `{name}` is taken. Rename that function.")
-        tools[name] = as_tool(name, function, on_caller)
-    return tools
+def function_tool(function: Callable[..., Any], on_caller: OnCaller) -> Tool:
+    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise OptionError(f"--tools: `{name}` cannot be a tool's name. Define it with `def`.")
+    return as_tool(name, function, on_caller)
+
+
+async def observe(call: Callable[[], object], on_caller: OnCaller) -> Observation:
+    """Make a tool call. An exception is an observation too, from which the model may recover."""
+    try:
+        result, output = await called(call, on_caller)
+        return Observation("Done." if result is None else str(result), output=output)
+    except ToolUnavailable:
+        raise
+    except Exception as error:
+        return Observation(f"{type(error).__name__}: {error}")
 
 
 def as_tool(
@@ -47,7 +53,7 @@ def as_tool(
 
     async def call(typed: str) -> Observation:
         try:
-            positional, named = _arguments(typed, parameters, types)
+            positional, named = read_arguments(typed, parameters, types)
             bound = signature.bind(*positional, **named)
             for key in checkers.keys() & bound.arguments.keys():
                 value = bound.arguments[key]
@@ -59,13 +65,7 @@ def as_tool(
             return Observation(f"Bad arguments: {error.errors()[0]['msg']}. Call it as {usage}.")
         except TypeError as error:
             return Observation(f"Bad arguments: {error}. Call it as {usage}.")
-        try:
-            result, output = await called(lambda: function(*bound.args, **bound.kwargs), on_caller)
-            return Observation("Done." if result is None else str(result), output=output)
-        except ToolUnavailable:
-            raise
-        except Exception as error:
-            return Observation(f"{type(error).__name__}: {error}")
+        return await observe(lambda: function(*bound.args, **bound.kwargs), on_caller)
 
     fields: Any = {
         f"p{n}": (
@@ -104,7 +104,7 @@ def _shown(parameter: _Parameter, kind: Any) -> str:
     )
 
 
-def _arguments(
+def read_arguments(
     typed: str, parameters: list[_Parameter], types: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]]:
     """Read the arguments that a model typed: as JSON, as Python syntax or as bare words."""

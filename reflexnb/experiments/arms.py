@@ -15,9 +15,11 @@ from reflexnb.core.secrets import Secrets
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.kinds.parts.models import choose_models
 from reflexnb.models.choice import default_model, identifying_url
+from reflexnb.models.langchain import LangChainModel
 from reflexnb.models.profile import profile_of
 from reflexnb.reading.options import OPTIONS, checked
 from reflexnb.reading.request import TaskRequest
+from reflexnb.running.identity import KEYS
 
 ONE_ATTEMPT = "one-attempt"
 DEFAULT_ARMS = (ONE_ATTEMPT, "retry", "reflexion")
@@ -55,6 +57,10 @@ class Arm:
     def models(self) -> list[Model]:
         return [self.given[option] for option in self.labels]
 
+    @property
+    def has_own_actor(self) -> bool:
+        return not isinstance(self.given.get("actor", ""), str)
+
     def label_of(self, model: Model) -> str:
         return next(label for name, label in self.labels.items() if self.given[name] is model)
 
@@ -62,7 +68,7 @@ class Arm:
         """`usage` at this arm's --price, so that a price given later applies to stored runs."""
         # With --escalate the usage mixes two models, and one price cannot cover both.
         is_mixed = "escalate" in self.given and usage.cost is not None
-        price = None if is_mixed else self.price
+        price = None if is_mixed or usage.uncounted else self.price
         return replace(usage, cost=price.cost(usage)) if price else usage
 
 
@@ -191,7 +197,8 @@ def _models(given: Mapping[str, Any], built: dict[object, Model]) -> dict[str, M
     for option, model in chosen.items():
         # A label fully describes a model that we built, but not a script or a user's object.
         is_ours = profile_of(model).backend in ("server", "local")
-        models[option] = built.setdefault(_label(model) if is_ours else id(model), model)
+        own = model.chat if isinstance(model, LangChainModel) else model
+        models[option] = built.setdefault(_label(model) if is_ours else id(own), model)
     return models
 
 
@@ -199,6 +206,8 @@ def _label(model: Model) -> str:
     """Identifies a model. Stored runs are keyed by a hash of this text, so it must not change."""
     url = identifying_url(model)
     extra = getattr(model, "extra_body", None) or None
+    if isinstance(model, LangChainModel):
+        extra = KEYS.of(model.chat)
     return json.dumps([model_name(model), url, extra], sort_keys=True, default=str)
 
 

@@ -32,7 +32,7 @@ def rows(experiment: ExperimentState) -> Iterator[dict[str, object]]:
         row["status"] = outcome.status if outcome else "unfinished"
         if outcome:
             usage = arm.priced(outcome.points[-1].usage)
-            row |= {"calls": usage.calls, "tokens": usage.tokens, "cost": usage.cost}
+            row |= {measure: usage.total(measure) for measure in ("calls", "tokens", "cost")}
             row |= {"edited": outcome.edited, "error": outcome.error or None}
         if outcome and not outcome.error:
             row |= {"solved": outcome.solved, "trials": len(outcome.points)}

@@ -54,7 +54,7 @@ def findings(experiment: ExperimentState) -> Findings:
         "seed": design.seed,
         "status": experiment.status,
         "reason": experiment.reason,
-        "spent": {measure: getattr(experiment.spent, measure) for measure in MEASURES},
+        "spent": {measure: experiment.spent.total(measure) for measure in MEASURES},
         "notes": caveats(experiment),
     }
 
@@ -73,7 +73,7 @@ def _solved(scored: _Scored, is_solved: Callable[[Sequence[TrialScore]], bool]) 
 
 def _spent(arm: Arm, points: Sequence[TrialScore]) -> Findings:
     usage = arm.priced(sum((point.usage for point in points), Usage()))
-    return {measure: getattr(usage, measure) for measure in MEASURES}
+    return {measure: usage.total(measure) for measure in MEASURES}
 
 
 def _by_trial(arm: Arm, scored: _Scored) -> list[Findings]:
@@ -103,11 +103,11 @@ def _by_spending(arm: Arm, scored: _Scored, measure: str, limits: list[float]) -
 def _limits(arms: Sequence[Arm], scored: Sequence[_Scored], measure: str) -> list[float]:
     """The spending limits to report, for all arms: evenly spaced up to the costliest run."""
     amounts = {
-        getattr(arm.priced(outcome.points[-1].usage), measure)
+        arm.priced(outcome.points[-1].usage).total(measure)
         for arm, outcomes in zip(arms, scored, strict=True)
         for outcome in outcomes.values()
     }
-    if None in amounts or not (most := max(amounts, default=0)):
+    if None in amounts or not (most := max(filter(None, amounts), default=0)):
         return []
     steps = [most * step / _MOST_LIMITS for step in range(1, _MOST_LIMITS)]
     return sorted({*(steps if measure == "cost" else filter(None, map(round, steps))), most})

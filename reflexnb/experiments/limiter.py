@@ -51,6 +51,13 @@ class CallLimiter:
         self.closed = self.closed or reason
         self._wake(len(self._waiting))
 
+    def require_budget(self) -> None:
+        """Halt unless a call may start. It is for an agent's own calls, which are not paced."""
+        if exceeded := self._exceeded_limit(0.0):
+            self._close_at(exceeded)
+        if self.closed:
+            raise Halt("interrupt", self.closed)
+
     async def through(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
         """Send the call when there is room for it, and again after each rate limit."""
         asked_at, refused_at = time.monotonic(), set[int]()
@@ -82,7 +89,7 @@ class CallLimiter:
             likely = call.cost_with(self._longest_reply or 0) if self.budget.max_cost else 0.0
             exceeded = self._exceeded_limit(likely)
             if exceeded and not self.in_flight:
-                self.close(f"{exceeded} is used up. Raise it to carry on from here.")
+                self._close_at(exceeded)
             elif must_queue or exceeded or not self._has_room():
                 await self._wait(first=is_next)
                 must_queue, is_next = False, True
@@ -91,6 +98,9 @@ class CallLimiter:
                 self._reserved += likely
                 return likely
         raise Halt("interrupt", self.closed)
+
+    def _close_at(self, limit: str) -> None:
+        self.close(f"{limit} is used up. Raise it to carry on from here.")
 
     def _has_room(self) -> bool:
         # Until a reply has shown what one costs, --max-cost allows one call at a time.

@@ -87,7 +87,10 @@ def _overview(arms: Mapping[str, Findings]) -> tuple[tuple[str, ...], ...]:
             label(name, arm),
             f"{arm['solved']:,} of {arm['solved'] + arm['unsolved']:,}",
             *_rate_and_interval(arm),
-            *(f"{arm[column]:,}" for column in (*extra_columns, "calls", "tokens")),
+            *(
+                "unknown" if arm[column] is None else f"{arm[column]:,}"
+                for column in (*extra_columns, "calls", "tokens")
+            ),
             "unknown" if arm["cost"] is None else dollars(arm["cost"]),
         )
         for name, arm in arms.items()

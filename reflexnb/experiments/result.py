@@ -78,6 +78,8 @@ class Experiment:
         if by not in known:
             hint = did_you_mean(str(by), known)
             raise OptionError(f"A chart is by {', '.join(known)}, and not by {by!r}.{hint}")
+        if by != "trial" and any(arm["calls"] is None for arm in arms.values()):
+            raise OptionError("Your actor reports no calls, so the only chart is by trial.")
         if by == "cost" and not all(arm["cost"] is not None for arm in arms.values()):
             raise OptionError(
                 'A price is unknown. Use chart("tokens"), or run the experiment again with '

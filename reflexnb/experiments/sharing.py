@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from reflexnb.core import events as e
 from reflexnb.core.protocols import Model
-from reflexnb.core.records import Progress, Reply, Request, Role
+from reflexnb.core.records import Progress, Reply, Request, Role, Usage
 from reflexnb.experiments.arms import Arm
 from reflexnb.experiments.ledger import Ledger
 from reflexnb.experiments.limiter import CallLimiter
@@ -69,6 +69,13 @@ class SharingDispatcher(Dispatcher):
         limiter, waited, self._waited = self._shared.limiter, self._waited, 0.0
         if waited and limiter.concurrency > 1 and not limiter.closed:
             await asyncio.sleep(min(waited / 10, _LONGEST_YIELD_SECONDS))
+
+    def allow_agent_call(self) -> None:
+        self._shared.limiter.require_budget()
+
+    def count_agent_call(self, usage: Usage) -> None:
+        self._shared.limiter.spent += usage
+        self._shared.ledger.pay(self._run, usage)
 
     async def _pay_for(self, call: Call, request: Request) -> Reply:
         shared, began = self._shared, time.monotonic()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from reflexnb.core.log import Log
-from reflexnb.core.records import Usage
+from reflexnb.core.records import UNCOUNTED, Usage
 from reflexnb.experiments.design import Design, RunIndex
 from reflexnb.experiments.drafts import Draft
 from reflexnb.experiments.limiter import CallLimiter
@@ -38,6 +38,9 @@ class ExperimentState:
 
     @property
     def spent(self) -> Usage:
+        has_own_actor = any(arm.has_own_actor for arm in self.design.arms)
+        if has_own_actor and any(x.points[-1].usage.uncounted for x in self.outcomes.values()):
+            return self.limiter.spent + UNCOUNTED
         return self.limiter.spent
 
     @property

@@ -87,7 +87,8 @@ def run_to_replay(runs: Iterable[Stored], memory: Memory | None) -> Stored | Non
         state = stored.state
         if (state.start.fork_trial and state.status != "solved") or _is_abandoned_edit(stored):
             continue  # An unsolved side branch must not replace the cell's solution.
-        if not state.usage.calls and not any(isinstance(x, e.EDITS) for x in stored.events):
+        may_have_paid = state.usage.calls or state.usage.uncounted
+        if not may_have_paid and not any(isinstance(x, e.EDITS) for x in stored.events):
             continue  # Nothing was paid for or typed.
         if memory is None or texts(memory) == texts(state.to_memory()):
             return stored

@@ -193,7 +193,7 @@ class _UnlessNothingCanRun:
 def _may_be_analysis(options: Options) -> bool:
     """An actor of the person's, or one with tools, answers in its own way."""
     is_built_in = options.actor in (None, "code", "cot", "tot")
-    return is_built_in and not options.tools and options.docs is None
+    return is_built_in and not options.has_tools and options.docs is None
 
 
 def _as_a_cell(reading: Reading, request: TaskRequest, wants_figure: bool) -> Reading:

@@ -20,7 +20,7 @@ from reflexnb.core.records import Task, Variable
 from reflexnb.core.secrets import Secrets
 from reflexnb.evaluators import command, edits
 from reflexnb.journal import file_changes
-from reflexnb.kinds.parts.actors import chosen_actor, own_actor
+from reflexnb.kinds.parts.actors import chosen_actor
 from reflexnb.kinds.parts.earlier_edit import Start, start_of
 from reflexnb.kinds.parts.evaluators import Evaluators, describe_sandbox, text_evaluators
 from reflexnb.kinds.parts.kind import Delivery, Kind
@@ -105,10 +105,12 @@ class FileEdit(Kind):
             session.ask("actor"), replies, first_output, session.options.actor == "cot"
         )
         try:
-            actor = chosen_actor(session, usual, replies.read, replies.read_given)
+            # AnswerAsDiff reads the answers of the person's own actor.
+            read = None if session.options.has_own_actor else replies.read
+            actor = chosen_actor(session, usual, read, replies.read_given)
         except NoCode as problem:
             raise OptionError(f"--start-from: {problem}") from None
-        return AnswerAsDiff(actor, replies) if own_actor(session) else actor
+        return AnswerAsDiff(actor, replies) if session.options.has_own_actor else actor
 
     def evaluators(self, session: Session) -> Evaluators:
         options, edit = session.options, edits.SoundEdit(self.files, session.log.secrets)

@@ -48,7 +48,7 @@ class Question(Kind):
     def _if_words_cannot_do_it(self, session: Session) -> Verdict | None:
         """The verdict on "Fix median in stats.py", which no answer in words carries out."""
         options, text = session.options, self.reading.task.text
-        can_act = options.tools or options.actor not in (None, "cot", "tot")
+        can_act = options.has_tools or options.actor not in (None, "cot", "tot")
         if can_act or options.expect or options.evaluator or not intent.asks_for_change(text):
             return None
         first_line, _, rest = text.partition("\n")

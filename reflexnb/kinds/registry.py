@@ -11,13 +11,15 @@ from reflexnb.kinds.python import PythonCode
 from reflexnb.kinds.question import Question
 from reflexnb.kinds.repair import CellRepair
 from reflexnb.kinds.rust import RustCode
+from reflexnb.kinds.structured import Structured
 from reflexnb.kinds.update import Update
 from reflexnb.kinds.world import World
 from reflexnb.reading.limits import refuse_long_cell
 from reflexnb.reading.request import TaskRequest
 
 KINDS: tuple[type[Kind], ...] = (
-    Update,  # It comes first, so that it can refuse the options of other kinds.
+    Structured,  # These two come first, so that they can refuse the options of other kinds.
+    Update,
     CellRepair,
     FileEdit,
     PromptRevision,

@@ -42,8 +42,8 @@ class World(Kind):
             )
         if own := own_actor(session):
             return own
-        if options.tools or session.documents:
-            raise OptionError("--env cannot be combined with --tools or --docs. Choose one.")
+        if options.has_tools or session.documents:
+            raise OptionError("--env cannot be combined with --tools, --mcp or --docs. Choose one.")
         world = _open_world(session)
         toolbox = world_toolbox(world, session.on_caller)
         session.worlds.append(WorldReplay(toolbox, session.log.secrets))

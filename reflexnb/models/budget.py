@@ -17,7 +17,8 @@ class Budget:
         spent = log.state.usage
         if self.max_calls is not None and spent.calls >= self.max_calls:
             raise _used_up("--max-calls", self.max_calls)
-        if self.max_cost is not None and (spent.cost or 0) + likely_cost >= self.max_cost:
+        known_cost = sum(each.cost or 0 for each in log.state.usage_by_role.values())
+        if self.max_cost is not None and known_cost + likely_cost >= self.max_cost:
             raise _used_up("--max-cost", self.max_cost)
         if self.seconds_left(log) == 0:
             raise self.out_of_time()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reflexnb.core.errors import ModelError, ReflexionError
 from reflexnb.core.protocols import Model, model_name
-from reflexnb.core.records import Progress, Reply, Request
+from reflexnb.core.records import Progress, Reply, Request, Usage
 from reflexnb.models.reply_size import LimitedProgress, ReplySize
 from reflexnb.models.retries import RateLimited
 
@@ -35,6 +35,12 @@ class Dispatcher:
 
     async def yield_to_other_runs(self) -> None:
         """Let other runs send their requests before this one starts CPU work on its reply."""
+
+    def allow_agent_call(self) -> None:
+        """Raise if a person's own agent must make no further call."""
+
+    def count_agent_call(self, usage: Usage) -> None:
+        """Count a call that a person's own agent made by itself."""
 
 
 async def complete(model: Model, request: Request) -> Reply:

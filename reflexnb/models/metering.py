@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from reflexnb.core import events as e
@@ -106,9 +105,8 @@ class Meter:
         return replace(request, role=self.role, progress=progress, **self._settings)
 
     async def _call(self, request: Request, progress: LoggedProgress) -> Reply:
-        name, last = model_name(self.model), self.log.state.last_request(self.role)
-        pairs = zip(last.messages if last else (), request.messages, strict=False)
-        repeats = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        name = model_name(self.model)
+        repeats = self.log.state.repeated_messages(self.role, request.messages)
         asked = e.ModelAsked(
             role=self.role,
             model=name,

@@ -76,7 +76,7 @@ class Dashboard:
         if self._text:
             self._text.close()
         result, shell = self._result, self._shell
-        if result.usage.calls or not self._runner.error:
+        if result.usage.calls or result.usage.uncounted or not self._runner.error:
             self._output.replace(result._repr_mimebundle_())
             if self._kernel:
                 display(saved_grid(self._runner.experiment, below_report=True), raw=True)
@@ -158,4 +158,5 @@ def _show_charts(result: Experiment) -> None:
     if any(arm["by_trial"] for arm in arms):
         has_prices = all(arm["cost"] for arm in arms)
         spending = "cost" if has_prices else "tokens" if result.usage.tokens else "calls"
-        display(result.chart(), result.chart(spending))
+        is_counted = all(arm["calls"] is not None for arm in arms)
+        display(*map(result.chart, ("trial", spending) if is_counted else ("trial",)))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
+from reflexnb.core import libraries
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.examples import Examples
 from reflexnb.core.memory import DEFAULT_SIZE, Memory
@@ -89,6 +90,23 @@ def is_world(value: object) -> bool:
     return not isinstance(value, type) and all(map(callable, methods))
 
 
+def _is_model(value: object) -> bool:
+    is_ours = isinstance(value, str | Model) and not isinstance(value, type)
+    return is_ours or libraries.is_chat_model(value)
+
+
+def _is_actor(value: object) -> bool:
+    if isinstance(value, str):
+        return value in ("direct", "code", "cot", "react", "tot")
+    if libraries.is_a(value, *libraries.AGENTS, libraries.UNCOMPILED_GRAPH):
+        return True
+    return isinstance(value, Actor) or (callable(value) and not isinstance(value, type))
+
+
+def _is_tool(value: object) -> bool:
+    return callable(value) or libraries.is_a(value, *libraries.TOOLS, *libraries.MCP_CLIENTS)
+
+
 def _is_name(value: Any) -> bool:
     return isinstance(value, str) and value.isidentifier()
 
@@ -99,9 +117,7 @@ _POSITIVE = ValueType("a number above 0", _positive)
 _TEXT = _such_that("text", lambda value: isinstance(value, str))
 _TEXTS = _such_that("some text", lambda value: isinstance(value, str) and value.strip(), True)
 _COMMAND = _such_that("a command line", lambda value: isinstance(value, str) and value.strip())
-_MODEL = _such_that(
-    "a model or its name", lambda v: isinstance(v, str | Model) and not isinstance(v, type)
-)
+_MODEL = _such_that("a model or its name", _is_model)
 _ANSWERS = ValueType("an answer", _answer, repeatable=True)
 _EVALUATOR = _such_that(
     "a function, an Evaluator, human or model",
@@ -111,16 +127,11 @@ _EVALUATOR = _such_that(
         else callable(v) or isinstance(v, Evaluator | Examples)
     ),
 )
-_ACTOR = _such_that(
-    "direct, code, cot, react, tot or an Actor",
-    lambda v: (
-        v in ("direct", "code", "cot", "react", "tot")
-        if isinstance(v, str)
-        else isinstance(v, Actor)
-    ),
-)
+_ACTOR = _such_that("direct, code, cot, react, tot, a function, an agent or an Actor", _is_actor)
 _REFLECTOR = _such_that("a Reflector", lambda value: isinstance(value, Reflector))
-_TOOLS = _such_that("functions", callable, repeatable=True)
+_TOOLS = _such_that("functions, other libraries' tools or MCP clients", _is_tool, repeatable=True)
+_SERVERS = replace(_TEXTS, wanted="a command line or a URL")
+_SCHEMA = _such_that("a Pydantic model", libraries.is_pydantic_model)
 _DOCS = _such_that("a folder, a dict, a list or a DataFrame", is_documents)
 _WORLD = _such_that("a world or its name", lambda v: isinstance(v, str) or is_world(v))
 _PROMPTS = _such_that("a dict of prompts by role", lambda value: isinstance(value, Mapping))
@@ -208,6 +219,8 @@ class Options:
     evaluator: Any = _per_task(
         None, JUDGING, "NAME", _EVALUATOR,
         "Your function or evaluator; human asks you; model asks a model, in place of a reward")
+    schema: Any = _per_task(
+        None, JUDGING, "NAME", _SCHEMA, "A Pydantic model of which the answer must be an instance")
     maximize: str | None = _per_task(
         None, JUDGING, "EXPR", _TEXT, "Use every trial to raise this number, and bind the best")
     minimize: str | None = _per_task(None, JUDGING, "EXPR", _TEXT, "The same, to lower it")
@@ -233,8 +246,10 @@ class Options:
         (), ACTING, "PATH", ValueType("a path", _path, True), "A file to change; repeatable")
     test: str | None = _per_task(
         None, ACTING, "COMMAND", _COMMAND, "A command that must pass before --edit writes")
-    tools: tuple[Callable[..., Any], ...] = _per_task(
-        (), ACTING, "A,B", _TOOLS, "Functions to call")
+    tools: tuple[Any, ...] = _per_task(
+        (), ACTING, "A,B", _TOOLS, "Functions to call, or other libraries' tools")
+    mcp: tuple[str, ...] = _per_task(
+        (), ACTING, "SERVER", _SERVERS, "An MCP server's command line or URL; repeatable")
     docs: Any = _per_task(None, ACTING, "NAME_OR_PATH", _DOCS, "Documents to search, or wikipedia")
     env: Any = _per_task(
         None, ACTING, "NAME", _WORLD, "A world to act in: household, shop or your own")
@@ -242,7 +257,8 @@ class Options:
         None, ACTING, "N", _whole(1), "Actions or looks in one trial", "30 actions, 10 looks",
         identifies=True)
     actor: Any = _per_task(
-        None, ACTING, "NAME", _ACTOR, "direct, code, cot, react, tot or your object", "by task")
+        None, ACTING, "NAME", _ACTOR, "direct, code, cot, react, tot, or your function or agent",
+        "by task")
     reflector: Any = _per_task(None, ACTING, "NAME", _REFLECTOR, "Your object", "ours")
     prompts: Mapping[str, Any] | None = _option(
         None, ACTING, "NAME", _PROMPTS, "Your instructions, templates and examples, by role",
@@ -288,6 +304,19 @@ class Options:
     price: Price | None = _option(
         None, MODELS, "IN,OUT", ValueType("two prices, as in 2,10", _price),
         "Dollars per million input and output tokens", "the published one")
+
+    @property
+    def has_tools(self) -> bool:
+        return bool(self.tools or self.mcp)
+
+    @property
+    def has_own_actor(self) -> bool:
+        return not isinstance(self.actor, str | None)
+
+    @property
+    def has_agent(self) -> bool:
+        """Whether the person's own actor is a function or another library's agent."""
+        return self.has_own_actor and not isinstance(self.actor, Actor)
 
     @property
     def goal(self) -> Literal["", "maximize", "minimize"]:

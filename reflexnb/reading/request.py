@@ -6,17 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from reflexnb.core import libraries
 from reflexnb.core.errors import OptionError, did_you_mean
 from reflexnb.core.events import RunStarted
 from reflexnb.core.memory import Memory
-from reflexnb.core.protocols import Model, model_name, object_name
+from reflexnb.core.protocols import Actor, Model, model_name, object_name
 from reflexnb.reading.missing_inputs import require_inputs_of
 from reflexnb.reading.options import OPTIONS, Options, checked
 from reflexnb.sandbox.jobs import BEFORE
 
 _NAME_A_VARIABLE = (
     "model", "reflector_model", "judge_model", "evaluator", "tools", "docs", "env", "actor",
-    "reflector", "prompts", "start_from", "memory", "escalate",
+    "reflector", "prompts", "start_from", "memory", "escalate", "schema",
 )  # fmt: skip
 _ALSO_PLAIN_TEXT = ("model", "reflector_model", "judge_model", "escalate", "docs", "env")
 _NOT_CARRIED_OVER = ("remember", "memory", "trials")
@@ -103,7 +104,8 @@ def with_objects(typed: Mapping[str, Any], variables: Mapping[str, Any]) -> dict
     given = dict(typed)
     for option, name in typed.items():
         if option == "tools":
-            given[option] = [_looked_up(option, each.strip(), variables) for each in name if each]
+            found = [_looked_up(option, each.strip(), variables) for each in name if each]
+            given[option] = [x for each in found for x in (each if type(each) is list else [each])]
         elif option == "memory" and str(name).isidentifier():
             given[option] = variables.get(name, Memory())
         elif option in _NAME_A_VARIABLE and isinstance(name, str):
@@ -117,6 +119,8 @@ def _looked_up(option: str, name: str, variables: Mapping[str, Any]) -> Any:
     is_word = option in _ALSO_PLAIN_TEXT or (
         takes(name) and not (option == "start_from" and name.isidentifier())
     )
+    if option == "actor" and is_word and not isinstance(value, Actor):
+        return name  # A function that happens to be called `code` does not replace --actor code.
     if name in variables and (takes(value) or not is_word):
         return name if isinstance(value, str) and is_word and option != "docs" else value
     if is_word:
@@ -126,8 +130,10 @@ def _looked_up(option: str, name: str, variables: Mapping[str, Any]) -> Any:
     raise OptionError(f"{flag}: `{name}` is not defined.{hint} It takes {wanted}.")
 
 
-def _label(value: object) -> str:
+def _label(value: Any) -> str:
     """The name to store for an object that was passed from Python."""
     if isinstance(value, str | os.PathLike):
         return str(value)
+    if libraries.is_a(value, *libraries.TOOLS):
+        return str(value.name)
     return model_name(value) if isinstance(value, Model) else object_name(value)

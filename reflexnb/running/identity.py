@@ -19,6 +19,7 @@ from reflexnb.core.examples import Examples
 from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.reading.describe import source_of
 from reflexnb.reading.options import OPTIONS
+from reflexnb.running.library_keys import is_installed, library_content, names_in
 from reflexnb.sandbox import arrays, databases, duckdb_copy
 from reflexnb.sandbox.names import free_names, parse
 from reflexnb.sandbox.namespaces import is_solution_module
@@ -84,6 +85,9 @@ class Keys:
             return duckdb_copy.save_relation(value)
         return databases.snapshot(value)[1][:2]
 
+    def library_content(self, value: object) -> object | None:
+        return library_content(value)
+
     def function_content(self, function: FunctionType) -> object:
         """A function's source and the variables that it reads, except those that it writes to."""
         source, reachable = source_of(function), dict(function.__globals__)
@@ -93,7 +97,7 @@ class Keys:
         tree, code = parse(source or "?"), function.__code__
         read = {*code.co_freevars, *(free_names(tree) if tree else code.co_names)}
         if code.co_name == "<lambda>":  # Its source is the whole statement that it stands in.
-            read &= _names_in(code)
+            read &= names_in(code)
         written = {
             name
             for found in _WRITTEN_TO.finditer(source or "")
@@ -137,6 +141,8 @@ class Keys:
 
     def content(self, value: Any) -> object:
         """What to digest in place of an object: constants, containers, or other objects."""
+        if (found := self.library_content(value)) is not None:
+            return found
         match value:
             case _ if databases.kind_of(value):
                 # Inputs are snapshotted earlier. A database that a tool uses is ignored.
@@ -166,17 +172,12 @@ class Keys:
             methods = {k: v for k, v in vars(value).items() if isinstance(v, FunctionType)}
             is_own = value.__module__ == "__main__" or is_solution_module(value.__module__)
             return value.__name__, methods if is_own else None
-        if value.__globals__.get("__spec__") and "-packages" in value.__code__.co_filename:
-            return value.__module__, value.__qualname__  # An installed function.
+        if is_installed(value):
+            return value.__module__, value.__qualname__
         return self.function_content(value)
 
 
 KEYS = Keys()
-
-
-def _names_in(code: CodeType) -> set[str]:
-    nested = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
-    return {*code.co_freevars, *code.co_names}.union(*nested)
 
 
 def _digest_of(pieces: Iterable[bytes]) -> bytes:

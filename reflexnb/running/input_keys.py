@@ -11,6 +11,7 @@ from typing import Any
 
 from reflexnb.core.errors import TaskError
 from reflexnb.core.records import Task
+from reflexnb.environments.mcp_commands import is_url, read_command
 from reflexnb.reading import prose
 from reflexnb.reading.describe import is_table
 from reflexnb.reading.files import files_in
@@ -36,6 +37,13 @@ def identifying_inputs(reading: Reading) -> dict[str, Any]:
     # A figure's own state changes each time that it is drawn, so only its picture counts.
     others = {name: value for name, value in reading.inputs.items() if name not in images}
     return {**others, **files, **images}
+
+
+def identifying_server(server: str) -> object:
+    """An MCP server counts by its address, or by its command and the scripts that that names."""
+    if is_url(server):
+        return server
+    return server, [_digest_of(path) for path in read_command(server).scripts]
 
 
 def inputs_of_released_run(

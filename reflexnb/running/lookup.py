@@ -20,7 +20,11 @@ from reflexnb.reading.options import OPTIONS
 from reflexnb.reading.request import TaskRequest
 from reflexnb.running.batch import BatchContext
 from reflexnb.running.identity import JUDGED_AGAIN, KEYS, Keys, by_name
-from reflexnb.running.input_keys import identifying_inputs, inputs_of_released_run
+from reflexnb.running.input_keys import (
+    identifying_inputs,
+    identifying_server,
+    inputs_of_released_run,
+)
 from reflexnb.running.released_keys import RELEASED_KEYS
 
 _RUN_AS_CODE = ("tools", "actor", "reflector", "start_from")
@@ -44,6 +48,8 @@ class RunLookup:
         if session.documents and "docs" in self._options:
             self._options["docs"] = session.documents.identity
             self._released_docs["docs"] = session.documents.released_identity
+        if "mcp" in self._options:
+            self._options["mcp"] = list(map(identifying_server, request.options.mcp))
         self._reading, self._inputs = session.reading, identifying_inputs(session.reading)
         self.store = batch.store if batch else Store()
         digests = (batch.key, batch.key) if batch else self._digests()

@@ -9,6 +9,8 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from reflexnb.running.callers_loop import CALLERS_LOOP, CallersLoop
+
 T = TypeVar("T")
 
 Tick = Callable[[], None] | None
@@ -22,7 +24,7 @@ async def call_directly(function: Callable[[], Any]) -> Any:
 
 
 class LoopThread:
-    """A thread with an event loop of its own. The caller's event loop is never touched."""
+    """A thread with an event loop of its own, so that the caller may have one running."""
 
     def __init__(self) -> None:
         self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
@@ -74,6 +76,8 @@ class LoopThread:
 
         # The copied context tells ipykernel which cell the thread's output belongs to.
         context = contextvars.copy_context()
+        self._callers_loop = CallersLoop(wake=lambda: self.on_caller(int))
+        context.run(CALLERS_LOOP.set, self._callers_loop)
         thread = threading.Thread(target=context.run, args=(drive,), name="reflexnb", daemon=True)
         try:
             thread.start()
@@ -96,8 +100,12 @@ class LoopThread:
             pass
 
     def _serve_one(self, tick: Tick) -> bool:
+        patience = _TICK_SECONDS if tick else _IDLE_SECONDS
+        if self._callers_loop.has_work:
+            self._callers_loop.turn()
+            patience = 0
         try:
-            call = self._calls.get(timeout=_TICK_SECONDS if tick else _IDLE_SECONDS)
+            call = self._calls.get(timeout=patience)
         except queue.Empty:
             if tick:
                 tick()

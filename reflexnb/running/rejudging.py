@@ -30,7 +30,7 @@ class Rejudge:
     def notice(self) -> str:
         """A note on which results are replayed without being checked again, or "" if none is."""
         options = self._session.options
-        called_tools = options.tools and any(
+        called_tools = options.has_tools and any(
             trial.trajectory and trial.trajectory.steps for trial in self._stored.trials
         )
         parts = ["the tools' results"] if called_tools else []

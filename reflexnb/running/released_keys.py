@@ -9,14 +9,21 @@ import itertools
 from types import CodeType, FunctionType
 from typing import Any
 
+from reflexnb.core import libraries
 from reflexnb.reading.describe import source_of
-from reflexnb.running.identity import Keys
+from reflexnb.running.identity import KEYS, Keys
 from reflexnb.sandbox import databases, duckdb_copy
 
 _ADDING = ("append", "add", "extend", "update", "write", "pop")
 
 
 class _ReleasedKeys(Keys):
+    def library_content(self, value: object) -> object | None:
+        """That release could use none of these, and looking inside one can take minutes."""
+        if libraries.is_a(value, *libraries.AGENTS, *libraries.TOOLS, *libraries.MCP_CLIENTS):
+            return KEYS.of(value)
+        return None
+
     def table_content(self, table: Any) -> object:
         return str(table.dtypes), table.to_csv()
 

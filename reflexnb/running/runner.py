@@ -13,7 +13,7 @@ from reflexnb.core.log import Log
 from reflexnb.core.loop import Loop, Roles
 from reflexnb.core.memory import Memory, new_id
 from reflexnb.core.own_prompts import own_prompts
-from reflexnb.core.protocols import Model, model_name
+from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.core.records import Plan, Reflection
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.steering import Halt, Steering
@@ -40,10 +40,13 @@ from reflexnb.reflectors.own import OwnReflector
 from reflexnb.reflectors.verbal import VerbalReflector
 from reflexnb.running import undo
 from reflexnb.running.batch import BatchContext
+from reflexnb.running.callers_loop import with_callers_loop
 from reflexnb.running.continuation import Continuation, catch_up, trials_allowed
 from reflexnb.running.earlier_code import starting_from
 from reflexnb.running.lookup import RunLookup
 from reflexnb.running.loop_thread import LoopThread, Tick
+from reflexnb.running.own_objects import OwnObjects
+from reflexnb.running.trace_export import trace_if_asked
 from reflexnb.views import summary
 
 
@@ -64,6 +67,8 @@ class Runner:
         self.request, self.options, self.continuation = request, request.options, continuation
         self.log = Log((batch and batch.secrets) or Secrets(os.environ, request.variables))
         self.log.secrets.learn_from(request.as_typed)
+        own_objects = OwnObjects(self.options)
+        own_objects.teach(self.log.secrets)
         self.memory = Memory() if self.options.memory is None else self.options.memory
         self.steering = Steering(
             self.log,
@@ -84,7 +89,8 @@ class Runner:
             models=choose_models(request),
             own_prompts=own_prompts(self.kind.prompts(self.options)),
             steering=self.steering,
-            on_caller=on_caller,
+            on_caller=with_callers_loop(on_caller) if own_objects.need_callers_loop else on_caller,
+            on_callers_thread=on_caller,
             before_call=self._agree_to_download,
             dispatcher=batch.dispatcher if batch else Dispatcher(),
             sandboxes=batch.sandboxes if batch else None,
@@ -133,6 +139,7 @@ class Runner:
 
     async def run(self) -> None:
         """Run to the end. A ReflexionError is not raised, but left in `self.error`."""
+        trace_if_asked(self.log)
         self._begin()
         self._keep_drafts()
         ending = e.RunEnded(status="stopped", cause="interrupt", reason="It was interrupted.")
@@ -153,16 +160,22 @@ class Runner:
             self.recorder.close()
             if self._newer_memory and self.log.state.replayed:
                 self.steering.editor.load(*self._newer_memory)
+            await self.session.servers.aclose()
 
     def _plan(self, trials: int) -> Plan:
         options, models = self.options, self.session.models
         sandbox, cautions = (
             describe_sandbox(options) if self.evaluators.checks else self.evaluators.sandbox
         )
+        model, reason = model_name(models.usual["actor"]), models.reason
+        if options.has_agent:
+            model = str(self.request.stored_options()["actor"])
+            reflector = options.reflector and object_name(options.reflector)
+            reason = f"your agent; {reflector or model_name(models.usual['reflector'])} reflects"
         return Plan(
             task=self.reading.task,
-            model=model_name(models.usual["actor"]),
-            model_reason=models.reason,
+            model=model,
+            model_reason=reason,
             trials=trials,
             judge=" and ".join(self.evaluators.by_name),
             strategy=options.strategy,

@@ -85,7 +85,7 @@ class TextProgress(WaitsOnly):
             case e.TextStreamed(text=text):
                 self._streamed = True
                 self._write(inert(text))
-            case e.ModelReplied(reply=reply) if not self._streamed:
+            case e.ModelReplied(reply=reply) if event.by_agent or not self._streamed:
                 self.say(*filter(None, [reply.text, *map(str, reply.calls)]))
             case e.Judged(verdict=verdict) | e.HiddenJudged(verdict=verdict):
                 word = "passed" if verdict.passed else "failed"

@@ -64,7 +64,7 @@ def how_solved(state: RunState) -> str:
     plan, usage = state.plan, state.usage
     checks = len(plan.task.checks) + plan.hidden_checks
     judges = plan.judge.replace("your checks", f"your {count(checks, 'check')}")
-    cost = f"{count(usage.calls, 'call')} · {dollars(usage.cost)}"
+    cost = f"{_counted(usage.calls, 'call', usage)} · {dollars(usage.cost)}"
     cost = f"When recorded: {cost}" if state.replayed else cost
     return f"judged by {judges} · {cost}" if state.checked else cost
 
@@ -99,7 +99,14 @@ def dollars(cost: float | None) -> str:
 
 
 def spent(usage: Usage) -> str:
-    return f"{count(usage.calls, 'call')} · {count(usage.tokens, 'token')} · {dollars(usage.cost)}"
+    calls, tokens = _counted(usage.calls, "call", usage), _counted(usage.tokens, "token", usage)
+    return f"{calls} · {tokens} · {dollars(usage.cost)}"
+
+
+def _counted(number: int, noun: str, usage: Usage) -> str:
+    if not usage.uncounted:
+        return count(number, noun)
+    return f"{count(number, noun)} + unknown" if number else f"{noun}s unknown"
 
 
 def spent_in_all(state: RunState) -> str:

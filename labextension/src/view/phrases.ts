@@ -29,7 +29,11 @@ function usageFacts(calls: Usage[]): [calls: string, tokens: string, price: stri
   const asked = sum((usage) => usage.calls);
   const dollars = cost ? `$${fixed(cost, cost >= 1 ? 2 : 4)}` : "$0";
   const price = isNaN(cost) ? "price unknown" : dollars;
-  return [count(asked, "call"), count(tokens, "token"), price];
+  const counted = (number: number, noun: string) => {
+    if (!calls.some((usage) => usage.uncounted)) return count(number, noun);
+    return number ? `${count(number, noun)} + unknown` : `${noun}s unknown`;
+  };
+  return [counted(asked, "call"), counted(tokens, "token"), price];
 }
 
 export function title({ task }: Plan): string {

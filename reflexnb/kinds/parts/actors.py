@@ -1,20 +1,28 @@
-"""Applies the options that change any kind's actor: --actor, --tools, --docs and --start-from."""
+"""Applies the options that change any kind's actor: --actor, its tools, and --start-from."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 
+from reflexnb.actors.agents.actor import AgentActor
+from reflexnb.actors.agents.function import require_task_and_memory
 from reflexnb.actors.code import CodeActor, ReadCode
 from reflexnb.actors.own import OwnActor, StartingFrom
 from reflexnb.actors.react import ReactActor
 from reflexnb.actors.thoughts import ThoughtActor
+from reflexnb.core import libraries
 from reflexnb.core.errors import OptionError
 from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Trajectory
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.tools import Toolbox
-from reflexnb.environments.functions import as_tool, function_tools
+from reflexnb.environments.functions import as_tool
+from reflexnb.environments.library_tools import own_tools
+from reflexnb.environments.mcp_servers import McpServer
 from reflexnb.kinds.parts.looks import ask_for_code
+from reflexnb.kinds.parts.mcp_tools import WithMcpTools
 from reflexnb.kinds.parts.searching import search_in
 from reflexnb.kinds.parts.session import Session
+from reflexnb.models.agent_meter import AgentMeter
 from reflexnb.reading.describe import source_of
 
 MAX_STEPS = 30
@@ -44,7 +52,7 @@ def chosen_actor(
 
     `prepare_start` turns what --start-from gave into an attempt.
     """
-    actor = own_actor(session) or _built_in_actor(session, usual, read_code)
+    actor = own_actor(session, read_code) or _built_in_actor(session, usual, read_code)
     if (start := session.options.start_from) is None:
         return actor
     source = start if isinstance(start, str) else source_of(start)
@@ -54,14 +62,30 @@ def chosen_actor(
     return StartingFrom(attempt, "what --start-from gave", actor, session.log)
 
 
-def own_actor(session: Session) -> Actor | None:
-    """The person's own Actor, if --actor names one."""
-    options = session.options
-    if not options.actor or isinstance(options.actor, str):
+def own_actor(session: Session, read_code: ReadCode | None = None) -> Actor | None:
+    """The person's own function, agent or Actor, if --actor names one."""
+    options, log = session.options, session.log
+    if not options.has_own_actor:
         return None
-    if options.tools or session.documents:
-        raise OptionError("Your own actor brings its own tools. Remove --tools and --docs.")
-    return OwnActor(options.actor, session.on_caller)
+    if options.has_tools or session.documents:
+        raise OptionError("Your own actor brings its own tools. Remove --tools, --mcp and --docs.")
+    meter = AgentMeter(
+        log=log, budget=session.budget, price=options.price, dispatcher=session.dispatcher
+    )
+    if not options.has_agent:
+        return OwnActor(options.actor, session.on_caller, log, meter)
+    if libraries.is_a(options.actor, libraries.UNCOMPILED_GRAPH):
+        raise OptionError("--actor: this graph is not compiled. Give what its compile() returns.")
+    if not libraries.is_a(options.actor, *libraries.AGENTS):
+        require_task_and_memory(options.actor)
+    return AgentActor(
+        agent=options.actor,
+        log=log,
+        meter=meter,
+        on_caller=session.on_caller,
+        max_steps=options.max_steps,
+        read_code=read_code,
+    )
 
 
 def react_actor(
@@ -70,7 +94,7 @@ def react_actor(
     usual_steps: int,
     read_code: ReadCode | None = None,
     in_world: bool = False,
-) -> Actor:
+) -> ReactActor:
     if session.options.actor not in (None, "react"):
         raise OptionError(_REACT_NEEDS_TOOLS)
     return ReactActor(
@@ -88,10 +112,11 @@ def _built_in_actor(session: Session, usual: Actor, read_code: ReadCode | None) 
     options = session.options
     if options.env is not None:
         raise OptionError("--env is for a goal in a world, and this task is not one. Remove it.")
-    if options.tools or session.documents:
+    if options.has_tools or session.documents:
         as_published = STRATEGIES[options.strategy].as_published
         steps = _PUBLISHED_STEPS_FOR_QUESTIONS if as_published else MAX_STEPS
-        return react_actor(session, _toolbox(session), steps, read_code)
+        actor = react_actor(session, _toolbox(session), steps, read_code)
+        return WithMcpTools(actor, servers) if (servers := _mcp_servers(session)) else actor
     if options.actor == "react":
         raise OptionError(_REACT_NEEDS_TOOLS)
     if options.actor != "tot":
@@ -105,15 +130,27 @@ def _built_in_actor(session: Session, usual: Actor, read_code: ReadCode | None) 
     )
 
 
+def _mcp_servers(session: Session) -> list[McpServer]:
+    sources = (*filter(_is_mcp_client, session.options.tools), *session.options.mcp)
+    servers = [McpServer(each, session.on_caller) for each in sources]
+    for server in servers:
+        session.servers.push_async_callback(server.close)
+    return servers
+
+
+def _is_mcp_client(tool: object) -> bool:
+    return libraries.is_a(tool, *libraries.MCP_CLIENTS)
+
+
 def _toolbox(session: Session) -> Toolbox:
-    tools = function_tools(session.options.tools, session.on_caller)
+    tools = own_tools(filterfalse(_is_mcp_client, session.options.tools), session.on_caller)
     if not session.documents:
         return Toolbox(tools=tools)
     index = search_in(session.documents, session.log, session.closing)
     for name, method in (("Search", index.search), ("Lookup", index.lookup)):
         if name.lower() in map(str.lower, tools):
             raise OptionError(f"--docs brings a tool called {name}. Rename your own function.")
-        tools[name] = as_tool(name, method, session.on_caller, repeatable=True)
+        tools[name] = as_tool(name, method, session.on_callers_thread, repeatable=True)
 
     async def reset() -> str:
         index.reset()

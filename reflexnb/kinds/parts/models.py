@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from reflexnb.core.errors import OptionError, did_you_mean
-from reflexnb.core.protocols import Actor, Model, model_name
+from reflexnb.core.libraries import is_chat_model
+from reflexnb.core.protocols import Model, model_name
 from reflexnb.core.records import Role, Usage
 from reflexnb.core.strategies import STRATEGIES
 from reflexnb.core.stuck import AvailableRemedies
 from reflexnb.models import choice
+from reflexnb.models.langchain import LangChainModel
 from reflexnb.models.prices import cost_on
 from reflexnb.models.profile import Profile, profile_of
 from reflexnb.models.providers import find_provider
@@ -43,6 +45,8 @@ def choose_models(request: TaskRequest) -> RoleModels:
     misplaced_url = not url_takers and "base_url" in request.typed
 
     def build(each: str | Model) -> Model:
+        if is_chat_model(each):
+            return LangChainModel(each)
         if not isinstance(each, str):
             return each
         model_variables = [
@@ -70,13 +74,13 @@ def choose_models(request: TaskRequest) -> RoleModels:
         stronger |= {} if options.reflector_model else {"reflector": stronger["actor"]}
     _check(options, [*models.values(), *stronger.values()])
     profile = profile_of(acting)
-    is_small = profile.reflects_poorly and not isinstance(options.actor, Actor)
+    is_small = profile.reflects_poorly and not options.has_own_actor
     return RoleModels(
         usual=models,
         stronger=stronger,
         reason="replies written in advance" if profile.backend == "script" else reason,
         remedies=AvailableRemedies(
-            temperature=None if isinstance(options.actor, Actor) else _hotter(profile, options),
+            temperature=None if options.has_own_actor else _hotter(profile, options),
             stronger_model=model_name(stronger["actor"]) if stronger else "",
             copies_its_code=profile.copies_failed_code,
             is_small=is_small,
@@ -97,7 +101,7 @@ def _check(options: Options, models: list[Model]) -> None:
             f"--escalate does nothing under --strategy {options.strategy}, which never looks for "
             "signs of being stuck. Remove one of them."
         )
-    if options.escalate and isinstance(options.actor, Actor):
+    if options.escalate and options.has_own_actor:
         raise OptionError("--escalate cannot change the model inside your own actor. Remove it.")
     for model in models if options.max_cost else ():
         if cost_on(model, Usage(), options.price) is None:

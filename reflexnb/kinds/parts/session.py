@@ -1,7 +1,7 @@
 """What the roles of one run are built from: its request, models, log and open resources."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -40,12 +40,17 @@ class Session:
     own_prompts: Mapping[Role, OwnPrompt]
     steering: Steering
     on_caller: OnCaller
+    """For the person's functions. Their coroutines may be sent to the caller's event loop."""
+    on_callers_thread: OnCaller
+    """For our own functions, whose coroutines stay on the run's event loop."""
     before_call: Callable[[Model], Awaitable[None]]
     dispatcher: Dispatcher
     sandboxes: SharedSandboxes | None
     """The sandboxes that an experiment's runs share. A lone run starts its own."""
     closing: ExitStack = field(default_factory=ExitStack)
     """Register anything here that must be closed when the run ends."""
+    servers: AsyncExitStack = field(default_factory=AsyncExitStack)
+    """The same for MCP servers. They may take seconds to end, so the run's end is shown first."""
     worlds: list[WorldReplay] = field(default_factory=list)
     """Register the actor's world here, so that a replay takes its stored actions again."""
     commands: list[CommandEvaluator] = field(default_factory=list)

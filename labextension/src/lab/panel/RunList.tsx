@@ -78,7 +78,8 @@ function Facts({ text }: { text: string }) {
 /** One call with no known price must not hide what the rest cost. */
 function total(calls: Usage[]): string {
   const unpriced = calls.filter((usage) => usage.cost === null).length;
-  if (!unpriced || !calls.some((usage) => usage.cost)) return usageText(calls);
+  const isUncounted = calls.some((usage) => usage.uncounted);
+  if (!unpriced || isUncounted || !calls.some((usage) => usage.cost)) return usageText(calls);
   const known = usageText(calls.map((usage) => ({ ...usage, cost: usage.cost ?? 0 })));
   return joinFacts(known, `no price for ${count(unpriced, "call")}`);
 }
