@@ -81,8 +81,8 @@ class Trace:
         trials = self._log.state.trials
         if trials and not self._trial:
             trial = trials[-1]
-            about = {"reflexnb.trial": trial.number, "reflexnb.memory.entries": len(trial.memory)}
-            self._trial = self._start(f"trial {trial.number}", self._run, about)
+            counts = {"reflexnb.trial": trial.number, "reflexnb.memory.entries": len(trial.memory)}
+            self._trial = self._start(f"trial {trial.number}", self._run, counts)
             self._add_content(self._trial, {"reflexnb.memory": [x.text for x in trial.memory]})
         role = "evaluator" if role == "judge" else role
         if role not in self._roles:

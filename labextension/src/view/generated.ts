@@ -225,6 +225,7 @@ export const Usage = v.object({
   cache_read_tokens: integer,
   cache_write_tokens: integer,
   cost: v.optional(v.nullable(v.number()), 0.0),
+  uncounted: flag,
 });
 export type Usage = v.InferOutput<typeof Usage>;
 
@@ -236,7 +237,7 @@ export const Trial = v.object({
   trajectory: v.optional(v.nullable(Trajectory), null),
   verdict: v.optional(v.nullable(Verdict), null),
   reflection: v.optional(v.nullable(Reflection), null),
-  usage: v.optional(Usage, {"calls": 0, "input_tokens": 0, "output_tokens": 0, "cache_read_tokens": 0, "cache_write_tokens": 0, "cost": 0.0}),
+  usage: v.optional(Usage, {"calls": 0, "input_tokens": 0, "output_tokens": 0, "cache_read_tokens": 0, "cache_write_tokens": 0, "cost": 0.0, "uncounted": false}),
 });
 export type Trial = v.InferOutput<typeof Trial>;
 
@@ -314,7 +315,7 @@ export type CallRetried = v.InferOutput<typeof CallRetried>;
 export const Reply = v.object({
   text: text,
   stop: v.optional(v.picklist(["end", "length", "refusal"]), "end"),
-  usage: v.optional(Usage, {"calls": 0, "input_tokens": 0, "output_tokens": 0, "cache_read_tokens": 0, "cache_write_tokens": 0, "cost": null}),
+  usage: v.optional(Usage, {"calls": 0, "input_tokens": 0, "output_tokens": 0, "cache_read_tokens": 0, "cache_write_tokens": 0, "cost": null, "uncounted": false}),
   calls: v.optional(v.array(ToolCall), []),
   native: text,
 });
@@ -325,6 +326,7 @@ export const ModelReplied = v.object({
   at: decimal,
   role: Role,
   reply: Reply,
+  by_agent: flag,
 });
 export type ModelReplied = v.InferOutput<typeof ModelReplied>;
 

@@ -65,7 +65,7 @@ class _Yielded:
         self._name, self._report = name, report
         self._answer: object = None
 
-    def follow(self, generator: Generator[object, None, object]) -> object:
+    def follow(self, generator: Generator[object, Any, object]) -> object:
         with contextlib.closing(generator):
             while True:
                 try:
@@ -73,7 +73,7 @@ class _Yielded:
                 except StopIteration as end:
                     return self._answer if end.value is None else end.value
 
-    async def follow_async(self, generator: AsyncGenerator[object]) -> object:
+    async def follow_async(self, generator: AsyncGenerator[object, Any]) -> object:
         async with contextlib.aclosing(generator):
             async for item in generator:
                 self._take(item)

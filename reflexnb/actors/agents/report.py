@@ -40,7 +40,8 @@ def _from_any_thread(method: _Method[P]) -> _Method[P]:
         def run() -> None:
             if not report.is_closed:
                 try:
-                    done.set_result(method(report, *args, **kwargs))
+                    method(report, *args, **kwargs)
+                    done.set_result(None)
                 except Exception as error:
                     report.ending = error
                     done.set_exception(error)
