@@ -23,8 +23,10 @@ class LangChainModel:
             inner = inner.bound
         self.name = model_named_in(inner._get_ls_params())
         provider, _, model_id = self.name.partition(":")
+        known = inner.profile or {}
         self._profile = Profile(
-            context_tokens=(inner.profile or {}).get("max_input_tokens") or Profile.context_tokens,
+            context_tokens=known.get("max_input_tokens") or Profile.context_tokens,
+            vision=known.get("image_inputs", True),
             price=ListedPrice(provider, model_id) if model_id else None,
         )
 
@@ -35,9 +37,7 @@ class LangChainModel:
                     f"--{setting.replace('_', '-')} is not sent to a LangChain model. "
                     "Set it where you make the model."
                 )
-        messages = [("system", request.system)] if request.system else []
-        messages += [(message.role, message.content) for message in request.messages]
-        loop = asyncio.get_running_loop()
+        messages, loop = _messages(request), asyncio.get_running_loop()
 
         # LangChain's async clients stay tied to the first event loop that uses them, and each run
         # has a new loop. Its blocking clients have no such tie.
@@ -52,3 +52,16 @@ class LangChainModel:
         about = reply.response_metadata
         stop = _STOPS.get(about.get("finish_reason") or about.get("stop_reason"))
         return Reply(text=str(reply.text), stop=stop or "end", usage=usage_of(reply))
+
+
+def _messages(request: Request) -> list[dict[str, Any]]:
+    messages: list[dict[str, Any]] = [
+        {"role": message.role, "content": message.content} for message in request.messages
+    ]
+    if request.images:
+        task, blocks = messages[request.task_message], []
+        for image in request.images:
+            blocks.append({"type": "text", "text": image.label})
+            blocks.append({"type": "image", "base64": image.base64, "mime_type": image.media_type})
+        task["content"] = [*blocks, {"type": "text", "text": task["content"]}]
+    return [{"role": "system", "content": request.system}] * bool(request.system) + messages

@@ -142,6 +142,20 @@ def test_a_langchain_chat_model_in_a_variable_is_the_model(provider):
     assert (ask(0.2).replayed, ask(0.7).replayed) == (True, False)
 
 
+def test_an_image_reaches_a_langchain_model_and_an_agent_is_said_to_miss_it(provider):
+    from langchain_openai import ChatOpenAI
+    from PIL import Image
+
+    task = {"task": "What colour is {photo}?", "variables": {"photo": Image.new("RGB", (8, 8))}}
+    provider.script = ["Answer: black"]
+    llm = ChatOpenAI(model="gpt-4o", base_url=f"{provider.url}/v1")
+    assert reflexnb.solve(model=llm, expect="black", **task).solved
+    _, image, _ = provider.requests[0]["messages"][-1]["content"]
+    assert image["image_url"]["url"].startswith("data:image/")
+    run, _ = solve(actor=lambda task, memory: "black", expect="black", **task)
+    assert "not the image" in run._repr_mimebundle_()["text/plain"]
+
+
 def test_a_key_inside_an_agent_is_masked_when_the_provider_quotes_it(provider):
     key = "0f3a9c77b2e14d58"
     provider.answer = lambda body: Status(401, f"The key {key} is wrong")
