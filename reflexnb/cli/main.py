@@ -16,6 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every terminal can show all text.
+            if sys.platform == "win32" and not stream.isatty():
+                # Otherwise `> solution.py` would be in a code page, which Python cannot read.
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = _parser()
     parsed, others = parser.parse_known_args(arguments)
     if others and parsed.command not in ("lab", "experiment"):

@@ -1,4 +1,4 @@
-"""Asks before a download, where there is a person to answer and no view to ask in."""
+"""Asks a yes-or-no question, where there is a person to answer and no view to ask in."""
 
 import contextlib
 import os
@@ -22,9 +22,14 @@ def download_question(what: str) -> str:
 
 
 def agrees_to_download(what: str) -> bool:
-    """Ask on the calling thread. `what` names the download and its size."""
+    """`what` names the download and its size."""
+    return agrees(download_question(what))
+
+
+def agrees(question: str) -> bool:
+    """Ask on the calling thread."""
     try:
-        return input(f"{download_question(what)} [y/N] ").strip().lower() in ("y", "yes")
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
         return False
 

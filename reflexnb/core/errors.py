@@ -25,6 +25,10 @@ class OptionError(ReflexionError):
     """An option is unknown or has a bad value."""
 
 
+class NotAllowed(OptionError):
+    """A model's code would run with no isolation, and the person has not agreed to that."""
+
+
 class TaskError(ReflexionError):
     """The task cannot be read, or its inputs cannot be used."""
 

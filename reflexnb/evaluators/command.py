@@ -30,11 +30,13 @@ _EXITS_WITH_ZERO = re.compile(
     rb"\b(?:_?exit|quit|SystemExit)\(\s*0?\s*\)|raise SystemExit\s*$", re.M
 )
 _DID_NOT_START = re.compile(
-    r"^\S*python[\d.]*: (can't open file|No module named)|^/bin/sh: .*(?i:syntax error)|^bwrap: "
-    r"|^make: \*\*\* No (rule|targets)",
+    r"^(\S*python[\d.]*|.*python\.exe): (can't open file|No module named)|^bwrap: "
+    r"|^/bin/sh: .*(?i:syntax error)|^make: \*\*\* No (rule|targets)"
+    r"|is not recognized as an internal or external command",
     re.MULTILINE,
 )
 _NO_UNITTESTS = re.compile(r"^Ran 0 tests in", re.MULTILINE)
+_NOT_FOUND = (126, 127, 9009)  # The last is from Windows.
 _PYTEST_PROBLEMS = {3: "pytest itself failed", 4: "pytest refuses it", 5: "pytest found no tests"}
 
 
@@ -120,7 +122,7 @@ class CommandEvaluator:
 
     def _why_it_cannot_run(self, first: CommandReport) -> str:
         files = self.edit.files
-        if first.status in (126, 127) and not any(x.name in first.output for x in files):
+        if first.status in _NOT_FOUND and not any(x.name in first.output for x in files):
             return "it was not found, or cannot be run"
         if any(file.data is None and _stem(file.name) in first.output for file in files):
             return ""  # It needs the file that is to be created.

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from itertools import chain
 
-from reflexnb.core.errors import ReflexionError
+from reflexnb.core.errors import NotAllowed, ReflexionError
 from reflexnb.core.records import Usage
 from reflexnb.core.tools import OnCaller
 from reflexnb.experiments import drafts
@@ -180,7 +180,7 @@ class ExperimentRunner:
         tasks = (tasks if calls == self.limiter.spent.calls else set()) | {index.task}
         self._tasks_without_reply = self.limiter.spent.calls, tasks
         enough = min(_TASKS_BEFORE_GIVING_UP, len(self.design.cases))
-        if (isinstance(error, CannotSave) or len(tasks) >= enough) and not self.error:
+        if (isinstance(error, CannotSave | NotAllowed) or len(tasks) >= enough) and not self.error:
             self.error = error
             self.stop(str(error))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from reflexnb.core import events as e
-from reflexnb.core.errors import ReflexionError
+from reflexnb.core.errors import NotAllowed, ReflexionError
 from reflexnb.core.records import Usage
 from reflexnb.core.steering import Halt
 from reflexnb.core.tools import OnCaller
@@ -60,7 +60,7 @@ class TaskRunner:
                 if outcome and outcome != stored:
                     ledger.conclude(key, outcome)
         except Exception as error:
-            if isinstance(error, ModelUnavailable | CannotSave):
+            if isinstance(error, ModelUnavailable | CannotSave | NotAllowed):
                 self.on_error(index, error)
             kind = "" if isinstance(error, ReflexionError) else f"{type(error).__name__}: "
             log = experiment.live.get(index)

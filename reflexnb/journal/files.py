@@ -11,6 +11,9 @@ from reflexnb.core.events import Event
 from reflexnb.journal import lines
 from reflexnb.journal.lines import Stored
 
+_LOCKED_BYTE = 2**31 - 2
+"""Windows stops others from reading what is locked, so the lock lies far beyond the file's end."""
+
 
 class Unreadable(OSError):
     """An event was refused, because a journal that held it could not be read back."""
@@ -41,7 +44,7 @@ def create(path: Path, events: Iterable[Event]) -> IO[bytes]:
 
 def reopen(stored: Stored) -> IO[bytes] | None:
     """Lock a stored journal to append to it. None if it is locked, or grew since it was read."""
-    if not stored.path or sys.platform == "win32":
+    if not stored.path:
         return None
     try:
         file = stored.path.open("r+b", buffering=0)
@@ -80,13 +83,25 @@ def _require_room(size: int) -> None:
 
 def try_lock(file: IO[bytes] | int) -> bool:
     """Lock an open file, unless another has. Closing it, or the process's death, unlocks it."""
-    if sys.platform != "win32":
-        import fcntl
+    if sys.platform == "win32":
+        import msvcrt
 
+        descriptor = file if isinstance(file, int) else file.fileno()
+        position = os.lseek(descriptor, 0, os.SEEK_CUR)
+        os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        except OSError:
-            pass  # Some network file systems have no locks, so `reopen` also compares sizes.
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError as error:
+            return error.errno != errno.EACCES
+        finally:
+            os.lseek(descriptor, position, os.SEEK_SET)
+        return True
+    import fcntl
+
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        pass  # Some network file systems have no locks, so `reopen` also compares sizes.
     return True

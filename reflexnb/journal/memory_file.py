@@ -3,6 +3,8 @@
 import contextlib
 import os
 import shutil
+import sys
+import tempfile
 import time
 import warnings
 import weakref
@@ -139,8 +141,8 @@ def _write(contents: Contents, path: Path) -> None:
 def _folder_locked(path: Path) -> Iterator[None]:
     """Saving replaces the file, so a lock on the file itself would not hold back the next saver."""
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(PermissionError):  # Windows cannot open a folder.
-            stack.callback(os.close, folder := os.open(path.resolve().parent, os.O_RDONLY))
+        with contextlib.suppress(PermissionError):  # A folder may be writable and not readable.
+            stack.callback(os.close, folder := _open_to_lock(path.resolve().parent))
             deadline = time.monotonic() + _LOCK_SECONDS
             while not try_lock(folder):
                 if time.monotonic() > deadline:
@@ -149,6 +151,12 @@ def _folder_locked(path: Path) -> Iterator[None]:
                     )
                 time.sleep(0.01)
         yield
+
+
+def _open_to_lock(folder: Path) -> int:
+    if sys.platform == "win32":  # It cannot open a folder, so one file stands for all of them.
+        return os.open(Path(tempfile.gettempdir(), "reflexnb-memory.lock"), os.O_CREAT | os.O_RDWR)
+    return os.open(folder, os.O_RDONLY)
 
 
 def _text(path: Path) -> str:

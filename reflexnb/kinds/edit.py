@@ -128,7 +128,7 @@ class FileEdit(Kind):
         selection = Selection(
             root=self.root,
             edited=[file.name for file in self.files],
-            mentioned=[os.path.normpath(word) for word in words],
+            mentioned=[Path(os.path.normpath(word)).as_posix() for word in words],
             allowed=list(allowed_files(options.allow_read).values()),
             only=self.only,
             can_link=level in ("full", "partial"),

@@ -40,7 +40,7 @@ def edited_paths(typed: Iterable[str], root: Path, test: str | None) -> dict[Pat
                 "the code that they test, or remove --test."
             )
         _require_editable(each, path)
-        names[path] = str(inside.relative_to(root) if inside else written)
+        names[path] = (inside.relative_to(root) if inside else written).as_posix()
     return names
 
 

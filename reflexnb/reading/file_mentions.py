@@ -68,7 +68,7 @@ def _candidates(prose: str) -> Iterator[tuple[str, bool]]:
     """What may be a path, and whether it is in braces or backticks. A later answer wins."""
     words = (word.rstrip(".:") for word in _WORD.findall(prose))
     for written in (*words, *_QUOTED.findall(prose)):
-        if ("." in written or "/" in written) and len(written) < 1000:
+        if ("." in written or _has_slash(written)) and len(written) < 1000:
             yield written, False
     with contextlib.suppress(OSError):  # This finds names with spaces, and those with no ending.
         for name in (name for name in os.listdir() if name in prose):
@@ -79,11 +79,15 @@ def _candidates(prose: str) -> Iterator[tuple[str, bool]]:
         yield (in_backticks or in_braces).strip("\"'"), True
 
 
+def _has_slash(written: str) -> bool:
+    return "/" in written or os.sep in written
+
+
 def _existing(written: str, is_explicit: bool) -> list[str]:
     """A folder comes back with a slash at its end. A bare `data` is a word, but `data/` is not."""
     path = os.path.expanduser(written)
     if os.path.isdir(path):
-        return [f"{path.rstrip('/')}/"] if is_explicit or "/" in written else []
+        return [f"{path.rstrip('/' + os.sep)}/"] if is_explicit or _has_slash(written) else []
     if is_explicit and path.isidentifier() and os.path.isfile(f"{path}.py"):
         return [f"{path}.py"]  # A local module that has not been imported.
     return [each for each in matching_files(path) if os.path.exists(each)]

@@ -22,7 +22,7 @@ def possible_paths(prose: str, nodes: Iterable[ast.AST], values: Iterable[object
     """The strings that could be paths: in the prose, in the code, and in the variables' values."""
     quoted = re.findall(r"""["'`]([^"'`\n]+)["'`]""", prose)
     words = [word.strip("\"'`(),;:!?").rstrip(".") for word in prose.split()]
-    written = [*quoted, *(word for word in words if "." in word or "/" in word)]
+    written = [*quoted, *(word for word in words if "." in word or "/" in word or os.sep in word)]
     written += [path for node in nodes for path in _literal_paths(node)]
     for value in values:
         items = value[:_MOST_MATCHES] if isinstance(value, list | tuple) else [value]
@@ -48,7 +48,7 @@ def readable_files(paths: Iterable[str]) -> dict[str, str]:
 def existing_folders(paths: Iterable[str]) -> tuple[str, ...]:
     """The folders that the paths name or lie in. Checked code gets an empty one for each."""
     folders = dict.fromkeys(f for path in paths for f in (path, os.path.dirname(path)) if f)
-    return tuple(f for f in folders if os.path.isdir(f) and not _PRIVATE.search(f"{f}/"))
+    return tuple(f for f in folders if os.path.isdir(f) and not _PRIVATE.search(_slashed(f) + "/"))
 
 
 def allowed_files(paths: Iterable[str]) -> dict[str, str]:
@@ -95,14 +95,25 @@ def may_read(path: str) -> bool:
     """Whether code may read the path. A folder must end in a slash."""
     if is_private(path):
         return False
-    is_inside = os.path.realpath(path).startswith(os.getcwd() + os.sep)
-    return os.path.isfile(path) or (path.endswith("/") and os.path.isdir(path) and is_inside)
+    is_inside = os.path.realpath(path).startswith(_working_folder())
+    return os.path.isfile(path) or (
+        _slashed(path).endswith("/") and os.path.isdir(path) and is_inside
+    )
 
 
 def is_private(path: str) -> bool:
     """Whether files with such a name, or in such a place, usually hold keys."""
-    real = os.path.realpath(path).removeprefix(os.getcwd() + os.sep)
-    return bool(_PRIVATE.search(real.replace(os.sep, "/")))
+    real = os.path.realpath(path).removeprefix(_working_folder())
+    return bool(_PRIVATE.search(_slashed(real)))
+
+
+def _working_folder() -> str:
+    """On Windows, `getcwd` may give a mapped drive or a short name, which `realpath` replaces."""
+    return os.path.realpath(os.getcwd()) + os.sep
+
+
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")
 
 
 def files_in(folder: str) -> list[str]:

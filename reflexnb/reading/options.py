@@ -235,8 +235,9 @@ class Options:
         None, JUDGING, "S", _POSITIVE, "Seconds for one check", "10, more for large inputs",
         identifies=True)
     sandbox: str = _option(
-        "auto", JUDGING, "MODE", _one_of("auto", "strict", "off"),
-        "strict refuses to run without full isolation; off runs code in the kernel",
+        "auto", JUDGING, "MODE", _one_of("auto", "strict", "limits", "off"),
+        "strict refuses to run without full isolation; limits does not ask where there is none; "
+        "off runs code in the kernel",
         identifies=True)
     allow_read: tuple[str, ...] = _option(
         (), JUDGING, "PATH", ValueType("a path", os.fspath, True),

@@ -75,7 +75,7 @@ def toolchain() -> str:
 @cache  # An experiment asks for each of its runs.
 def _sysroot(rustc: str) -> str:
     asked = subprocess.run(
-        [rustc, "--print", "sysroot"], capture_output=True, text=True, check=False
+        [rustc, "--print", "sysroot"], capture_output=True, encoding="utf-8", check=False
     )
     if asked.returncode:
         raise TaskError(_NO_TOOLCHAIN)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from reflexnb.core import events as e
-from reflexnb.core.consent import download_question
 from reflexnb.core.errors import OptionError, ReflexionError, StorageError, Unsolved
 from reflexnb.core.log import Log
 from reflexnb.core.loop import Loop, Roles
@@ -33,12 +32,10 @@ from reflexnb.kinds.parts.models import choose_models
 from reflexnb.kinds.parts.session import Session
 from reflexnb.kinds.registry import recognise
 from reflexnb.models.dispatch import Dispatcher
-from reflexnb.models.local.model import as_local
-from reflexnb.models.local.offer import describe_download, require_consent
 from reflexnb.reading.request import TaskRequest
 from reflexnb.reflectors.own import OwnReflector
 from reflexnb.reflectors.verbal import VerbalReflector
-from reflexnb.running import undo
+from reflexnb.running import permission, undo
 from reflexnb.running.batch import BatchContext
 from reflexnb.running.callers_loop import with_callers_loop
 from reflexnb.running.continuation import Continuation, catch_up, trials_allowed
@@ -91,7 +88,7 @@ class Runner:
             steering=self.steering,
             on_caller=with_callers_loop(on_caller) if own_objects.need_callers_loop else on_caller,
             on_callers_thread=on_caller,
-            before_call=self._agree_to_download,
+            before_call=self._before_call,
             dispatcher=batch.dispatcher if batch else Dispatcher(),
             sandboxes=batch.sandboxes if batch else None,
         )
@@ -196,8 +193,11 @@ class Runner:
     def _build_roles(self) -> Roles:
         session, written = self.session, self.evaluators.written
         own = self.options.reflector and OwnReflector(self.options.reflector, session.on_caller)
+        actor = self.kind.actor(session)
+        if permission.must_ask_to_run_code(session, self.plan):
+            actor = permission.AskingFirst(actor, session, self.plan)
         return Roles(
-            actor=self.kind.actor(session),
+            actor=actor,
             evaluator=Panel(tuple(self.evaluators.by_name.values())),
             reflector=own or VerbalReflector(session.ask("reflector"), self.steering),
             rejudge=written.reconsider if written else None,
@@ -209,6 +209,9 @@ class Runner:
             start = self.source.events[0]
             assert isinstance(start, e.RunStarted)
             editor.load(start.memory, start.memory_size)
+            if self.plan.sandbox not in ("", start.plan.sandbox):  # The checks run again, here.
+                here = replace(start.plan, sandbox=self.plan.sandbox, notes=self.plan.notes)
+                start = replace(start, plan=here)
             self.log.restore(start)
             self.steering.is_replaying = True
             self.log.emit(e.Replaying(live_model=self.plan.model))
@@ -346,16 +349,9 @@ class Runner:
             reason = f"The {summary.count(spent, 'earlier trial')} will not count toward --trials."
             self.log.emit(e.Continued(plan=self.plan, reason=reason))
 
-    async def _agree_to_download(self, model: Model) -> None:
-        """Ask before a download of gigabytes: in the view if there is one, else by input()."""
-        if not (local := as_local(model)) or not local.download:
-            return
-        if self.steering.person_present:
-            what = await asyncio.to_thread(describe_download, local.sources)
-            await self.steering.pause(question=download_question(what))
-        else:
-            with self.log.clock_stopped():
-                await self.session.on_caller(lambda: require_consent(local.sources))
+    async def _before_call(self, model: Model) -> None:
+        await permission.agree_to_run_code(self.session, self.plan)
+        await permission.agree_to_download(self.session, model)
 
     async def _enforce_time_limit(self) -> None:
         budget = self.session.budget

@@ -7,28 +7,22 @@ import pickle
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from reflexnb.sandbox import levels, pipes, python_paths
+from reflexnb.sandbox import levels, pipes, processes, python_paths, startup
+from reflexnb.sandbox.environment import clean_environment
 from reflexnb.sandbox.facts import Facts
 from reflexnb.sandbox.jobs import Job, Outcome, Report, SandboxError
 
 if TYPE_CHECKING:
     from reflexnb.sandbox.packing import PackedVariable
 
-_BOOT = (
-    "import sys; sys.path.append(sys.argv.pop()); from reflexnb.sandbox.server import main; main()"
-)
-_ONE_THREAD = ("OPENBLAS", "OMP", "MKL", "NUMEXPR")
-_PASSED_ON = ("TZ", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-
 
 class Sandbox:
-    """Starts a fork server and sends it jobs. Calls block, and `close` ends one from any thread."""
+    """Starts a server and sends it jobs. Calls block, and `close` ends one from any thread."""
 
     def __init__(
         self,
@@ -57,7 +51,13 @@ class Sandbox:
         """Copy variables in and import modules, once for all later jobs."""
         needed = sorted({*modules, *(name for each in variables for name in each.modules)})
         arguments = needed, list(variables), inputs
-        reply = self._load(*arguments)
+        try:
+            reply = self._load(*arguments)
+        except OSError as error:
+            raise SandboxError(
+                f"The variables cannot be saved in {tempfile.gettempdir()} for the sandbox: "
+                f"{error.strerror}. Free some space, or set TMPDIR to another folder."
+            ) from None
         if reply is None:
             raise SandboxError(
                 "The sandbox ended while it was starting or loading variables. If they are very "
@@ -111,6 +111,10 @@ class Sandbox:
     def _load(
         self, modules: list[str], variables: list["PackedVariable"], inputs: Collection[str]
     ) -> dict[str, Any] | None:
+        if not levels.FORKS:  # Windows cannot send an open file, so each is saved under a name.
+            folder = self._private_folder()
+            saved = [(v.name, v.data, v.name in inputs, v.file.save_in(folder)) for v in variables]
+            return self._call("load", modules, saved)
         packed = [(v.name, v.data, v.name in inputs, v.file.size > 0) for v in variables]
         files = [v.file.descriptor for v in variables if v.file.size and v.file.descriptor]
         return self._call("load", modules, packed, files=files)
@@ -138,7 +142,7 @@ class Sandbox:
             *python_paths.system_paths(),
             *map(python_paths.folder_of, self._modules.values()),
         ]
-        command = [sys.executable, "-BsP", "-c", _BOOT, os.path.dirname(python_paths.PACKAGE)]
+        command = startup.command_for("reflexnb.sandbox.server")
         private = []
         if self.level == "full":
             private = levels.private_folders(self._folders, self._files, readable)
@@ -149,17 +153,17 @@ class Sandbox:
                 scratch = levels.SCRATCH_IN_BUBBLEWRAP
                 command = levels.bubblewrap(readable, self._files, private) + command
             else:
-                scratch = self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="reflexnb-"))
-            self._socket, far_end = socket.socketpair()
+                scratch = self._private_folder()
+            self._socket, far_end = socket.socketpair() if levels.FORKS else (None, None)
             self._process = process = subprocess.Popen(
                 command,
-                pass_fds=[far_end.fileno()],
+                pass_fds=[far_end.fileno()] if far_end else [],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=clean_environment(scratch),
                 cwd="/",
-                start_new_session=True,  # So that Interrupt reaches only the kernel.
+                **processes.detached(),
             )
         for pipe in (process.stdin, process.stdout):
             assert pipe
@@ -167,7 +171,8 @@ class Sandbox:
         assert process.stdin
         settings = {
             "level": self.level,
-            "socket": far_end.fileno(),
+            "host": os.getpid(),
+            "socket": far_end and far_end.fileno(),
             "scratch": scratch,
             "readable": readable,
             "private": private,
@@ -177,48 +182,43 @@ class Sandbox:
             "path": python_paths.import_path(),
             "modules": self._modules,
         }
-        far_end.close()
+        if far_end:
+            far_end.close()
         pickle.dump(settings, process.stdin)
         for arguments in self._loads:  # There are some only if an earlier server was lost.
             self._load(*arguments)
         return process
 
+    def _private_folder(self) -> str:
+        self._scratch = self._scratch or os.path.realpath(tempfile.mkdtemp(prefix="reflexnb-"))
+        return self._scratch
+
     def _stop(self) -> None:
         with self._lifecycle:
             process, self._process = self._process, None
-            if not process or not process.stdin or not process.stdout:
-                return
-            # Anything that arrives during a job tells the server to end its worker and leave.
-            with contextlib.suppress(OSError, ValueError):
-                os.set_blocking(process.stdin.fileno(), False)
-                os.write(process.stdin.fileno(), b"\0")
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(1)
-            process.kill()
-            process.wait()
+            if process:
+                _end(process)
             if self._socket:
                 self._socket.close()
-            for pipe in (process.stdin, process.stdout):
-                with contextlib.suppress(OSError):
-                    pipe.close()
             if self._scratch:
                 shutil.rmtree(self._scratch, ignore_errors=True)
+            self._scratch = ""
 
 
-def clean_environment(scratch: str) -> dict[str, str]:
-    return {
-        "PATH": os.pathsep.join([os.path.dirname(sys.executable), "/usr/bin", "/bin"]),
-        "HOME": scratch,
-        "TMPDIR": scratch,
-        "LANG": "C.UTF-8",
-        "PYTHONUTF8": "1",
-        "PYTHONHASHSEED": "0",  # So that a replay gives the verdicts that were recorded.
-        "MPLBACKEND": "Agg",
-        # Thread pools and arenas reserve address space, which the memory limit counts.
-        "ARROW_DEFAULT_MEMORY_POOL": "system",
-        "MALLOC_ARENA_MAX": "2",
-        "POLARS_MAX_THREADS": "2",
-        **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
-        "VECLIB_MAXIMUM_THREADS": "1",  # The same for Accelerate, which NumPy uses on macOS.
-        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
-    }
+def _end(server: subprocess.Popen[bytes]) -> None:
+    assert server.stdin
+    assert server.stdout
+    if levels.FORKS:
+        # Anything that arrives during a job tells the server to end its worker and leave.
+        with contextlib.suppress(OSError, ValueError):
+            os.set_blocking(server.stdin.fileno(), False)
+            os.write(server.stdin.fileno(), b"\0")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            server.wait(1)
+        server.kill()
+        server.wait()
+    else:
+        processes.ProcessTree(server).kill()
+    for pipe in (server.stdin, server.stdout):
+        with contextlib.suppress(OSError):
+            pipe.close()

@@ -15,9 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from reflexnb.sandbox import levels, python_paths
-from reflexnb.sandbox.client import clean_environment
+from reflexnb.sandbox import levels, processes, python_paths, startup
 from reflexnb.sandbox.command_report import CommandReport, Result
+from reflexnb.sandbox.environment import clean_environment
 from reflexnb.sandbox.output import FLOOD_BYTES, Output
 from reflexnb.sandbox.private_copy import Contents
 
@@ -25,10 +25,6 @@ TEST_SECONDS, COMMAND_SECONDS = 10.0, 60.0
 
 _START_SECONDS, _GRACE_SECONDS = 15, 3
 _INJECTED = os.path.join(python_paths.PACKAGE, "sandbox", "injected")
-_BOOT = (
-    "import sys; sys.path.append(sys.argv.pop()); "
-    "from reflexnb.sandbox.command_launcher import main; main()"
-)
 _PROGRAMS = {"python": "", "python3": "", "pytest": "-m pytest", "py.test": "-m pytest"}
 
 
@@ -71,7 +67,7 @@ class Command:
         self.contents.copy_to(scratch / "work", files)
         _add_programs(scratch / "bin")
         (scratch / "tmp").mkdir()
-        (scratch / "already-run").write_text(json.dumps(list(report.tests)))
+        (scratch / "already-run").write_text(json.dumps(list(report.tests)), "utf-8")
         (scratch / "events").touch()
         before = _stamps(scratch / "work")
         inside = levels.SCRATCH_IN_BUBBLEWRAP if self.level == "full" else str(scratch)
@@ -84,20 +80,18 @@ class Command:
             report.status = process.returncode
             printed.seek(0)
             while data := printed.read(2**20):
+                data = data.replace(os.linesep.encode(), b"\n")
                 out.add(data.replace(os.path.join(inside, "work", "").encode(), b""))
-        report.written |= {name for name, _ in before ^ _stamps(scratch / "work")}
+        report.written |= {name for name, *_ in before ^ _stamps(scratch / "work")}
 
     def _start(
         self, scratch: Path, inside: str, edited: Collection[str], printed: IO[bytes]
     ) -> subprocess.Popen[bytes]:
         folder, environment = os.path.join(inside, "work"), self.clean_environment(inside, edited)
-        if not self.level and sys.platform == "win32":
-            return subprocess.Popen(
-                self.line, shell=True, cwd=folder, env=environment, stdout=printed, stderr=printed
-            )
         readable = python_paths.system_paths()
         theirs = [*self.contents.linked.values(), *self.allowed]
-        launcher = [sys.executable, "-BsP", "-c", _BOOT, os.path.dirname(python_paths.PACKAGE)]
+        module = "command_launcher" if levels.FORKS else "portable_launcher"
+        launcher = startup.command_for(f"reflexnb.sandbox.{module}")
         if self.level == "full":
             writable = ["--bind", str(scratch), inside]
             launcher = [*levels.bubblewrap(readable, theirs), *writable, *launcher]
@@ -108,7 +102,7 @@ class Command:
             stderr=printed,
             env=clean_environment(inside),
             cwd="/",
-            start_new_session=True,  # So that Interrupt reaches only the kernel.
+            **processes.detached(),
         )
         settings = {
             "level": self.level,
@@ -117,9 +111,11 @@ class Command:
             "folder": folder,
             "environment": environment,
             "command": self.line,
+            "host": os.getpid(),
+            "path": python_paths.import_path(),
         }
         assert process.stdin
-        with contextlib.suppress(BrokenPipeError):  # Its output says why it did not start.
+        with contextlib.suppress(OSError):  # Its output says why it did not start.
             process.stdin.write(json.dumps(settings).encode() + b"\n")
             process.stdin.flush()
         return process
@@ -128,7 +124,8 @@ class Command:
         work, root = os.path.join(scratch, "work"), self.contents.root
         base = clean_environment(os.path.join(scratch, "tmp")) if self.level else dict(os.environ)
         # A project that is installed in editable mode must be imported from the copy.
-        on_path = [os.path.relpath(path or ".", root) for path in sys.path]
+        absolute = [Path(path).resolve() for path in sys.path]
+        on_path = [x.relative_to(root).as_posix() for x in absolute if x.is_relative_to(root)]
         own = [name for name in (*on_path, "src") if name in self.contents.folders]
         path = [_INJECTED, work, *(os.path.join(work, name) for name in own)]
         path += [each for each in python_paths.import_path() if not Path(each).is_relative_to(root)]
@@ -143,7 +140,8 @@ class Command:
             "PYTEST_ADDOPTS": options,
             "REFLEXNB_EVENTS": os.path.join(scratch, "events"),
             "REFLEXNB_ALREADY_RUN": os.path.join(scratch, "already-run"),
-            "REFLEXNB_EDITED": json.dumps({os.path.join(work, name): name for name in edited}),
+            "REFLEXNB_EDITED": json.dumps({str(Path(work, name)): name for name in edited}),
+            "REFLEXNB_PYTHON": sys.executable,
             "REFLEXNB_SANDBOX": self.level or "off",
             "REFLEXNB_SECONDS": str(self.timeout or TEST_SECONDS),
         }
@@ -179,23 +177,30 @@ def _add_programs(folder: Path) -> None:
     """Make `python` and `pytest` mean this interpreter."""
     folder.mkdir()
     for name, arguments in _PROGRAMS.items():
-        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n'
-        (folder / name).write_text(script)
-        (folder / name).chmod(0o755)
+        if sys.platform == "win32":  # A batch file cannot hold every path, but a variable can.
+            (folder / f"{name}.cmd").write_text(f'@"%REFLEXNB_PYTHON%" {arguments} %*\n', "ascii")
+        else:
+            script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n'
+            (folder / name).write_bytes(os.fsencode(script))
+            (folder / name).chmod(0o755)
 
 
-def _stamps(folder: Path) -> set[tuple[str, int]]:
-    """Each file with the time of its last change, which a program cannot set back."""
+def _stamps(folder: Path) -> set[tuple[str, int, int]]:
+    """Each file with the times of its last change. Only on Windows can a program set both back."""
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return {(str(path.relative_to(folder)), path.lstat().st_ctime_ns) for path in paths}
+    infos = ((path.relative_to(folder).as_posix(), path.lstat()) for path in paths)
+    return {(name, info.st_ctime_ns, info.st_mtime_ns) for name, info in infos}
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin
     with contextlib.suppress(OSError):
-        if process.stdin:
-            process.stdin.close()  # This tells the launcher to end all that it started.
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(1)
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
+        process.stdin.close()  # On Linux, this tells the launcher to end all that it started.
+    if not levels.FORKS:
+        processes.ProcessTree(process).kill()
+        return
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(1)
+    with contextlib.suppress(OSError):
+        os.killpg(process.pid, signal.SIGKILL)
     process.wait()

@@ -1,4 +1,4 @@
-"""The process that confines a test command, and ends all that it started when the host goes."""
+"""Confines a test command on Linux, and ends all that it started when the host goes."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import sys
 import time
 
 from reflexnb.sandbox import confine
+from reflexnb.sandbox.jobs import MOST_PROCESSES
 
 _ADDRESS_SPACE = 4 * 2**30
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom", "/dev/random")
@@ -42,7 +43,7 @@ def main() -> None:
 
 
 def _limit_processes() -> None:
-    from reflexnb.sandbox.supervisor import MOST_PROCESSES, group_members
+    from reflexnb.sandbox.supervisor import group_members
 
     if sum(1 for _ in group_members(os.getpgrp())) > MOST_PROCESSES:
         print(f"It started more than {MOST_PROCESSES} processes.", flush=True)

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable
 from functools import cache
 
-FILE_BYTES = 256 * 2**20
+from reflexnb.sandbox.jobs import FILE_BYTES
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _syscall, _prctl = _libc.syscall, getattr(_libc, "prctl", None)
@@ -106,8 +106,8 @@ def drop_privileges() -> None:
     if has_seccomp():
         capset = _MACHINES[os.uname().machine][2]
         _checked(_syscall(capset, struct.pack("Ii", 0x20080522, 0), bytes(24)))
-    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as first_to_die:
-        first_to_die.write("1000")
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb") as first_to_die:
+        first_to_die.write(b"1000")
 
 
 def mapped_bytes() -> int:
@@ -119,8 +119,7 @@ def mapped_bytes() -> int:
 def confine(rules: int | None, calls: tuple[bytes, object] | None, address_space: int) -> None:
     """Confine the calling worker. If a step fails this raises, so no untrusted code runs."""
     limits = {resource.RLIMIT_FSIZE: FILE_BYTES, resource.RLIMIT_CORE: 0}
-    if sys.platform == "linux":
-        limits[resource.RLIMIT_AS] = address_space
+    limits[resource.RLIMIT_AS] = address_space
     for kind, limit in limits.items():
         with contextlib.suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(kind, (limit, limit))

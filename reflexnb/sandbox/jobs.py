@@ -15,6 +15,9 @@ BEFORE = "_before"
 MEASURE = "__measure__"
 """A step that gives this name a number has it reported in `Facts.measure`."""
 
+MEMORY_BYTES, FILE_BYTES, MOST_PROCESSES = 2 * 2**30, 256 * 2**20, 64
+"""A job's limits. Memory is what it may use beyond its variables and libraries."""
+
 
 class SandboxError(Exception):
     """The sandbox cannot do what was asked. The message says how to fix that."""

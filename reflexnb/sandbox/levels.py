@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from reflexnb.sandbox.jobs import SandboxError
 from reflexnb.sandbox.python_paths import system_paths
 from reflexnb.sandbox.scratch import MOVED_TO, is_inside, mounted_at
 
@@ -20,6 +19,8 @@ LABELS: dict[Level, str] = {
     "partial": "sandboxed (Landlock)",
     "limits": "not isolated (limits only)",
 }
+FORKS = sys.platform == "linux"
+"""Whether workers are forked. Otherwise each is a new Python process, with limits only."""
 SCRATCH_IN_BUBBLEWRAP = "/scratch"
 _SCRATCH_BYTES = 512 * 2**20
 _MOST_PRIVATE_FOLDERS = 8
@@ -28,11 +29,8 @@ _APPARMOR_LIMIT = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 @cache
 def strongest() -> Level:
-    if not hasattr(os, "fork"):
-        raise SandboxError(
-            "The sandbox needs Linux or macOS. On Windows, use WSL, or pass --sandbox off to run "
-            "the model's code in this process."
-        )
+    if not FORKS:
+        return "limits"
     from reflexnb.sandbox import confine
 
     if shutil.which("bwrap") and not _bubblewrap_error():
@@ -43,11 +41,11 @@ def strongest() -> Level:
 def how_to_isolate() -> str:
     """What keeps this machine from the full level, and the fix."""
     if sys.platform != "linux":
-        return "For isolation, use Linux, in a container if need be."
+        return "For isolation, use Linux: in WSL or a container, if need be."
     if not (program := shutil.which("bwrap")):
         return "For full isolation, install bubblewrap."
     said = f"bubblewrap fails with `{_bubblewrap_error()}`."
-    if _APPARMOR_LIMIT.exists() and _APPARMOR_LIMIT.read_text().strip() == "1":
+    if _APPARMOR_LIMIT.exists() and _APPARMOR_LIMIT.read_bytes().strip() == b"1":
         return (
             f"{said} AppArmor limits user namespaces here, as on Ubuntu 24.04. For full isolation, "
             f"give {program} a profile that allows `userns`, as reflexnb's docs/safety.md shows."
@@ -68,9 +66,9 @@ def _takes_size(program: str) -> bool:
 def _bubblewrap_error() -> str:
     """Why bubblewrap cannot start Python here, or "" if it can."""
     probe = [*bubblewrap(system_paths()), sys.executable, "-IS", "-c", ""]
-    ended = subprocess.run(probe, capture_output=True, text=True, errors="replace", check=False)
-    reason = ended.stderr.strip().rpartition("\n")[2] or f"status {ended.returncode}"
-    return reason if ended.returncode else ""
+    ended = subprocess.run(probe, capture_output=True, check=False)
+    reason = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return reason or f"status {ended.returncode}" if ended.returncode else ""
 
 
 def private_folders(folders: Iterable[str], files: list[str], readable: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import re
 import shutil
 from collections import deque
@@ -22,7 +23,7 @@ _HOLDS_KEYS = re.compile(
 
 @dataclass(kw_only=True)
 class Contents:
-    """What a private copy holds. Paths are relative to `root`."""
+    """What a private copy holds. Paths are relative to `root`, with `/` on every system."""
 
     root: Path
     folders: list[str] = field(default_factory=list)
@@ -80,7 +81,7 @@ class Selection:
     def _entries(self, folder: str, found: Contents) -> Iterator[tuple[str, os.DirEntry[str]]]:
         try:
             with os.scandir(self.root / folder) as listing:
-                entries = {os.path.join(folder, entry.name): entry for entry in listing}
+                entries = {posixpath.join(folder, entry.name): entry for entry in listing}
         except OSError:
             found.withheld.append(folder)
             return
@@ -126,7 +127,8 @@ class Selection:
             found.too_large.append(name)
 
     def _is_needed(self, name: str) -> bool:
-        inside = [os.path.relpath(path, self.root) for path in self.allowed]
+        allowed = (Path(path) for path in self.allowed if Path(path).is_relative_to(self.root))
+        inside = [path.relative_to(self.root).as_posix() for path in allowed]
         return self._leads_to(name, (*self.edited, *self.mentioned, *inside))
 
     def _is_allowed(self, name: str) -> bool:
@@ -134,7 +136,7 @@ class Selection:
 
     @staticmethod
     def _leads_to(name: str, paths: Collection[str]) -> bool:
-        return any(path == name or path.startswith(name + os.sep) for path in paths)
+        return any(path == name or path.startswith(name + "/") for path in paths)
 
 
 def _is_useless(entry: os.DirEntry[str]) -> bool:

@@ -22,12 +22,12 @@ _IN_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo", "share/proj
 
 def _library_paths() -> list[str]:
     """The entries of sys.path that hold installed code, and not a person's project."""
-    standard = os.path.dirname(sysconfig.get_path("stdlib"))
+    standard = os.path.normcase(os.path.dirname(sysconfig.get_path("stdlib")))
     return [
         path
         for path in sys.path
         if os.path.basename(path) in ("site-packages", "dist-packages")
-        or path.startswith(standard + os.sep)
+        or os.path.normcase(path).startswith(standard + os.sep)
     ]
 
 

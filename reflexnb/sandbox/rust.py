@@ -17,12 +17,14 @@ _PANIC = re.compile(r"panicked at (\w+)\.rs:(\d+):\d+:\n(.*?)(?:\nnote: run with
 def compile_all(job: Job) -> Outcome:
     # The checks come first, so that no macro of the solution's can stand in for `assert!`.
     solution = re.sub(r"\bfn main\b", "fn unused_main", job.code or "")
-    Path("solution.rs").write_text(f"mod checks; {solution}\nfn main() {{ checks::run() }}\n")
+    program = f"mod checks; {solution}\nfn main() {{ checks::run() }}\n"
+    Path("solution.rs").write_text(program, "utf-8")
     arms = "".join(f"{n} => {{\n{_body(check)}\n}}\n" for n, check in enumerate(job.checks))
     Path("checks.rs").write_text(
         f"use super::*;\n{job.given}\npub fn run() {{\n"
         "match ::std::env::args().nth(1).unwrap().parse::<usize>().unwrap() {\n"
-        f'{arms}_ => {{}}\n}}\n::std::fs::write("{_FINISHED}", "").unwrap();\n}}\n'
+        f'{arms}_ => {{}}\n}}\n::std::fs::write("{_FINISHED}", "").unwrap();\n}}\n',
+        "utf-8",
     )
     command = [job.compiler, "--edition=2021", "-Awarnings", "-Cdebuginfo=0", "-Ccodegen-units=1"]
     built = _run([*command, "solution.rs", *(["--emit=metadata"] if job.code is None else [])])
@@ -68,4 +70,6 @@ def _body(check: Check) -> str:
 
 
 def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="replace", check=False
+    )

@@ -2,6 +2,7 @@
 
 The files that a cell names appear there as copies, so code can overwrite them and the real ones
 stay untouched. Large files and folders appear as links, and are copied when Python first writes.
+On Windows, where only some accounts may make links, all of them are copied.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from reflexnb.sandbox.jobs import Job
 MOVED_TO = "/real"
 """Where bubblewrap shows a real file whose own path lies in a private folder."""
 
+_CAN_LINK = sys.platform != "win32"
 _MOST_COPIED_BYTES = 16 * 2**20
 _WRITING = os.O_WRONLY | os.O_RDWR
 _CHANGES_ENTRIES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir")
@@ -43,7 +45,7 @@ class Scratch:
     def prepare(cls, job: Job, root: str, private: list[str]) -> "Scratch":
         """`private` are the absolute folders that the sandbox has replaced with empty ones."""
         if not (job.files or job.folders):
-            os.mkdir(folder := f"{root}/work")
+            os.mkdir(folder := os.path.join(root, "work"))
             return cls(folder, (folder, *private), has_links=False)
         named = [os.path.normpath(path) for path in (*job.files, *job.folders)]
         depth = max((path.split(os.sep).count(os.pardir) for path in named), default=0)
@@ -52,7 +54,9 @@ class Scratch:
         pairs = [*job.files.items(), *((real, real) for real in job.files.values())]
         places = {os.path.normpath(os.path.join(folder, path)): real for path, real in pairs}
         for place, real in sorted(places.items()):
-            if is_inside(place, roots):
+            if is_inside(place, roots) and not _CAN_LINK:
+                _copy_whole(real, place)
+            elif is_inside(place, roots):
                 source = mounted_at(real, private)
                 size = os.path.getsize(source) if os.path.isfile(source) else room + 1
                 _place(source, place, as_copy=size <= room)
@@ -135,6 +139,17 @@ def _copy(source: str, place: str) -> None:
     shutil.copyfile(source, place)
 
 
+def _copy_whole(source: str, place: str) -> None:
+    import shutil
+
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    with contextlib.suppress(OSError):  # Code that needs a file which cannot be read will say so.
+        if os.path.isdir(source):
+            shutil.copytree(source, place, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(source, place)
+
+
 def _own_entries(folder: str) -> list[os.DirEntry[str]]:
     """What the folder holds, apart from mounted folders such as a virtual environment."""
     entries = list(os.scandir(folder))
@@ -142,7 +157,7 @@ def _own_entries(folder: str) -> list[os.DirEntry[str]]:
     return [
         entry
         for entry in entries
-        if not entry.is_dir(follow_symlinks=False) or entry.stat().st_dev == device
+        if not entry.is_dir(follow_symlinks=False) or os.stat(entry.path).st_dev == device
     ]
 
 

@@ -36,13 +36,29 @@ class SharedFile:
             self.descriptor = _new_file()
             weakref.finalize(self, os.close, self.descriptor)
         self.size = start = self.size + -self.size % _ALIGNMENT
+        os.lseek(self.descriptor, start, os.SEEK_SET)
         for piece in self._without_secrets(pieces) if may_hold_text else pieces:
             unwritten = memoryview(piece).cast("B")
             self._room.take(len(unwritten))
             while unwritten:
-                written = os.pwrite(self.descriptor, unwritten, self.size)
+                written = os.write(self.descriptor, unwritten)
                 self.size, unwritten = self.size + written, unwritten[written:]
         return start, self.size
+
+    def save_in(self, folder: str) -> str:
+        """Copy the file to one that has a name, and return its path. It is "" for an empty file."""
+        if self.descriptor is None or not self.size:
+            return ""
+        import shutil
+        import tempfile
+
+        with (
+            open(self.descriptor, "rb", closefd=False) as source,
+            tempfile.NamedTemporaryFile(dir=folder, delete=False) as copy,
+        ):
+            source.seek(0)
+            shutil.copyfileobj(source, copy)
+        return copy.name
 
     def mask(self, data: bytes) -> bytes:
         masked = self._mask(data)

@@ -42,7 +42,7 @@ def free_memory() -> float:
         free = psutil.virtual_memory().available
     for *names, cache in _CGROUP_FILES if sys.platform == "linux" else ():
         with contextlib.suppress(OSError, ValueError, KeyError):  # There may be no such limit.
-            limit, used, details = (Path(_CGROUP, name).read_text() for name in names)
+            limit, used, details = (Path(_CGROUP, name).read_text("ascii") for name in names)
             reclaimable = dict(map(str.split, details.splitlines()))[cache]
             free = min(free, int(limit) - int(used) + int(reclaimable))
     return free

@@ -1,7 +1,7 @@
 """The person's variables, as a job sees them."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,6 +54,15 @@ class Unpacker:
         elif is_input:
             files: dict[MappedFile, MappedFile] = {}
             variables.for_solution[name] = deep_copy(value, lambda x: self._make_again(x, files))
+
+    def unpack_all(self, packed: Iterable[tuple[str, bytes, bool, int | None]]) -> dict[str, str]:
+        """Returns the name of the first variable that cannot be loaded and why, or else nothing."""
+        for variable in packed:
+            try:
+                self.unpack(*variable)
+            except Exception as error:
+                return {"unloadable": variable[0], "error": f"{type(error).__name__}: {error}"}
+        return {}
 
     def from_file(self, rebuild: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """The pickle calls this for each array that is in the shared file."""

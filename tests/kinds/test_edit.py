@@ -89,7 +89,9 @@ def test_it_works_at_every_level_and_private_files_stay_out(level, monkeypatch):
         "    open('output.txt', 'w').close()\n    with contextlib.suppress(PermissionError):\n"
         f"        assert bool({reaches}) == {level in ('limits', 'off')}\n"
     )
-    run, _ = solve(fenced(FIXED), test=PYTEST, sandbox="off" if level == "off" else "auto")
+    run, _ = solve(
+        fenced(FIXED), test=PYTEST, sandbox=level if level in ("limits", "off") else "auto"
+    )
     assert run.solved, run.trials[0].verdict
     assert STATS.read_text() == FIXED
     assert not Path("output.txt").exists()

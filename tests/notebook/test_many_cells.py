@@ -14,6 +14,7 @@ from reflexnb.sandbox import levels
 
 live_output.HELLO_SECONDS = 100
 strongest = levels.strongest
+get_ipython().run_line_magic("config", "Reflexion.sandbox = 'limits'")
 gc.freeze()
 
 def held():

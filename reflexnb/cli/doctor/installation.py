@@ -8,7 +8,6 @@ from importlib import metadata
 
 from reflexnb.cli.doctor.finding import Finding, install
 from reflexnb.sandbox import levels
-from reflexnb.sandbox.jobs import SandboxError
 
 
 def version_of(package: str) -> str:
@@ -33,12 +32,10 @@ def packages() -> Iterator[Finding]:
 
 
 def sandbox() -> Iterator[Finding]:
-    try:
-        level = levels.strongest()
-    except SandboxError as error:
-        yield Finding("warning", str(error))
-        return
+    level = levels.strongest()
     text = f"A model's code is {levels.LABELS[level]}."
+    if level == "limits":
+        text += " A live run asks first, unless it has --sandbox limits."
     if level != "full":
         yield Finding("warning", text, levels.how_to_isolate())
     elif not levels.limits_folder_size():

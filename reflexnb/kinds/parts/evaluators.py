@@ -16,7 +16,6 @@ from reflexnb.kinds.parts.session import Session
 from reflexnb.reading.limits import refuse_unusable
 from reflexnb.reading.options import Options
 from reflexnb.sandbox import levels
-from reflexnb.sandbox.jobs import SandboxError
 from reflexnb.sandbox.suite import Suite
 
 TESTS_WITHOUT_CHECKS = 6
@@ -114,19 +113,19 @@ def describe_sandbox(options: Options) -> tuple[str, tuple[str, ...]]:
     """The sandbox's label for the view, and any warnings about it."""
     if options.sandbox == "off":
         return "sandbox off", ("Code runs in this process, with no isolation and no time limit.",)
-    try:
-        level = levels.strongest()
-    except SandboxError as error:
-        raise TaskError(str(error)) from None
+    level = levels.strongest()
     remedy = "Full isolation needs Linux, with bubblewrap installed and user namespaces allowed."
     if options.sandbox == "strict" and level != "full":
         raise TaskError(f"--sandbox strict: code here would be {levels.LABELS[level]}. {remedy}")
-    warning = f"Checked code can reach your files and the network on this machine. {remedy}"
+    warning = (
+        "Checked code can reach your files and the network on this machine: it is "
+        f"{levels.LABELS[level]}. {remedy}"
+    )
     return levels.LABELS[level], (warning,) if level == "limits" else ()
 
 
 def has_sandbox(options: Options) -> bool:
-    """Whether code can be run. Windows, for one, has no sandbox."""
+    """Whether code can be run. With --sandbox strict, it may not be."""
     try:
         describe_sandbox(options)
     except TaskError:

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from reflexnb.core.errors import ModelError
 from reflexnb.models.local import machine
 from reflexnb.models.local.catalog import Source
+from reflexnb.sandbox.processes import wait_for_parent
 
 _MOST_CACHE_MIB = 512
 # llama.cpp's defaults of 12 and 48 suit a GPU. A CPU pays for every token that is guessed wrong.
@@ -20,7 +21,7 @@ _TOKENS_MATCHED, _TOKENS_GUESSED = 5, 7
 
 
 def main() -> None:
-    reports = os.fdopen(os.dup(1), "w", buffering=1)
+    reports = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     os.dup2(2, 1)  # Keep llama.cpp's own output out of our reports.
     config = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_parent, args=(config["parent"],), daemon=True).start()
@@ -109,7 +110,7 @@ def _report(reports: TextIO, **message: object) -> None:
 def _end_with_parent(parent: int) -> None:
     """Exit when stdin closes. Also watch the parent's pid, as a fork may hold the pipe open."""
     if sys.platform == "win32":
-        sys.stdin.read()
+        wait_for_parent(parent)  # While a thread reads stdin there, importing NumPy hangs.
     else:
         while os.getppid() == parent and not select.select([0], [], [], 0.5)[0]:
             pass

@@ -50,8 +50,10 @@ def why_it_ended(status: int) -> str:
 
 def gpus() -> list[str]:
     """The GPUs that llama.cpp will use. Loading it can crash, so another process does that."""
-    command = [sys.executable, "-P", "-c", _LIST_GPUS]
-    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-P", "-Xutf8", "-c", _LIST_GPUS]
+    ended = subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="replace", check=False
+    )
     if ended.returncode:
         cause = ended.stderr.strip().rpartition("\n")[2] if ended.returncode == 1 else ""
         raise ModelError(f"llama.cpp cannot be loaded. {cause or why_it_ended(ended.returncode)}")
@@ -67,9 +69,9 @@ def free_memory(cgroup: Path = _CGROUP) -> int:
         ("memory", "memory.limit_in_bytes", "total_rss"),
     ):
         with contextlib.suppress(OSError, ValueError, KeyError):
-            lines = (cgroup / folder / "memory.stat").read_text().splitlines()
+            lines = (cgroup / folder / "memory.stat").read_text("ascii").splitlines()
             in_use = int(dict(line.split() for line in lines)[used])
-            free = min(free, int((cgroup / folder / limit).read_text()) - in_use)
+            free = min(free, int((cgroup / folder / limit).read_text("ascii")) - in_use)
     return free
 
 
@@ -80,6 +82,8 @@ def threads(cgroup: Path = _CGROUP) -> int:
     allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with contextlib.suppress(OSError, ValueError):
-            quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
+            quota, period = (
+                int(n) for file in files for n in (cgroup / file).read_text("ascii").split()
+            )
             allowed = min(allowed, math.ceil(quota / period)) if quota > 0 else allowed
     return min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), _MOST_THREADS)

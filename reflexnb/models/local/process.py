@@ -16,6 +16,7 @@ from reflexnb.core.records import Progress
 from reflexnb.models.local.catalog import Source
 from reflexnb.models.local.machine import why_it_ended
 from reflexnb.models.retries import ModelUnavailable
+from reflexnb.sandbox.processes import detached
 
 _NEEDED = ("xllamacpp", "huggingface_hub", "gguf", "psutil", "filelock", "numpy")
 _running: dict[tuple[Source, ...], "ServerProcess"] = {}
@@ -34,9 +35,9 @@ class ServerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            text=True,
+            encoding="utf-8",
             env={"OMP_WAIT_POLICY": "passive", **os.environ},
-            start_new_session=True,  # So that interrupting the kernel does not kill it.
+            **detached(),
         )
         wanted = [asdict(source) for source in sources]
         config = {"sources": wanted, "slots": slots, "key": self.key, "parent": os.getpid()}

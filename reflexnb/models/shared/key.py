@@ -22,7 +22,7 @@ def class_key() -> str:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
-            path.write_text(f"{secrets.token_hex(12)}\n")
+            path.write_text(f"{secrets.token_hex(12)}\n", "ascii")
         key = path.read_text("utf-8-sig", errors="replace").strip()
     except OSError as error:
         raise StorageError(
