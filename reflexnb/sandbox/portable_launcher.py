@@ -14,6 +14,7 @@ def main() -> None:
     settings = json.loads(sys.stdin.readline())
     sys.path[:] = settings["path"]
     processes.limit_files()
+    processes.end_children_with_this_process()
     command = subprocess.Popen(
         settings["command"],
         shell=True,

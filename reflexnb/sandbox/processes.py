@@ -33,6 +33,21 @@ def wait_for_parent(parent: int) -> None:
             time.sleep(0.2)
 
 
+def end_children_with_this_process() -> None:
+    """On Windows, join a job that ends when we do. Elsewhere a process group has that role."""
+    if sys.platform == "win32":
+        import ctypes
+        import struct
+
+        windows = ctypes.WinDLL("kernel32")
+        windows.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(windows.CreateJobObjectW(None, None))  # It is never closed.
+        extended_limits, kill_on_close, this_process = 9, 0x2000, ctypes.c_void_p(-1)
+        limits = struct.pack("16xI", kill_on_close).ljust(144 if sys.maxsize > 2**32 else 112, b"\0")
+        windows.SetInformationJobObject(job, extended_limits, limits, len(limits))
+        windows.AssignProcessToJobObject(job, this_process)
+
+
 def limit_files() -> None:
     """Limit the size of the files that this process writes. Windows has no such limit."""
     if sys.platform != "win32":

@@ -29,6 +29,7 @@ def _load_and_work(requests: int, channel: int, printer: int) -> None:
     """The server sends the path of each load's pickle, which gets a reply, and then the job."""
     startup.find_modules(_read(sys.argv[1]))
     processes.limit_files()
+    processes.end_children_with_this_process()
     # The checks run as `__main__`, as in a notebook.
     sys.modules["__main__"] = as_main = ModuleType("__main__")
     variables = Variables(vars(as_main))

@@ -31,6 +31,7 @@ _SECONDS_TO_END = 1
 
 class SpawnedWorkers:
     def __init__(self, settings: dict[str, Any]) -> None:
+        processes.end_children_with_this_process()
         self._root: str = settings["scratch"]
         self._settings = self._saved(settings)
         self._loads: list[str] = []

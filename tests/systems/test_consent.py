@@ -1,6 +1,7 @@
 """Where there is no isolation, a live run asks once, and a replay never does."""
 
 import builtins
+import contextlib
 from pathlib import Path
 
 import nbformat
@@ -68,12 +69,10 @@ def test_a_no_is_asked_again_and_a_yes_lasts(person):
 def test_an_experiment_asks_once(person, answer):
     person.answer, model = answer, reflexnb.ScriptedModel([RIGHT] * 4)
     tasks = [{"task": f"{TASK} Number {n}.", "checks": CHECKS} for n in range(4)]
-    try:
+    refusal = pytest.raises(reflexnb.ReflexionError, match="you did not allow it")
+    with refusal if answer == "n" else contextlib.nullcontext():
         reflexnb.experiment(tasks, model=model, strategies=["reflexion"], concurrency=4)
-    except reflexnb.ReflexionError as error:
-        model.requests.append(str(error)[:15])
-    assert len(person.asked) == 1
-    assert len(model.requests) == 4 if answer == "y" else model.requests == ["No code was run"]
+    assert (len(person.asked), len(model.requests)) == (1, 4 if answer == "y" else 0)
 
 
 def test_a_view_asks_in_a_pause():

@@ -50,7 +50,7 @@ def test_a_run_gets_its_variables_and_the_value_that_passed_comes_back():
     assert [trial.verdict.passed for trial in run.trials] == [False, True]
     assert run.trials[1].verdict.output == "é\n日本"
     assert run.value == variables["xs"].sum() / 2
-    assert "not isolated (limits only)" in str(run)
+    assert "not isolated (limits only)" in run._repr_mimebundle_()["text/plain"]
 
 
 def test_a_check_that_breaks_a_limit_or_crashes_fails_alone():
@@ -108,9 +108,10 @@ def test_where_links_cannot_be_made_a_folder_is_copied(monkeypatch, tmp_path):
     assert Path("data/inner/a.txt").read_text() == "1"
 
 
-def test_what_a_job_leaves_running_is_ended():
+@pytest.mark.parametrize("check", ["1", "import os; os._exit(0)"])
+def test_what_a_job_leaves_running_is_ended(check):
     with Sandbox() as sandbox:
-        sandbox.run(job(STARTS_A_SLEEPER.format(file=os.path.abspath("pid")), "1"))
+        sandbox.run(job(STARTS_A_SLEEPER.format(file=os.path.abspath("pid")), check))
         until(lambda: has_ended(sleeper_and_folder()[0]))
 
 
