@@ -43,7 +43,9 @@ def end_children_with_this_process() -> None:
         windows.CreateJobObjectW.restype = ctypes.c_void_p
         job = ctypes.c_void_p(windows.CreateJobObjectW(None, None))  # It is never closed.
         extended_limits, kill_on_close, this_process = 9, 0x2000, ctypes.c_void_p(-1)
-        limits = struct.pack("16xI", kill_on_close).ljust(144 if sys.maxsize > 2**32 else 112, b"\0")
+        limits = struct.pack("16xI", kill_on_close).ljust(
+            144 if sys.maxsize > 2**32 else 112, b"\0"
+        )
         windows.SetInformationJobObject(job, extended_limits, limits, len(limits))
         windows.AssignProcessToJobObject(job, this_process)
 

@@ -37,6 +37,7 @@ class SpawnedWorkers:
         self._loads: list[str] = []
         self._allowance = MEMORY_BYTES
         self._worker = _Worker(self._root, self._settings, self._loads)
+        self._changing_worker = threading.Lock()
         threading.Thread(target=self._end_with, args=(settings["host"],), daemon=True).start()
 
     def load(self, modules: list[str], sent: list[tuple[str, bytes, bool, str]]) -> dict[str, Any]:
@@ -58,12 +59,14 @@ class SpawnedWorkers:
         self._replace_worker()
 
     def close(self) -> None:
-        self._worker.end()
-        shutil.rmtree(self._root, ignore_errors=True)
+        with self._changing_worker:
+            self._worker.end()
+            shutil.rmtree(self._root, ignore_errors=True)
 
     def _replace_worker(self) -> None:
-        self._worker.end()
-        self._worker = _Worker(self._root, self._settings, self._loads)
+        with self._changing_worker:
+            self._worker.end()
+            self._worker = _Worker(self._root, self._settings, self._loads)
 
     def _saved(self, value: object) -> str:
         """A pipe would make this process wait until the worker had started."""
@@ -73,9 +76,10 @@ class SpawnedWorkers:
 
     def _end_with(self, host: int) -> None:
         processes.wait_for_parent(host)
-        self._worker.tree.kill()
-        shutil.rmtree(self._root, ignore_errors=True)
-        os._exit(0)
+        with self._changing_worker:
+            self._worker.tree.kill()
+            shutil.rmtree(self._root, ignore_errors=True)
+            os._exit(0)
 
 
 class _Worker:
