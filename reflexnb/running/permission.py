@@ -94,4 +94,4 @@ async def _ask_by_input(session: Session, require: Callable[[], None]) -> None:
             raise
 
     with session.log.clock_stopped():
-        await session.on_caller(ask)
+        await session.on_callers_thread(ask)
