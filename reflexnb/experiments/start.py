@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from reflexnb.api.run import Run
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError
+from reflexnb.core.interrupt import short_interrupt
 from reflexnb.experiments.arms import Strategies
 from reflexnb.experiments.design import TaskFacts
 from reflexnb.experiments.journals import add_edits, copy_of_run
@@ -96,7 +97,7 @@ def experiment(
     display = notebook and notebook.Dashboard(result, runner, thread, pause)
     if not display and terminal:
         display = TextDashboard(runner.experiment, terminal)
-    with notebook.short_interrupt() if notebook else contextlib.nullcontext():
+    with short_interrupt():
         run_to_end(runner, thread, display)
     if runner.error:
         raise runner.error

@@ -16,15 +16,12 @@ from reflexnb.experiments.state import ExperimentState
 from reflexnb.notebook import front_end, tap
 from reflexnb.notebook.dashboard_prompt import ask_between_rounds
 from reflexnb.notebook.dashboard_saved import EXPERIMENT_TYPE, grid_so_far, saved_grid
-from reflexnb.notebook.interrupt import short_interrupt
 from reflexnb.notebook.live_output import LiveOutput
 from reflexnb.notebook.screen import person_present
 from reflexnb.running.loop_thread import LoopThread
 
 if TYPE_CHECKING:
     from reflexnb.notebook.dashboard_widget import DashboardWidget
-
-__all__ = ["Dashboard", "progress_stream", "short_interrupt", "show_again"]
 
 _STOPPED = "You stopped it. Run it again to carry on."
 _SECONDS_BETWEEN_SNAPSHOTS = 10.0

@@ -31,6 +31,16 @@ def has_extension(shell: InteractiveShell) -> bool:
     return KEY in request(shell).get("metadata", {})
 
 
+def is_colab(shell: InteractiveShell) -> bool:
+    return type(shell).__module__.startswith("google.colab.")
+
+
+def shows_widgets(shell: InteractiveShell) -> bool:
+    """Whether the front end is one that is known to: our extension's page, VS Code or Colab."""
+    cell = str(request(shell).get("metadata", {}).get("cellId"))
+    return has_extension(shell) or cell.startswith("vscode-notebook-cell:") or is_colab(shell)
+
+
 def metadata_value(shell: InteractiveShell, name: str, kind: type) -> Any:
     """One value from our request metadata, or `kind()` if it is missing or of another type.
 

@@ -7,17 +7,19 @@ from typing import Any, Generic, Protocol, TypeVar
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
 
-from reflexnb.notebook.front_end import has_extension
+from reflexnb.notebook.front_end import shows_widgets
 
 HELLO_SECONDS = 5.0
-HELLO_SECONDS_WITH_EXTENSION = 30.0
-"""A page with our extension can show widgets, so a late answer only means that it is slow."""
+HELLO_SECONDS_IF_EXPECTED = 30.0
+"""For a front end that shows widgets. VS Code and Colab may first have to download their code."""
 
 
 class Widget(Protocol):
     answered: bool
 
     def close(self) -> None: ...
+
+    def _repr_mimebundle_(self) -> Any: ...
 
 
 W = TypeVar("W", bound=Widget)
@@ -27,15 +29,19 @@ class LiveOutput(Generic[W]):
     """One output slot. If `show` is never called, it only displays the saved output."""
 
     def __init__(self, shell: InteractiveShell) -> None:
-        self.patience = HELLO_SECONDS_WITH_EXTENSION if has_extension(shell) else HELLO_SECONDS
+        self.patience = HELLO_SECONDS_IF_EXPECTED if shows_widgets(shell) else HELLO_SECONDS
         self.widget: W | None = None
         self._handle: DisplayHandle | None = None
         self._answer_deadline = 0.0
 
-    def show(self, widget: W, bundle: dict[str, Any] | None = None, **settings: Any) -> None:
+    def show(
+        self, widget: W, bundle: dict[str, Any] | None, metadata: dict[str, Any], **settings: Any
+    ) -> None:
         """With a `bundle`, that is displayed, and the widget serves only to carry messages."""
         self.widget = widget
-        self._handle = display(bundle or widget, raw=bool(bundle), **settings)
+        # display(widget) would lose the display id in ipywidgets 7, which Colab has.
+        data, own = (bundle, {}) if bundle else widget._repr_mimebundle_()
+        self._handle = display(data, raw=True, metadata=own | metadata, **settings)
         self._answer_deadline = time.monotonic() + self.patience
 
     def update(self, bundle: dict[str, Any], **settings: Any) -> None:

@@ -12,7 +12,7 @@ from traitlets import TraitError
 from reflexnb.core.errors import OptionError
 from reflexnb.notebook import front_end
 from reflexnb.notebook.failures import Failures
-from reflexnb.notebook.interrupt import short_interrupt
+from reflexnb.core.interrupt import short_interrupt
 from reflexnb.reading.options import OPTIONS, Option
 
 
@@ -130,3 +130,7 @@ def install(shell: InteractiveShell) -> None:
         shell.input_transformers_cleanup.insert(0, keep_cell_as_typed)
         shell.events.register("post_run_cell", lambda result: _failures.note(result, shell.user_ns))
         _Matcher(shell).install()
+    if front_end.is_colab(shell):
+        from reflexnb.notebook.colab_secrets import copy_keys
+
+        copy_keys()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from reflexnb.core.interrupt import short_interrupt
 from reflexnb.running.callers_loop import CALLERS_LOOP, CallersLoop
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ class LoopThread:
         for task in asyncio.all_tasks(self._loop):
             task.cancel()
 
+    @short_interrupt()
     def run(
         self,
         work: Coroutine[Any, Any, T],

@@ -1,7 +1,6 @@
 """A newcomer's first cell: on the versions that Colab pins, and with no model on disk."""
 
 import json
-import os
 import sys
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -10,7 +9,7 @@ import pexpect
 import pytest
 
 from tests.support.hub import loopback_hub
-from tests.support.kernel import Kernel
+from tests.support.kernel import colab_kernel
 from tests.support.scripts import CELL, RIGHT, WRONG
 
 
@@ -39,18 +38,13 @@ def downloads(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def colab_kernel(downloads, monkeypatch):
-    if "REFLEXNB_TEST_IPYTHON7" not in os.environ:
-        pytest.skip("REFLEXNB_TEST_IPYTHON7 does not name a folder that holds IPython 7")
-    monkeypatch.setenv("PYTHONPATH", os.environ["REFLEXNB_TEST_IPYTHON7"], prepend=os.pathsep)
-    with Kernel() as kernel:
-        kernel.run("import IPython, ipykernel")
-        assert kernel.value("IPython.__version__ + ' ' + ipykernel.__version__") == "7.34.0 6.17.1"
+def colab(downloads):
+    with colab_kernel() as kernel:
         yield kernel
 
 
-def test_on_colabs_versions_a_cell_works_and_asks_before_a_download(colab_kernel, downloads):
-    kernel = colab_kernel
+def test_on_colabs_versions_a_cell_works_and_asks_before_a_download(colab, downloads):
+    kernel = colab
     kernel.script(WRONG, "A lesson.", RIGHT)
     assert not kernel.run(f"%%reflexion m\n{CELL}").error
     assert kernel.value("double(21)") == 42

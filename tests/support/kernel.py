@@ -1,10 +1,12 @@
 """A real ipykernel, driven as a front end drives it."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass, field
 
 import psutil
+import pytest
 from jupyter_client import KernelManager
 
 
@@ -24,9 +26,9 @@ class Result:
 
 
 class Kernel:
-    def __init__(self):
+    def __init__(self, **environment):
         self.manager = KernelManager()
-        self.manager.start_kernel(cwd=os.getcwd(), env=dict(os.environ))
+        self.manager.start_kernel(cwd=os.getcwd(), env=os.environ | environment)
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(60)
@@ -80,3 +82,16 @@ class Kernel:
     def __exit__(self, *_):
         self.client.stop_channels()
         self.manager.shutdown_kernel(now=True)
+
+
+@contextlib.contextmanager
+def colab_kernel():
+    """A kernel with the versions of IPython, ipykernel and ipywidgets that Colab has."""
+    if not (folder := os.environ.get("REFLEXNB_TEST_IPYTHON7")):
+        pytest.skip("REFLEXNB_TEST_IPYTHON7 does not name a folder that holds IPython 7")
+    path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+    with Kernel(PYTHONPATH=path) as kernel:
+        kernel.run("import IPython, ipykernel, ipywidgets")
+        versions = kernel.value("[each.__version__ for each in (IPython, ipykernel, ipywidgets)]")
+        assert versions == ["7.34.0", "6.17.1", "7.7.1"]
+        yield kernel

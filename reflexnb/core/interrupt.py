@@ -1,4 +1,4 @@
-"""Shows an interrupt as one line, in place of a traceback through our own code."""
+"""Has IPython show an interrupt as one line, in place of a traceback through our own code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
