@@ -26,7 +26,7 @@ from reflexnb.running.continuation import Continuation
 from reflexnb.running.loop_thread import LoopThread
 from reflexnb.running.reruns import Ablation, Reruns
 from reflexnb.running.runner import Runner
-from reflexnb.views import bundle, summary
+from reflexnb.views import bundle, html, summary
 from reflexnb.views.progress import WaitsOnly
 
 if TYPE_CHECKING:
@@ -226,6 +226,10 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {summary.outcome(self._state)}>"
+
+    def _repr_html_(self) -> str:
+        """For marimo, which would show each type in the bundle as a tab."""
+        return html.render(self._state)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         return bundle.saved_output(self._events, self._state)

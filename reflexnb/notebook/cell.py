@@ -8,10 +8,10 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from reflexnb.api.run import Run, delivery_of, finished
 from reflexnb.core.errors import OptionError, Unsolved
+from reflexnb.core.interrupt import short_interrupt
 from reflexnb.core.state import RunState
 from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.notebook.front_end import Defaults, notebook_variables, request
-from reflexnb.core.interrupt import short_interrupt
 from reflexnb.notebook.replaced_values import free_replaced
 from reflexnb.notebook.result import show_result
 from reflexnb.notebook.screen import Screen, person_present

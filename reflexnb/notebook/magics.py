@@ -10,9 +10,9 @@ from traitlets import Any as AnyTrait
 from traitlets import TraitError
 
 from reflexnb.core.errors import OptionError
+from reflexnb.core.interrupt import short_interrupt
 from reflexnb.notebook import front_end
 from reflexnb.notebook.failures import Failures
-from reflexnb.core.interrupt import short_interrupt
 from reflexnb.reading.options import OPTIONS, Option
 
 

@@ -20,7 +20,7 @@ _LINE = "1px solid rgba(128,128,128,0.4)"
 _SECTION = f"border-left:{_LINE};margin-top:6px;padding-left:10px"
 _GREEN, _AMBER, _RED, _GREY = "#1a6b32", "#7a5200", "#b3261e", "#575f69"
 _TEXT = "padding:0;color:inherit;background:none;white-space:pre-wrap"
-_BLOCK = f"{_TEXT};margin:0;word-break:normal"
+_BLOCK = f"{_TEXT};margin:0;word-break:normal;font-family:monospace"
 
 
 def render(state: RunState, ending_below: bool = False) -> str:
@@ -182,6 +182,6 @@ def _prose(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    box = "padding:6px 10px;background-color:rgba(128,128,128,0.12)"
+    box = "padding:6px 10px;background-color:rgba(128,128,128,0.12);font-family:monospace"
     style = f"color:inherit;white-space:pre-wrap;margin:0;word-break:normal;{box}"
     return text and f'<pre style="{style}">{escape(text)}</pre>'

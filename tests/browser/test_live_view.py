@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reflexnb.cli.course import TOUR, copy_course
+from tests.support.contrast import LOWEST_CONTRAST
 from tests.support.lab import KERNELS
 from tests.support.provider import Stream
 from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
@@ -13,25 +14,6 @@ from tests.support.scripts import CELL, HALF_RIGHT, RIGHT, WRONG, fenced, until
 pytestmark = [pytest.mark.browser, pytest.mark.shares_page]
 
 each_kernel = pytest.mark.parametrize("kernel", KERNELS)
-
-# The lowest contrast between any text in the view and what is really behind it.
-LOWEST_CONTRAST = """root => {
-  const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-  const paint = colour => {
-    pen.fillStyle = colour;
-    pen.fillRect(0, 0, 1, 1);
-    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(v => v / 255)
-      .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = el => el ? (behind(el.parentElement), paint(getComputedStyle(el).backgroundColor))
-    : paint("white");
-  const hasText = el => [...el.childNodes].some(n => n.nodeType === 3 && n.data.trim());
-  return Math.min(...[...root.querySelectorAll(":not(:disabled)")].filter(hasText).map(el => {
-    const pair = [behind(el), paint(getComputedStyle(el).color)];
-    return Math.max(...pair) / Math.min(...pair);
-  }));
-}"""
 
 # A pause scrolls to its view just after it is drawn, so wait for that and then leave.
 LOOK_AWAY = """async () => {

@@ -181,5 +181,7 @@ def test_terminal_ipython_shows_text_and_pauses_by_input(tmp_path):
 def test_interrupting_solve_shows_one_line(kernel):
     stop = "lambda answer: os.kill(os.getpid(), signal.SIGINT) or time.sleep(60)"
     kernel.script("An answer.")
-    result = kernel.run(f"import os, signal, time\nreflexnb.solve('Go.', model=m, evaluator={stop})")
+    result = kernel.run(
+        f"import os, signal, time\nreflexnb.solve('Go.', model=m, evaluator={stop})"
+    )
     assert result.error == "KeyboardInterrupt: The cell was stopped. Its finished trials are kept."

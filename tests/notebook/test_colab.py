@@ -52,6 +52,8 @@ def colab(started, tmp_path):
 
 
 def test_widgets_are_switched_on_and_clicks_steer_the_running_cell(colab):
+    colab.run("import ipywidgets")
+    assert colab.value("ipywidgets.__version__") == "7.7.1", "Make the folder again, as in .ci/run"
     colab.script(WRONG, "OLD lesson.", RIGHT)
     colab.run("import reflexnb.notebook.live_output as o; o.HELLO_SECONDS = 0")
     shown = []

@@ -159,3 +159,14 @@ def test_memory_over_its_limit_holds_the_run_and_keeps_what_was_typed(kernel):
     assert "The run waits until you shorten it" in result.printed
     assert kernel.value("list(map(str, run.trials[1].memory))") == ["a", "SHORT"]
     assert kernel.value("len(reflexnb.load(run.id).memory.history[1].text)") > MOST_CHARACTERS
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"), [("vscode-notebook-cell:/a.ipynb#W1", 30), ("1", 0.1)]
+)
+def test_vs_code_is_given_time_to_load_the_view(kernel, cell, seconds):
+    result = kernel.run(
+        f"get_ipython().parent_header['metadata']['cellId'] = {cell!r}\n"
+        "print(reflexnb.notebook.live_output.LiveOutput(get_ipython()).patience)"
+    )
+    assert float(result.printed) == seconds

@@ -91,7 +91,6 @@ def colab_kernel():
         pytest.skip("REFLEXNB_TEST_IPYTHON7 does not name a folder that holds IPython 7")
     path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
     with Kernel(PYTHONPATH=path) as kernel:
-        kernel.run("import IPython, ipykernel, ipywidgets")
-        versions = kernel.value("[each.__version__ for each in (IPython, ipykernel, ipywidgets)]")
-        assert versions == ["7.34.0", "6.17.1", "7.7.1"]
+        kernel.run("import IPython, ipykernel")
+        assert kernel.value("IPython.__version__ + ' ' + ipykernel.__version__") == "7.34.0 6.17.1"
         yield kernel

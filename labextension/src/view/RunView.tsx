@@ -105,7 +105,11 @@ function Trials(props: RunProps & { present: () => void }) {
       <div class="rx-overview">
         <Overview {...props} selection={selection} />
         <Loop {...props} />
-        <Button title="Fill the window, with one role at a time" onPress={present}>
+        <Button
+          className="rx-button rx-present"
+          title="Fill the window, with one role at a time"
+          onPress={present}
+        >
           Present
         </Button>
       </div>

@@ -5,8 +5,10 @@ import type { Update } from "../dashboard/messages";
 import { mountDashboard } from "../dashboard/mount";
 import "../view/view.css";
 import "../dashboard/dashboard.css";
+import { markIfFramed } from "../view/frame";
 
 function render({ model, el }: RenderProps): () => void {
+  markIfFramed(el);
   const dashboard = mountDashboard(el, (message) => model.send(message));
   const receive = (update: Update) => dashboard.update(update);
 

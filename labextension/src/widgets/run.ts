@@ -4,8 +4,10 @@ import type { RenderProps } from "@anywidget/types";
 import type { Send } from "../view/commands";
 import { mountRun } from "../view/mount";
 import "../view/view.css";
+import { markIfFramed } from "../view/frame";
 
 function render({ model, el }: RenderProps): () => void {
+  markIfFramed(el);
   // Only custom messages reach a kernel that is busy; synced state would wait for the cell to end.
   const send: Send = (command) => model.send(command);
   const view = mountRun(el, { send });
