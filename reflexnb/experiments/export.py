@@ -1,13 +1,12 @@
 """One row for each run, for a DataFrame or a spreadsheet."""
 
 import copy
-import csv
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from reflexnb.core.errors import StorageError
+from reflexnb.core.spreadsheets import csv_bytes
 from reflexnb.experiments.design import Design, RunIndex
 from reflexnb.experiments.journals import copy_of_run
 from reflexnb.experiments.state import ExperimentState
@@ -16,9 +15,6 @@ COLUMNS = (
     "task", "strategy", "repeat", "status", "solved", "trials", "calls", "tokens", "cost",
     "oracle", "edited", "answer", "error", "checked", "question", "expected",
 )  # fmt: skip
-
-_FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 def rows(experiment: ExperimentState) -> Iterator[dict[str, object]]:
@@ -43,23 +39,12 @@ def rows(experiment: ExperimentState) -> Iterator[dict[str, object]]:
 
 def write_csv(experiment: ExperimentState, path: Path) -> None:
     try:
-        # Without the byte-order mark, Excel reads UTF-8 as something else.
-        with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
-            writer = csv.writer(file)
-            writer.writerow(COLUMNS)
-            writer.writerows(map(_as_text, row.values()) for row in rows(experiment))
+        path.write_bytes(csv_bytes(COLUMNS, (row.values() for row in rows(experiment))))
     except OSError as error:
         raise StorageError(
             f"{path} cannot be written: {error.strerror}. Choose another place; the results are "
             "kept."
         ) from None
-
-
-def _as_text(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from taking text for a formula."""
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    return "'" + value if _FORMULA.match(value) else value
 
 
 def _question_and_answer(design: Design, task: int) -> tuple[str, str | None]:
