@@ -15,6 +15,7 @@ from reflexnb.core.prompts import Prompt
 from reflexnb.core.protocols import Model, model_name
 from reflexnb.core.records import Progress, Remedy, Reply, Request, Role, Usage
 from reflexnb.core.steering import Steering
+from reflexnb.models.autograding import refuse_while_grading
 from reflexnb.models.budget import Budget
 from reflexnb.models.dispatch import Call, Dispatcher
 from reflexnb.models.logged_progress import LoggedProgress
@@ -64,6 +65,7 @@ class Meter:
                 self.price = None  # --price was given for the weaker model.
         images = await self.images.for_model(self.model)
         self.budget.allow_call(self.log, self._likely_cost(prompt, images))
+        refuse_while_grading(self.model)
         if self.before_call:
             await self.before_call(self.model)
         progress = LoggedProgress(self.log)
