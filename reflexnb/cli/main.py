@@ -61,6 +61,10 @@ def _run(parsed: argparse.Namespace, others: list[str]) -> int:
             return show(parsed.run, parsed.notebook)
         case "serve":
             return serve.serve(parsed)
+        case "collect":
+            from reflexnb.cli.collect.command import collect
+
+            return collect(parsed.folder, parsed.csv)
         case _:
             from reflexnb.cli.doctor.report import doctor
 
@@ -106,11 +110,19 @@ def _parser() -> argparse.ArgumentParser:
     shown.add_argument("--notebook", type=Path, metavar="FILE", help="write it as a notebook")
     serving = commands.add_parser(
         "serve",
-        help="run one local model for a whole class",
+        help="share one model with a whole class",
         epilog="It prints what students must set.",
         allow_abbrev=False,
     )
     serve.add_arguments(serving)
+    collecting = commands.add_parser(
+        "collect",
+        help="sum up the runs in a class's notebooks",
+        epilog="It reads saved output, which can be forged, and runs no cell.",
+        allow_abbrev=False,
+    )
+    collecting.add_argument("folder", type=Path, help="the notebooks, at any depth")
+    collecting.add_argument("--csv", type=Path, metavar="FILE", help="write one row for each run")
     commands.add_parser(
         "doctor",
         help="check this installation, and say how to fix it",

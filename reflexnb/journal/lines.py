@@ -50,7 +50,7 @@ def readable_line(event: e.Event) -> bytes:
     from pydantic_core import ValidationError
 
     try:
-        _event_in(_parsed(line := encode(event)))
+        event_in(_parsed(line := encode(event)))
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise ValueError(f"`{field}` has a wrong type or value") from None
@@ -92,7 +92,7 @@ def read(path: Path) -> Stored:
             continue
         try:
             events.append(event := decode(line, path))
-            state = _applied(state, event)
+            state = applied(state, event)
         except (ValueError, LookupError, TypeError, OverflowError):
             raise StorageError(f"{shown(path)} is damaged at line {number}. {_REMEDY}") from None
     if not events:
@@ -108,7 +108,7 @@ def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _applied(state: RunState | None, event: e.Event) -> RunState:
+def applied(state: RunState | None, event: e.Event) -> RunState:
     if state is None and isinstance(event, e.RunStarted):
         return RunState.begin(event)
     if state is None or not state.can_follow(event):
@@ -125,7 +125,7 @@ def decode(line: bytes, path: Path) -> e.Event:
             f"{shown(path)} is in format {data['format']}, and this reflexnb reads up to "
             f"{e.FORMAT}. Upgrade reflexnb, or pass --fresh to ignore it. It is left as it is."
         )
-    return _event_in(data)
+    return event_in(data)
 
 
 def _parsed(line: str | bytes) -> Any:
@@ -134,7 +134,7 @@ def _parsed(line: str | bytes) -> Any:
     return from_json(line)
 
 
-def _event_in(data: dict[str, Any]) -> e.Event:
+def event_in(data: dict[str, Any]) -> e.Event:
     if data["type"] not in e.STORED:
         return e.Unknown(data=data, at=float(data.get("at", 0)))
     event: e.Event = _reader(data["type"]).validate_python(data)

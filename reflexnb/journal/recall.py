@@ -56,11 +56,11 @@ def _lessons_of(state: RunState, title: str, known_trials: int) -> Iterator[Less
                 cell=state.start.key,
                 topic=" ".join(keywords(_about(state.plan.task))),
                 read=len(readers),
-                helped=sum(_did_better(trial, state) for trial in readers),
+                helped=sum(did_better(trial, state) for trial in readers),
             )
 
 
-def _did_better(trial: Trial, state: RunState) -> bool:
+def did_better(trial: Trial, state: RunState) -> bool:
     """Whether the trial passed, or scored higher than the trial that it built on."""
     now = trial.verdict
     before = state.trials[trial.parent - 1].verdict if trial.parent else None
