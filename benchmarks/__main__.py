@@ -25,6 +25,7 @@ NAMES = (
     "recall",
     "memory_files",
     "experiments",
+    "class_server",
 )
 
 

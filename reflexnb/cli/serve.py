@@ -1,4 +1,4 @@
-"""`reflexnb serve`: one local model for a whole class."""
+"""`reflexnb serve`: one model for a whole class."""
 
 import argparse
 import asyncio
@@ -9,25 +9,48 @@ import shlex
 import signal
 import socket
 import sys
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from reflexnb.cli.classroom import settings
 from reflexnb.core.errors import ModelError, OptionError
+from reflexnb.core.records import Progress
+from reflexnb.models import choice
+from reflexnb.models.hosted import HostedModel
 from reflexnb.models.local import catalog
 from reflexnb.models.local.offer import require_consent
 from reflexnb.models.local.process import ServerProcess, require_extra
 from reflexnb.models.local.selection import sources_that_fit
 from reflexnb.models.providers import LOCAL, find_provider
+from reflexnb.models.shared.calls import Backend
 from reflexnb.models.shared.key import class_key, key_file
+from reflexnb.models.shared.one_key import OneKey
 from reflexnb.models.shared.slots import SlotQueue
 from reflexnb.views.progress import PrintedProgress
 
-_MOST_SLOTS = 64
+if TYPE_CHECKING:  # It needs packages that other commands, such as `doctor`, must run without.
+    from reflexnb.cli.classroom.classroom import Classroom
+
+_MOST_SLOTS, _LOCAL_SLOTS, _HOSTED_SLOTS = 64, 4, 16
+
+_Sources = tuple[catalog.Source, ...]
+
+
+@dataclass(frozen=True)
+class _Served:
+    model_id: str
+    backend: Backend
+    failure: Callable[[], str | None] = lambda: None
+    """Why the model has ended, if it has."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "model", nargs="?", default="local", metavar="MODEL",
-        help="local, local:NAME, local:HUB_REPO or local:FILE.gguf (default: %(default)s)",
+        help="local, local:NAME, local:HUB_REPO or local:FILE.gguf; or with --roster a hosted "
+        "model, as PROVIDER:ID (default: %(default)s)",
     )  # fmt: skip
     add(
         "--host", default="127.0.0.1", metavar="ADDRESS",
@@ -35,35 +58,57 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
     add("--port", type=int, default=8642, metavar="N", help="0 for any (default: %(default)s)")
     add(
-        "--slots", type=int, default=4, metavar="N",
-        help="replies written at once; other calls wait in a queue (default: %(default)s)",
+        "--slots", type=int, metavar="N",
+        help="replies written at once; other calls wait in a queue "
+        f"(default: {_LOCAL_SLOTS}, or {_HOSTED_SLOTS} for a hosted model)",
     )  # fmt: skip
     add("--no-key", action="store_true", help="serve anyone who can reach the port")
+    settings.add_arguments(parser)
 
 
 def serve(arguments: argparse.Namespace) -> int:
     """Serve until interrupted. The students' settings go to stdout, and the rest to stderr."""
-    sources = _sources(arguments.model, arguments.slots)
-    if not 1 <= arguments.slots <= _MOST_SLOTS:
+    is_local, slots = find_provider(arguments.model) is LOCAL, arguments.slots
+    if slots is None:
+        slots = _LOCAL_SLOTS if is_local else _HOSTED_SLOTS
+    if not 1 <= slots <= _MOST_SLOTS:
         raise OptionError(f"--slots takes a number from 1 to {_MOST_SLOTS}.")
-    require_extra()
-    # Bind first, so that a bad port or host is reported before a long download.
-    listening = _listen(arguments.host, arguments.port)
-    with listening, contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-        require_consent(sources)
-        asyncio.run(
-            _serve(sources, arguments.slots, listening, "" if arguments.no_key else class_key())
-        )
+    limits = settings.class_settings(arguments, is_local)
+    model = _local(arguments.model, slots) if is_local else _hosted(arguments.model, bool(limits))
+    progress, classroom = PrintedProgress(sys.stderr), None
+    with contextlib.ExitStack() as stack:
+        # Bind and read the roster first, so that a mistake is reported before a long download.
+        listening = stack.enter_context(_listen(arguments.host, arguments.port))
+        if limits:
+            from reflexnb.cli.classroom.classroom import Classroom
+
+            classroom = stack.enter_context(contextlib.closing(Classroom(limits, progress)))
+        key = "" if classroom or arguments.no_key else class_key()
+        with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
+            if isinstance(model, tuple):
+                require_consent(model)
+            asyncio.run(_serve(model, slots, listening, key, classroom, progress))
     return 0
 
 
-def _sources(name: str, slots: int) -> tuple[catalog.Source, ...]:
-    if find_provider(name) is not LOCAL:
+def _local(name: str, slots: int) -> _Sources:
+    sources = sources_that_fit(name.partition(":")[2], slots)
+    require_extra()
+    return sources
+
+
+def _hosted(name: str, has_roster: bool) -> HostedModel:
+    if not has_roster:
         examples = ", ".join(f"local:{source.label}" for source in catalog.BUILT_IN)
         raise OptionError(
-            f"`{name}` is not a local model. Name {examples}, local:HUB_REPO or local:FILE.gguf."
+            f"`{name}` is not a local model. Name {examples}, local:HUB_REPO or local:FILE.gguf. "
+            "To share a hosted model, add --roster FILE --quota N."
         )
-    return sources_that_fit(name.partition(":")[2], slots)
+    model = choice.model(name)
+    assert isinstance(model, HostedModel)
+    if choice.parse_name(name)[0].needs_key:
+        model.required_key()
+    return model
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -86,41 +131,76 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 async def _serve(
-    sources: tuple[catalog.Source, ...], slots: int, listening: socket.socket, key: str
+    model: _Sources | HostedModel,
+    slots: int,
+    listening: socket.socket,
+    key: str,
+    classroom: "Classroom | None",
+    progress: Progress,
 ) -> None:
-    from reflexnb.models.shared.gateway import Gateway, llama_client
+    from reflexnb.models.shared.gateway import Gateway
 
     task = asyncio.current_task()
     if task and sys.platform != "win32":
         for ending in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
-    progress, child = PrintedProgress(sys.stderr), ServerProcess(sources, slots)
+    async with _started(model, slots, classroom, progress) as served:
+        page = classroom.page(served.model_id, served.backend) if classroom else None
+        queue = SlotQueue(slots)
+        access = page.access if page else OneKey(key)
+        gateway = Gateway(
+            model_id=served.model_id, access=access, queue=queue, backend=served.backend
+        )
+        server = gateway.server(page.routes if page else ())
+        server.add_socket(listening)
+        try:
+            host, port = listening.getsockname()[:2]
+            print(handout(host, port, served.model_id, "YOUR-KEY" if page else key), flush=True)
+            progress.note(_reach(host))
+            address = f"http://{_addresses(host)[0]}:{port}"
+            progress.note(classroom.about_keys(address) if classroom else _about_key(key))
+            progress.note(f"Serving, {slots} at a time. Ctrl-C stops it.")
+            await _watch(served, queue, progress, page.access.roster.refresh if page else None)
+        finally:
+            server.stop()
+            await server.close_all_connections()
+
+
+@contextlib.asynccontextmanager
+async def _started(
+    model: _Sources | HostedModel, slots: int, classroom: "Classroom | None", progress: Progress
+) -> AsyncIterator[_Served]:
+    if isinstance(model, HostedModel):
+        assert classroom
+        backend = classroom.hosted(model)
+        await model.prepare(progress)
+        yield _Served(catalog.SHARED + model.name, backend)
+        return
+    from reflexnb.models.shared.llama import LlamaBackend, llama_client
+
+    child = ServerProcess(model, slots)
+    limits = {"max_completion_tokens": classroom.settings.max_tokens} if classroom else {}
     try:
         await child.until_ready(progress)
-        model_id, queue = catalog.SHARED + child.news["label"], SlotQueue(slots)
         async with llama_client(child.news["url"], child.key) as llama:
-            server = Gateway(model_id=model_id, key=key, queue=queue, llama=llama).server()
-            server.add_socket(listening)
-            try:
-                host, port = listening.getsockname()[:2]
-                print(handout(host, port, model_id, key), flush=True)
-                progress.note(_for_the_teacher(host, slots, key))
-                await _watch(child, queue, progress)
-            finally:
-                server.stop()
-                await server.close_all_connections()
+            model_id = catalog.SHARED + child.news["label"]
+            yield _Served(model_id, LlamaBackend(llama, limits), lambda: child.news.get("error"))
     finally:
         child.stop()
 
 
-async def _watch(child: ServerProcess, queue: SlotQueue, progress: PrintedProgress) -> None:
+async def _watch(
+    served: _Served, queue: SlotQueue, progress: Progress, reread_roster: Callable[[], None] | None
+) -> None:
     longest = 0
-    while "error" not in child.news:
+    while not (failure := served.failure()):
+        if reread_roster:
+            reread_roster()
         if queue.waiting > longest:
             longest = queue.waiting
             progress.note(f"The queue has grown to {longest}.")
         await asyncio.sleep(1)
-    raise ModelError(child.news["error"])
+    raise ModelError(failure)
 
 
 def handout(host: str, port: int, model_id: str, key: str) -> str:
@@ -160,15 +240,13 @@ def _addresses(host: str) -> list[str]:
     return [shown for each in outward for shown in _addresses(str(each))] or ["localhost"]
 
 
-def _for_the_teacher(host: str, slots: int, key: str) -> str:
-    reach = (
-        "Only this machine can reach it. For others, add --host 0.0.0.0."
-        if ipaddress.ip_address(host).is_loopback
-        else "It speaks plain HTTP: others on the network may read prompts, replies and the key."
-    )
-    about_key = (
-        f"The key is kept in {key_file()}. For a new one, delete that and start again."
-        if key
-        else "It asks for no key: whoever can reach it can use it."
-    )
-    return f"{reach}\n{about_key}\nServing, {slots} at a time. Ctrl-C stops it."
+def _reach(host: str) -> str:
+    if ipaddress.ip_address(host).is_loopback:
+        return "Only this machine can reach it. For others, add --host 0.0.0.0."
+    return "It speaks plain HTTP: others on the network may read prompts, replies and keys."
+
+
+def _about_key(key: str) -> str:
+    if key:
+        return f"The key is kept in {key_file()}. For a new one, delete that and start again."
+    return "It asks for no key: whoever can reach it can use it."

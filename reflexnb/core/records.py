@@ -234,6 +234,9 @@ class Progress:
     def note(self, message: str) -> None:
         """Something that the person should know, kept with the run."""
 
+    def accepted(self) -> None:
+        """The server has begun its reply, so it may charge for this try."""
+
     def retry(self, message: str) -> None:
         """The request is being retried, so the text streamed so far should be discarded."""
 

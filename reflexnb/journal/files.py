@@ -19,10 +19,11 @@ class Unreadable(OSError):
     """An event was refused, because a journal that held it could not be read back."""
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes, mode: int = 0o666) -> None:
     """Replace a file in one step, so that a kill never leaves half of it."""
     partial = path.with_suffix(".partial")
     try:
+        partial.touch(mode)
         partial.write_bytes(data)
         partial.replace(path)
     finally:

@@ -163,6 +163,7 @@ class HostedModel(ABC):
                     if not (is_rejection and self._workarounds.learn(body, message_in(error.body))):
                         raise
             self._has_answered = True
+            progress.accepted()
             async with await response.parse(to=sdk.AsyncStream[object]) as events:
                 yield events
 

@@ -8,6 +8,9 @@ from reflexnb.core.retry_after import retry_after
 from reflexnb.core.secrets import MASK, Secrets
 from reflexnb.models.retries import ModelUnavailable, RateLimited, Transient
 
+FROM_CLASS_SERVER = "reflexnb_class"
+"""The code of an error from `reflexnb serve` that already gives its cause and its fix."""
+
 # Gemini names the quota that is used up. It asks for a short wait even if that is the day's.
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|spend_limit|billing_error|credit balance|PerDay")
 _TOO_LONG = re.compile(
@@ -37,12 +40,14 @@ def error_for(
     name: str, status: int, body: object, headers: Mapping[str, str], *, key: str, key_advice: str
 ) -> Exception:
     """The exception to raise for an error response. Status 200 means an error inside a stream."""
+    message = message_in(body)
+    message = Secrets().mask(message.replace(key, MASK) if key else message)[:400].rstrip(". ")
+    if isinstance(body, Mapping) and body.get("code") == FROM_CLASS_SERVER:
+        return ModelUnavailable(f"{message}.")
     is_moderated = status in (400, 403) and _MODERATED.search(str(body))
     if (status in (401, 403) and not is_moderated) or _BAD_KEY.search(str(body)):
         # Providers quote the key back, in part or whole, so their message is left out.
         return ModelUnavailable(f"{name} refused access (HTTP {status}). {key_advice}")
-    message = message_in(body)
-    message = Secrets().mask(message.replace(key, MASK) if key else message)[:400].rstrip(". ")
     what = message if status == 200 else f"{message} (HTTP {status})"
     if _NO_IMAGES.search(message):
         return CannotSee(what)

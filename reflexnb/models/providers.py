@@ -145,9 +145,21 @@ def _listed(prices_under: str, **facts: Any) -> Callable[[str], Profile]:
 
 
 def _class_server(model_id: str) -> Profile:
-    source = catalog.named(model_id.removeprefix(catalog.SHARED))
-    # A local profile makes one call at a time, so one student cannot fill the class's queue.
-    return replace(source.profile, backend="server")
+    """Each profile here makes one call at a time, so one student cannot fill the class's queue."""
+    served = model_id.removeprefix(catalog.SHARED)
+    provider = find_provider(served) if ":" in served else None
+    if not provider:
+        return replace(catalog.named(served).profile, backend="server")
+    hosted = provider.profile(served.partition(":")[2])
+    return replace(
+        CHAT_COMPLETIONS,
+        concurrency=1,
+        efforts=(),
+        hotter_when_stuck=hosted.hotter_when_stuck,
+        hottest=hosted.hottest,
+        price=hosted.price,
+        vision=False,
+    )
 
 
 PROVIDERS = (
@@ -260,7 +272,6 @@ PROVIDERS = (
 _CLASS_SERVER = replace(
     COMPATIBLE,
     profile=_class_server,
-    probe=None,
     key_advice="Set {variable} to the key that `reflexnb serve` printed.",
     refuses_unlisted_ids=True,
 )

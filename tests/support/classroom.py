@@ -5,7 +5,9 @@ import threading
 
 from tornado.netutil import bind_sockets
 
-from reflexnb.models.shared.gateway import Gateway, llama_client
+from reflexnb.models.shared.gateway import Gateway
+from reflexnb.models.shared.llama import LlamaBackend, llama_client
+from reflexnb.models.shared.one_key import OneKey
 from reflexnb.models.shared.slots import SlotQueue
 
 KEY = "class-key-0123456789"
@@ -27,7 +29,8 @@ class Classroom:
 
     async def _serve(self):
         async with llama_client(self._provider.url, "inner") as llama:
-            gateway = Gateway(model_id=MODEL_ID, key=self._key, queue=self.queue, llama=llama)
+            access, backend = OneKey(self._key), LlamaBackend(llama)
+            gateway = Gateway(model_id=MODEL_ID, access=access, queue=self.queue, backend=backend)
             server = gateway.server()
             server.add_socket(self._socket)
             await asyncio.to_thread(self._closing.wait)

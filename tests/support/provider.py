@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -30,6 +31,7 @@ class Stream:
     calls: tuple = ()
     """Native tool calls, as (name, arguments)."""
     stop_details: dict | None = None
+    piece_seconds: float = 0
 
 
 @dataclass
@@ -50,6 +52,8 @@ class Status:
 
 
 class Provider(ThreadingHTTPServer):
+    request_queue_size = 128  # A whole class may connect at once.
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -131,12 +135,13 @@ class _Handler(BaseHTTPRequestHandler):
         )
         half = (len(deltas) + 1) // 2
         if reply.fault != "empty":
-            self._send(opening + deltas[:half])
+            self._send(opening + deltas[:half], reply.piece_seconds)
         while reply.gate and not reply.gate.wait(0.01) and not self.server.closing.is_set():
             pass
         match reply.fault:
             case "":
-                self._send(deltas[half:] + ending)
+                self._send(deltas[half:], reply.piece_seconds)
+                self._send(ending)
             case "error" | "failed":
                 self._send([error])
             case "garbled":
@@ -147,8 +152,10 @@ class _Handler(BaseHTTPRequestHandler):
                 return
         self._chunk("")
 
-    def _send(self, events):
+    def _send(self, events, seconds=0):
         for event in events:
+            if seconds:
+                time.sleep(seconds)
             name = f"event: {event['type']}\n" if "type" in event else ""
             self._chunk(f"{name}data: {json.dumps(event)}\n\n")
 

@@ -21,11 +21,11 @@ _NOT_READ = {
 }
 
 
-def file_rows(path: Path, rank: HeaderRank) -> list[Row]:
-    """Raises `NoHeader` for a table that has no task column."""
+def file_rows(path: Path, rank: HeaderRank, holding: str = "tasks") -> list[Row]:
+    """Raises `NoHeader` for a table with no header. Messages call its rows `holding`."""
     data = _bytes_of(path)
     if data.startswith(b"PK\x03\x04"):
-        return workbook_rows(data, path.name, rank)
+        return workbook_rows(data, path.name, rank, holding)
     if advice := _NOT_READ.get(data[:4]):
         raise TaskError(f"{path} is not text. {advice}")
     text = decoded(data, str(path))

@@ -27,7 +27,7 @@ _XLSXWRITER = 124519  # The calcId of a library that stores 0 as the result of e
 _Grid = dict[int, list[str | BadCell]]  # The cells of each row that has any, by row number.
 
 
-def workbook_rows(data: bytes, name: str, rank: HeaderRank) -> list[Row]:
+def workbook_rows(data: bytes, name: str, rank: HeaderRank, holding: str) -> list[Row]:
     """The rows of the one visible sheet that has a task column."""
     grids = _grids(data, name)
     tops = {title: list(grid)[:LINES_ABOVE_HEADER] for title, grid in grids.items()}
@@ -40,13 +40,14 @@ def workbook_rows(data: bytes, name: str, rank: HeaderRank) -> list[Row]:
     # A sheet of notes may mention "task" in a cell. Two known names make a header.
     title, *rivals = [t for t in grids if ranks[t] >= min(2, max(ranks.values()))]
     if rivals:
+        as_frame = f", or pass pandas.read_excel({name!r}, sheet_name={title!r}, dtype=str)"
         raise TaskError(
-            f"{name} has tasks on several sheets: {', '.join([title, *rivals])}. Hide the others, "
-            f"or pass pandas.read_excel({name!r}, sheet_name={title!r}, dtype=str)."
+            f"{name} has {holding} on several sheets: {', '.join([title, *rivals])}. Hide the "
+            f"others{as_frame if holding == 'tasks' else ''}."
         )
     if others := [other for other in grids if other != title]:
         warnings.warn(
-            f"{name}: only the sheet {title} was read. No header for tasks was found on: "
+            f"{name}: only the sheet {title} was read. No header for {holding} was found on: "
             f"{', '.join(others)}.",
             stacklevel=1,
         )

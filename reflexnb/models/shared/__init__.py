@@ -1,1 +1,1 @@
-"""One local model for a whole class: the server of `reflexnb serve`."""
+"""One model for a whole class: the server of `reflexnb serve`."""

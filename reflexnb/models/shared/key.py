@@ -1,4 +1,4 @@
-"""The key that students send. It is saved, so their settings still work after a restart."""
+"""The class's one key, and the teacher's. They are saved, so they still work after a restart."""
 
 import os
 import secrets
@@ -7,17 +7,17 @@ from pathlib import Path
 from reflexnb.core.errors import StorageError
 
 
-def key_file() -> Path:
+def key_file(name: str = "serve") -> Path:
     settings = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return Path(settings, "reflexnb", "serve.key")
+    return Path(settings, "reflexnb", f"{name}.key")
 
 
-def class_key() -> str:
+def class_key(name: str = "serve") -> str:
     """Read the saved key, or make one.
 
     This key is printed, so it never comes from REFLEXNB_API_KEY, which may hold a paid key.
     """
-    path = key_file()
+    path = key_file(name)
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,35 +1,60 @@
-"""A first-come, first-served queue for a fixed number of slots. Each call can see its place."""
+"""A fair queue for a fixed number of slots. Each call can see its place."""
 
 import asyncio
 import contextlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+
+@dataclass(eq=False)
+class Ticket:
+    student: str
+    has_slot: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class SlotQueue:
+    """Students take turns, one call each. A student's own calls keep their order of arrival."""
+
     def __init__(self, slots: int) -> None:
         self.slots = slots
-        self._calls: list[object] = []
-        self._moved = asyncio.Event()
+        self._running: list[Ticket] = []
+        self._waiting: dict[str, list[Ticket]] = {}
+        """Each student's calls. The student whose turn is next comes first."""
 
     @property
     def waiting(self) -> int:
-        return max(0, len(self._calls) - self.slots)
+        return sum(map(len, self._waiting.values()))
 
     @contextlib.contextmanager
-    def ticket(self) -> Iterator[object]:
+    def ticket(self, student: str) -> Iterator[Ticket]:
         """Join the queue. The call keeps its place, and later its slot, until the block ends."""
-        self._calls.append(ticket := object())
+        self._waiting.setdefault(student, []).append(ticket := Ticket(student))
+        self._fill_slots()
         try:
             yield ticket
         finally:
-            self._calls.remove(ticket)
-            self._moved.set()
-            self._moved = asyncio.Event()
+            (self._running if ticket.has_slot.is_set() else self._waiting[student]).remove(ticket)
+            self._waiting = {name: calls for name, calls in self._waiting.items() if calls}
+            self._fill_slots()
 
-    def place(self, ticket: object) -> int:
+    def place(self, ticket: Ticket) -> int:
         """The call's place in the queue: 1 if it is next, and 0 if it has a slot."""
-        return max(0, self._calls.index(ticket) + 1 - self.slots)
+        if ticket.has_slot.is_set():
+            return 0
+        turn = self._waiting[ticket.student].index(ticket)
+        in_earlier_turns = sum(min(len(calls), turn) for calls in self._waiting.values())
+        in_this_turn = [name for name, calls in self._waiting.items() if len(calls) > turn]
+        return in_earlier_turns + in_this_turn.index(ticket.student) + 1
 
-    async def wait_for_slot(self, ticket: object) -> None:
-        while self.place(ticket):
-            await self._moved.wait()
+    def places_of(self, student: str) -> list[int]:
+        running = [0 for ticket in self._running if ticket.student == student]
+        return running + [self.place(ticket) for ticket in self._waiting.get(student, ())]
+
+    def _fill_slots(self) -> None:
+        while self._waiting and len(self._running) < self.slots:
+            student = next(iter(self._waiting))
+            ticket, *later = self._waiting.pop(student)
+            if later:
+                self._waiting[student] = later
+            self._running.append(ticket)
+            ticket.has_slot.set()

@@ -1,0 +1,1 @@
+"""What `reflexnb serve --roster` adds: a key and a quota for each student, and a live page."""
