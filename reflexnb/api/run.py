@@ -6,16 +6,21 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reflexnb.core.commands import ABLATION_REPEATS
-from reflexnb.core.errors import OptionError, ReflexionError
+from reflexnb.core.errors import OptionError, ReflexionError, StorageError
 from reflexnb.core.events import RunEnded
 from reflexnb.core.memory import Memory, MemoryFull
 from reflexnb.core.records import Reflection, Role, Status, Trial, Usage, Verdict
 from reflexnb.core.tools import OnCaller
+from reflexnb.core.write_errors import cause_and_fix
+from reflexnb.exporting.formats import STORIES, trial_row
+from reflexnb.exporting.pytest_file import pytest_files, require_python_solution
 from reflexnb.journal import branches, lines
 from reflexnb.journal.draft_file import read_drafts
+from reflexnb.journal.files import write_whole
 from reflexnb.journal.lines import Stored
 from reflexnb.journal.store import Store
 from reflexnb.kinds.parts.kind import Delivery
@@ -148,7 +153,7 @@ class Run:
         except ImportError:
             raise OptionError("to_frame() needs pandas: pip install pandas") from None
         return pandas.DataFrame(
-            [_row(trial) for trial in self.trials], columns=list(_row(Trial(number=0)))
+            [trial_row(trial) for trial in self.trials], columns=list(trial_row(Trial(number=0)))
         )
 
     def chart(self) -> "altair.LayerChart":
@@ -207,6 +212,31 @@ class Run:
         number, index = last_reader(self.trials, str(reflection), trial)
         request = self._request_with(variables, options).for_more(options)
         return rerun(Reruns(self._events, request, number, index, repeats), options)
+
+    def export(
+        self, path: str | os.PathLike[str], *, variables: Mapping[str, Any] | None = None
+    ) -> Path:
+        """Write the run to a file, in the format that its name ends in. Nothing is executed.
+
+        `.py` is the solution with its checks, for pytest. A loaded run needs its `variables` for
+        that. `.html` and `.ipynb` show the run, and `.jsonl` has a line for each trial.
+        """
+        path = Path(path).expanduser()
+        if (suffix := path.suffix.lower()) in STORIES:
+            files = {path: STORIES[suffix](self._events, self._state).encode(errors="replace")}
+        elif suffix == ".py":
+            require_python_solution(self._state)
+            kind = self._runner.kind if self._runner and variables is None else None
+            files = pytest_files(path, self._state, self._request_with(variables, {}), kind)
+        else:
+            raise OptionError(f"End the name {path.name!r} in .py, .html, .ipynb or .jsonl.")
+        for each, data in files.items():
+            try:
+                write_whole(each, data)
+            except OSError as error:
+                advice = cause_and_fix(error, "Choose another place.")
+                raise StorageError(f"{each} was not written: {advice}") from None
+        return path
 
     def delete(self) -> None:
         """Delete the run's journal from disk."""
@@ -296,18 +326,3 @@ def finished(runner: Runner) -> Run:
 
 def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
-
-
-def _row(trial: Trial) -> dict[str, object]:
-    verdict = trial.verdict
-    return {
-        "trial": trial.number,
-        "passed": verdict and verdict.passed,
-        "score": verdict and verdict.score,
-        "feedback": verdict and verdict.feedback,
-        "answer": trial.trajectory and trial.trajectory.answer,
-        "reflection": trial.reflection and trial.reflection.text,
-        "calls": trial.usage.total("calls"),
-        "tokens": trial.usage.total("tokens"),
-        "cost": trial.usage.cost,
-    }

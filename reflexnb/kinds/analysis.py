@@ -17,6 +17,7 @@ from reflexnb.evaluators import crashes, expected
 from reflexnb.evaluators.checks import CheckEvaluator
 from reflexnb.evaluators.computed import ComputedResult, ExpectedResult
 from reflexnb.kinds.parts.actors import chosen_actor
+from reflexnb.kinds.parts.cell_result import with_result
 from reflexnb.kinds.parts.evaluators import Evaluators, has_sandbox, new_checker, result_evaluators
 from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.kinds.parts.looks import ask_for_code
@@ -114,6 +115,11 @@ class Analysis(PythonCode):
             value=made.variables[RESULT],
             shows="print" if is_printed else "display",
         )
+
+    def standalone_code(self, state: RunState) -> str:
+        attempt = state.best and state.best.trajectory
+        assert attempt
+        return with_result(attempt.answer, self.reading.visible.job, attempt.result)
 
     @classmethod
     def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:

@@ -123,18 +123,21 @@ class Update(PythonCode):
             return super().why_unsolved(state) + hint
         return super().why_unsolved(state)
 
+    def standalone_code(self, state: RunState) -> str:
+        if any(map(databases.kind_of, self._old.values())):
+            raise TaskError(
+                "A change to a database cannot be exported, since its checks need the database as "
+                "it was before. The code is run.answer."
+            )
+        return _with_assignment(state)
+
     @classmethod
     def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:
         """A connection has no `NAME_before` outside the sandbox, so its checks are left out."""
         names, best = state.start.options.get("update"), state.best
         if not (names and best and best.verdict and (answer := state.answer)):
             return ""
-        cell, code = solution_with_checks(state, variables), answer
-        for name in names:
-            if best.verdict.comparison.startswith(BY_EXPRESSION.format(name)):
-                last = ast.parse(answer).body[-1]
-                above = answer.split("\n")[: last.lineno - 1]
-                code = "\n".join([*above, f"{name} = {ast.unparse(last)}"])
+        cell, code = solution_with_checks(state, variables), _with_assignment(state)
         if connections := [name for name in names if databases.kind_of(variables.get(name))]:
             kept = [x for x in code.split("\n") if x.removesuffix(".close()") not in connections]
             return "\n".join([*kept, *(f"{name}.commit()" for name in connections)])
@@ -156,3 +159,14 @@ class Update(PythonCode):
         inputs = self.reading.visible.job.inputs
         code = extraction.extract_analysis(reply, inputs, must_be_code=True, prefers_prose=False)
         return self._with_imports(code or "")
+
+
+def _with_assignment(state: RunState) -> str:
+    """The code that passed. If its last expression was taken as the new value, that is assigned."""
+    answer, verdict = state.answer or "", state.best and state.best.verdict
+    for name in state.plan.task.targets:
+        if verdict and verdict.comparison.startswith(BY_EXPRESSION.format(name)):
+            last = ast.parse(answer).body[-1]
+            above = answer.split("\n")[: last.lineno - 1]
+            return "\n".join([*above, f"{name} = {ast.unparse(last)}"])
+    return answer

@@ -26,14 +26,14 @@ def _usual_imports(variables: Mapping[str, Any]) -> dict[str, str]:
         if isinstance(value, ModuleType):
             lines[name] = f"import {value.__name__}" + f" as {name}" * (value.__name__ != name)
         elif isinstance(value, type) or type(value).__name__ == "function":
-            module = "" if is_own_definition(value) else _public_module(name, value)
+            module = "" if is_own_definition(value) else public_module(name, value)
             lines[name] = module and f"from {module} import {name}"
         else:
             lines[name] = ""
     return lines
 
 
-def _public_module(name: str, value: Any) -> str:
+def public_module(name: str, value: Any) -> str:
     """The shortest module path that has the value, such as sklearn.svm for sklearn.svm._classes."""
     parts = str(value.__module__).split(".")
     paths = (".".join(parts[:end]) for end in range(1, len(parts) + 1))

@@ -12,7 +12,7 @@ from functools import cached_property
 from reflexnb.core.errors import TaskError
 from reflexnb.reading.limits import MOST_CHARACTERS, USE_A_VARIABLE
 from reflexnb.sandbox.marks import SAYS_HIDDEN, SAYS_VISIBLE
-from reflexnb.sandbox.names import bound_names, free_names, parse
+from reflexnb.sandbox.names import bound_names, free_names, parse, parse_or_raise
 
 HIDDEN = re.compile(f"#{SAYS_HIDDEN}", re.IGNORECASE)
 VISIBLE = re.compile(f"#+{SAYS_VISIBLE}", re.IGNORECASE)
@@ -49,6 +49,16 @@ class Statement:
         if self.want is None:
             return self.source
         return (">>> " + self.source.replace("\n", "\n... ") + f"\n{self.want}").rstrip()
+
+
+def statements_in(code: str) -> list[Statement]:
+    """The statements of code that has no prose in it."""
+    return [
+        Statement(source=ast.get_source_segment(code, node) or "", node=node, line=node.lineno)
+        if not getattr(node, "decorator_list", None)  # The segment would leave decorators out.
+        else Statement(source=ast.unparse(node), node=node, line=node.lineno)
+        for node in parse_or_raise(code).body
+    ]
 
 
 def indent_of(line: str) -> str:

@@ -109,6 +109,10 @@ class Kind(ABC):
     def why_unsolved(self, state: RunState) -> str:
         return state.missing_option or f"No trial of {len(state.trials)} passed."
 
+    def standalone_code(self, state: RunState) -> str:
+        """The Python that passed, made to set its targets when it runs as a plain script."""
+        return state.answer or ""
+
     @classmethod
     def plain_cell(cls, state: RunState, variables: Mapping[str, Any]) -> str:
         """A solved run as an ordinary Python cell. Empty if it has none or is of another kind."""

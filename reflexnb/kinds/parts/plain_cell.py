@@ -44,7 +44,7 @@ def solution_with_checks(state: RunState, variables: Mapping[str, Any]) -> str:
 def _runnable(statement: Statement) -> str:
     node = statement.node
     if statement.want:
-        return _example(statement)
+        return runnable_example(statement)
     if not is_test(statement):
         return statement.source
     if isinstance(node, ast.FunctionDef) and not node.args.args and not node.decorator_list:
@@ -52,7 +52,7 @@ def _runnable(statement: Statement) -> str:
     return f"# This test runs only under pytest.\n{statement.source}"
 
 
-def _example(example: Statement) -> str:
+def runnable_example(example: Statement) -> str:
     """The example as an assert if possible. One that prints or raises needs doctest."""
     wanted = literal(example.want or "")
     if wanted and isinstance(example.node, ast.Expr) and "print" not in example.reads:
