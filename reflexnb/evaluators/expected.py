@@ -8,7 +8,12 @@ from reflexnb.core.final_answer import final_answer
 from reflexnb.core.protocols import Submission
 from reflexnb.core.records import Trajectory, Verdict
 from reflexnb.evaluators.answers.compare import comparison_for
-from reflexnb.evaluators.answers.published import HotpotAnswer, f1, published_comparison
+from reflexnb.evaluators.answers.published import (
+    HotpotAnswer,
+    WholeNumber,
+    f1,
+    published_comparison,
+)
 from reflexnb.evaluators.answers.readings import readings
 
 SOURCE = "your expected answer"
@@ -37,6 +42,7 @@ class Expected:
     def _compare(self, found: Sequence[str], may_round: bool) -> Verdict:
         failures = []
         for expected in self.answers:
+            expected = str(int(expected)) if isinstance(expected, WholeNumber) else expected
             is_published = self.as_published or isinstance(expected, HotpotAnswer)
             comparison = (published_comparison if is_published else comparison_for)(expected)
             against = f"{_quoted(expected)} {comparison.how}"

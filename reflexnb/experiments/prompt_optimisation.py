@@ -100,7 +100,7 @@ def _read(examples: Any, columns: Mapping[str, str] | None) -> list[Example]:
         )
     answers: dict[str, list[str]] = {}
     for case in load_tasks(examples, None, columns, judged=False).cases:
-        if not case.answers:
+        if not case.options.get("expect"):
             raise TaskError(f"{case.where}: an example needs an expected reply. Give it `expect`.")
         # Merge repeated inputs, which could otherwise fall on both sides of the split.
         answers.setdefault(case.text, []).extend(case.answers)

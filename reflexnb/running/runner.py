@@ -174,6 +174,8 @@ class Runner:
             model = str(self.request.stored_options()["actor"])
             reflector = options.reflector and object_name(options.reflector)
             reason = f"your agent; {reflector or model_name(models.usual['reflector'])} reflects"
+        if options.has_own_actor and self.reading.images:
+            cautions += ("Your own actor is given the task's text, and not its images.",)
         return Plan(
             task=self.reading.task,
             model=model,

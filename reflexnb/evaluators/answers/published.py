@@ -13,8 +13,8 @@ _PUNCTUATION = str.maketrans("", "", string.punctuation + _TYPESET)
 _IN_DIGITS = re.compile(r"[-+\u2212]?[$€£]?[\d.][\d.,/e+-]*%?")
 
 
-class HotpotAnswer(str):
-    """An expected answer of the HotpotQA benchmark, which is compared as published.
+class _MarkedAnswer(str):
+    """An expected answer whose class says how to compare it.
 
     It hashes and prints as plain text does, so a task keeps the key that it is stored under.
     """
@@ -23,6 +23,18 @@ class HotpotAnswer(str):
 
     def __str__(self) -> str:
         return self  # Options pass each answer through str(), which would make it plain text.
+
+
+class HotpotAnswer(_MarkedAnswer):
+    """An answer of the HotpotQA benchmark, which is compared as published."""
+
+    __slots__ = ()
+
+
+class WholeNumber(_MarkedAnswer):
+    """An answer in a set of sums. AIME writes 25 as 025, and either passes."""
+
+    __slots__ = ()
 
 
 def published_comparison(expected: str) -> Comparison:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from reflexnb.evaluators.assertions import Assertions
 from reflexnb.kinds.parts.kind import Kind
 from reflexnb.reading.task import Reading
 
@@ -35,7 +36,9 @@ class Case:
 
     @property
     def answers(self) -> tuple[str, ...]:
-        """The expected answers, if the task is a question."""
+        """The expected answers, if the task is a question, or else what its assertions look for."""
+        if isinstance(assertions := self.options.get("evaluator"), Assertions):
+            return tuple(each.value or each.name for each in assertions.each)
         expect = self.options.get("expect", ())
         return (expect,) if isinstance(expect, str) else tuple(expect)
 

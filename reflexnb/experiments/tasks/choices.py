@@ -17,9 +17,15 @@ def with_choices(
     if len(choices) == 1 or has_letters or len(choices) > len(ascii_uppercase):
         return "\n".join([question, *choices]), list(answers)
     lettered = dict(zip(ascii_uppercase, choices, strict=False))
-    accepted = []
-    for answer in answers:
-        letter = _letter_of(answer, lettered, where)
+    return with_letters(question, choices, [_letter_of(x, lettered, where) for x in answers])
+
+
+def with_letters(
+    question: str, choices: Sequence[str], right: Sequence[str]
+) -> tuple[str, list[str]]:
+    """The same, where the letters of the right choices are known."""
+    lettered, accepted = dict(zip(ascii_uppercase, choices, strict=False)), []
+    for letter in right:
         # A choice such as "A" could be taken for another choice's letter.
         accepted += [letter] if lettered[letter].upper() in lettered else [letter, lettered[letter]]
     lines = [f"({letter}) {choice}" for letter, choice in lettered.items()]

@@ -6,9 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from reflexnb.core.errors import TaskError
+from reflexnb.experiments.tasks.messages import is_conversation
 from reflexnb.experiments.tasks.rows import HeaderRank, Row, TableRow
 
 _SPACE_OR_COMMENTS = re.compile(r"(?:\s+|(?:#|//)[^\n]*)*+")
+
+
+class JsonNumber(str):
+    """A number as it was typed, so that 1.50 does not become 1.5."""
+
+    __slots__ = ()
 
 
 def json_rows(text: str, name: str, rank: HeaderRank) -> list[Row]:
@@ -43,6 +50,8 @@ def json_rows(text: str, name: str, rank: HeaderRank) -> list[Row]:
 def _table(values: list[Any], name: str, rank: HeaderRank) -> list[Any]:
     """The records, if `values` is a table in some other layout than one record after another."""
     match values:
+        case [dict(whole)] if any(map(is_conversation, whole.values())):  # One record.
+            return []
         case [list(header), *body] if rank(header):
             return _zipped(header, body, name)
         case [{"columns": list(header), "data": [list(), *_] as body}]:  # orient="split"
@@ -90,7 +99,7 @@ class _RepeatedKey(Exception):
 
 
 def _values(text: str) -> Iterator[tuple[Any, int]]:
-    """Each record with its offset in `text`. Numbers stay as typed, so 1.50 does not become 1.5."""
+    """Each record with its offset in `text`."""
     at = _skip(text, 0)
 
     def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -99,7 +108,9 @@ def _values(text: str) -> Iterator[tuple[Any, int]]:
             raise _RepeatedKey(next(key for key in keys if keys.count(key) > 1), at)
         return values
 
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, object_pairs_hook=record)
+    decoder = json.JSONDecoder(
+        parse_float=JsonNumber, parse_int=JsonNumber, object_pairs_hook=record
+    )
     in_list = text.startswith("[", at)
     at = _skip(text, at + in_list)
     while not text.startswith("]", at) if in_list else at < len(text):

@@ -10,6 +10,7 @@ from reflexnb.experiments.tasks.case import Case
 from reflexnb.experiments.tasks.cell_values import cell_texts, is_blank, written_list
 from reflexnb.experiments.tasks.choices import with_choices
 from reflexnb.experiments.tasks.columns import Columns
+from reflexnb.experiments.tasks.messages import conversation_text, is_conversation
 from reflexnb.experiments.tasks.rows import BadCell, Row, TableRow
 
 _PANDAS_INDEX = ("index", "Unnamed: 0")
@@ -20,7 +21,7 @@ def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) ->
     tabled = [row for row in rows if not isinstance(row.values, str)]
     records = {row.number: _record(row, columns) for row in tabled}
     present = {ours for record in records.values() for ours in record}
-    theirs = list(dict.fromkeys(name for row in tabled[:100] for name, _ in _pairs(row)))
+    theirs = list(dict.fromkeys(name for row in tabled[:100] for name, _ in pairs_of(row)))
     for ours in ["task", *columns.mapped] if tabled else ():
         if ours not in present:
             raise columns.missing(name, ours, theirs)
@@ -64,9 +65,11 @@ def _case(record: Mapping[str, Any], row: Row, number: int) -> Case:
             f"{row.where}: it has an expected answer as well as checks or a world. Keep one: "
             "`expect` is for a question, and `checks` for code."
         )
+    if is_conversation(record["task"]):
+        record = {**record, "task": conversation_text(record["task"], row.where)}
     if not isinstance(record["task"], str | BadCell):
         raise TaskError(f"{row.where}: the task is {type(record['task']).__name__}, and not text.")
-    text, answers = texts("task")[0], texts("expect")
+    text, answers = "".join(texts("task")), texts("expect")
     listed = cell_texts(_listed_answers(record.get("expect"), row), "expect", row.where)
     if choices := texts("choices"):
         text, answers = with_choices(text, choices, listed or answers, row.where)
@@ -114,7 +117,7 @@ def _warn_of_lists(expected: Sequence[tuple[Row, object]]) -> None:
 def _record(row: Row, columns: Columns) -> dict[str, Any]:
     """The row's values, under our names for their columns."""
     found: dict[str, Any] = {}
-    for name, value in _pairs(row):
+    for name, value in pairs_of(row):
         if (ours := columns.ours(name)) in found:
             raise TaskError(f"{row.where}: two columns are called `{name}`. Rename one.")
         found |= {ours: value} if ours else {}
@@ -130,7 +133,7 @@ def _filled(row: Row) -> list[object]:
     """The columns in which the row has a value, apart from an index that pandas wrote."""
     return [
         name
-        for place, (name, value) in enumerate(_pairs(row))
+        for place, (name, value) in enumerate(pairs_of(row))
         if not (
             is_blank(value) or (place == 0 and name in ("", *_PANDAS_INDEX) and _is_count(value))
         )
@@ -141,7 +144,7 @@ def _is_count(value: object) -> bool:
     return str(value).strip().isdecimal()
 
 
-def _pairs(row: Row) -> list[tuple[Any, Any]]:
+def pairs_of(row: Row) -> list[tuple[Any, Any]]:
     match row.values:
         case Mapping():
             return list(row.values.items())

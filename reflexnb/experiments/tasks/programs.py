@@ -33,6 +33,12 @@ class Program:
     shown: Sequence[str] = ()
     """Asserts that the model sees. Without any, the prompt's own examples are the checks."""
     imports: str = ""
+    given: str = ""
+    """The imports and constants that a prompt in prose tells the model to begin with."""
+    scored_by: str = ""
+    """The check that is run in place of `tests`. It can be too large for every journal."""
+    uses_examples: bool = True
+    timeout: float = Job.timeout
 
     def case(self, id_: str, where: str) -> Case:
         checks = "\n".join([self.imports, *self.shown, hidden(self.tests)]).lstrip()
@@ -43,14 +49,16 @@ class Program:
     def read(self) -> Reading:
         stub, helpers = self._parts()
         # Solutions to these benchmarks are graded after the prompt, with typing's names imported.
-        given = [self.imports, *map(ast.unparse, helpers)]
+        given = [self.imports, *filter(None, [self.given]), *map(ast.unparse, helpers)]
         job = Job(
             code=None,
             targets=(self.target,),
             checks=(),
             given="\n".join(["from typing import *", *given]),
+            timeout=self.timeout,
         )
-        checks = [Check(source=line) for line in self.shown] or list(_examples(stub))
+        examples = _examples(stub) if self.uses_examples else ()
+        checks = [Check(source=line) for line in self.shown] or list(examples)
         labels = tuple(
             f">>> {check.source}\n{check.want}" if check.kind == "example" else check.source
             for check in checks
@@ -62,7 +70,7 @@ class Program:
             modules=frozenset({"doctest"} if checks and not self.shown else ()),
         )
         tests = Suite(
-            job=replace(job, checks=(Check(source=self.tests),)),
+            job=replace(job, checks=(Check(source=self.scored_by or self.tests),)),
             labels=("the benchmark's tests",),
             lines=(1,),
         )

@@ -3,14 +3,19 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 from reflexnb.core.errors import TaskError, did_you_mean
 from reflexnb.evaluators.answers.published import HotpotAnswer
+from reflexnb.experiments.tasks import evalplus, unittest_checks
 from reflexnb.experiments.tasks.case import Case
+from reflexnb.experiments.tasks.cell_values import items_of, written_list
+from reflexnb.experiments.tasks.choices import with_letters
 from reflexnb.experiments.tasks.programs import Program, with_call
 from reflexnb.experiments.tasks.rows import Row
 from reflexnb.sandbox.names import bound_names, free_names, parse_or_raise
@@ -27,14 +32,23 @@ class Format:
     fields: tuple[str, ...]
     read: Callable[[Record, Row, str], Case]
     modes: tuple[str, ...] = ()
+    columns: Collection[tuple[str, str]] = ()
+    """What the `columns` option may say of such a file without making it the person's own."""
 
 
 def format_of(record: object) -> Format | None:
     if not isinstance(record, Mapping):
         return None
-    found = next((each for each in _FORMATS if all(name in record for name in each.fields)), None)
-    is_lookalike = found and found.name == "GSM8K" and "####" not in str(record["answer"])
-    return None if is_lookalike else found
+    matching = (each for each in _FORMATS if all(name in record for name in each.fields))
+    return next((each for each in matching if not _is_lookalike(each, record)), None)
+
+
+def _is_lookalike(form: Format, record: Record) -> bool:
+    answer = str(record.get("answer")).strip()
+    if form.name == "MMLU":
+        is_a_choice = "subject" not in record and answer in _choices(record)
+        return is_a_choice or not answer.isdecimal()
+    return form.name == "GSM8K" and "####" not in answer
 
 
 def published_cases(form: Format, rows: Sequence[Row], mode: str) -> list[Case]:
@@ -51,6 +65,17 @@ def published_cases(form: Format, rows: Sequence[Row], mode: str) -> list[Case]:
             raise TaskError(
                 f"{row.where}: this is not a {form.name} record as published ({error})."
             ) from None
+    if form.name == "MMLU" and "subject" not in rows[0].values:
+        said = f"{rows[0].where}: `answer` is read as in MMLU, where 0 is the first choice."
+        warnings.warn(f"{said} If yours counts from 1, give letters instead.", stacklevel=1)
+    if form.name == "BigCodeBench" and (
+        missing := unittest_checks.missing_packages(f"{x.text}\n{x.checks}" for x in cases)
+    ):
+        warnings.warn(
+            f"Some of these tasks import packages that are not installed: {', '.join(missing)}. "
+            "Until they are, no solution to those tasks can pass.",
+            stacklevel=1,
+        )
     return cases
 
 
@@ -86,7 +111,62 @@ def _humaneval(record: Record, row: Row, mode: str) -> Case:
     )
     for source in (program.tests, *program.shown):
         parse_or_raise(source)
+    if "plus_input" in record:
+        program = _with_plus_inputs(program, record)
+    elif unittest_checks.has_test_case(tests) and "def check(" not in tests:
+        program = _with_unittest(program)
     return program.case(str(record.get("task_id") or record.get("name") or row.number), row.where)
+
+
+def _evalplus(record: Record, row: Row, mode: str) -> Case:
+    """MBPP+ has its first assert in its prompt, which is a docstring."""
+    if "assertion" not in record:
+        return _humaneval({"test": "pass", **record}, row, mode)
+    asserts = [ast.unparse(node) for node in parse_or_raise(_text(record["assertion"])).body]
+    modules = free_names(parse_or_raise("\n".join(asserts))) & sys.stdlib_module_names
+    program = Program(
+        prompt=_text(record["prompt"]).strip().removeprefix('"""').removesuffix('"""').strip(),
+        target=_text(record["entry_point"]),
+        tests="\n".join(asserts),
+        shown=[line for line in asserts if line.startswith("assert")][:1],
+        imports="\n".join(f"import {x}" for x in sorted(modules - {record["entry_point"]})),
+    )
+    return _with_plus_inputs(program, record).case(str(record["task_id"]), row.where)
+
+
+def _with_plus_inputs(program: Program, record: Record) -> Program:
+    return replace(program, scored_by=evalplus.plus_check(record), timeout=evalplus.SECONDS)
+
+
+def _bigcodebench(record: Record, row: Row, mode: str) -> Case:
+    tests = _text(record["test"])
+    parse_or_raise(tests)
+    program = Program(
+        prompt=_text(record["complete_prompt"]), target=_text(record["entry_point"]), tests=tests
+    )
+    if mode == "instruct":
+        opening = _text(record["code_prompt"]).rpartition(f"def {program.target}(")[0]
+        program = replace(program, prompt=_text(record["instruct_prompt"]), given=opening)
+    return _with_unittest(program).case(str(record.get("task_id") or row.number), row.where)
+
+
+def _with_unittest(program: Program) -> Program:
+    """The examples in these prompts often read files that are not there, or print random values."""
+    check = unittest_checks.unittest_check(program.tests, program.target)
+    return replace(program, scored_by=check, uses_examples=False, timeout=unittest_checks.SECONDS)
+
+
+def _mmlu(record: Record, row: Row, mode: str) -> Case:
+    choices, index = _choices(record), int(record["answer"])
+    if not (len(choices) > 1 and 0 <= index < len(choices)):
+        raise ValueError(f"`answer` is {index}, and its {len(choices)} `choices` count from 0")
+    text, answers = with_letters(_text(record["question"]).strip(), choices, ascii_uppercase[index])
+    id_ = str(record.get("id") or row.number)
+    return Case(id=id_, text=text, options={"expect": tuple(answers)}, where=row.where)
+
+
+def _choices(record: Record) -> list[str]:
+    return [str(x).strip() for x in written_list(record["choices"]) or items_of(record["choices"])]
 
 
 def _multipl_e(record: Record, row: Row, mode: str) -> Case:
@@ -166,6 +246,20 @@ def _lines(value: Any) -> str:
 
 
 _FORMATS = (
+    Format("EvalPlus", ("prompt", "entry_point", "plus_input"), _evalplus),
+    Format(
+        "BigCodeBench",
+        ("complete_prompt", "entry_point", "test"),
+        _bigcodebench,
+        modes=("complete", "instruct"),
+        columns=(("task", "complete_prompt"), ("hidden_checks", "test"), ("id", "task_id")),
+    ),
+    Format(
+        "MMLU",
+        ("question", "choices", "answer"),
+        _mmlu,
+        columns=(("task", "question"), ("expect", "answer"), ("choices", "choices")),
+    ),
     Format("MultiPL-E", ("name", "language", "prompt"), _multipl_e),
     Format("LeetCode-style", ("prompt", "entry_point", "visible_tests"), _humaneval),
     Format("HumanEval", ("prompt", "entry_point", "test"), _humaneval),

@@ -8,7 +8,7 @@ from typing import Any
 
 from reflexnb.core.errors import OptionError, TaskError, did_you_mean
 from reflexnb.environments.builtin import builtin_world
-from reflexnb.experiments.tasks import dabench, published
+from reflexnb.experiments.tasks import dabench, harnesses, published
 from reflexnb.experiments.tasks.case import Case, TaskSet
 from reflexnb.experiments.tasks.columns import Columns
 from reflexnb.experiments.tasks.downloads import DOWNLOADS, fetched
@@ -85,25 +85,29 @@ class _Reader:
     def file(self, path: Path, mode: str) -> list[Case]:
         if path.name == published.GAME:
             return published.alfworld_cases([path], path.parent)
-        try:
-            rows = file_rows(path, self.columns.rank)
-        except NoHeader as found:
-            raise self.columns.missing(path.name, "task", found.cells) from None
-        return self.records(rows, path.name, mode)
+        for rank in (self.columns.rank, harnesses.header_rank):
+            try:
+                return self.records(file_rows(path, rank), path.name, mode)
+            except NoHeader as found:
+                header = found.cells
+        raise self.columns.missing(path.name, "task", header)
 
     def records(self, rows: Sequence[Row], name: str, mode: str = "") -> list[Case]:
         first = rows[0].values if rows else None
         first = dict(first) if isinstance(first, TableRow) else first
-        is_own = self.columns.mapped or (isinstance(first, Mapping) and self.columns.rank(first))
-        if not is_own and (form := published.format_of(first)):
+        mapped, form = self.columns.mapped, published.format_of(first)
+        is_own = not mapped and isinstance(first, Mapping) and self.columns.rank(first)
+        if form and not is_own and all(pair in form.columns for pair in mapped.items()):
             whole = [
                 replace(r, values=dict(r.values)) if isinstance(r.values, TableRow) else r
                 for r in rows
             ]
             return published.published_cases(form, whole, mode)
         if mode:
-            raise TaskError(f"`:{mode}` is for HotpotQA, and {name} is not that. Remove it.")
-        return own_cases(rows, name, self.columns, self.judged)
+            raise TaskError(
+                f"`:{mode}` is for HotpotQA or BigCodeBench, and {name} is neither. Remove it."
+            )
+        return harnesses.table_cases(rows, name, self.columns, self.judged)
 
 
 def _rows_in_memory(tasks: Any) -> list[Row]:

@@ -108,4 +108,4 @@ class Session:
     @property
     def _actor_only_talks(self) -> bool:
         task = self.reading.task
-        return task.kind == "text" and not (self.checkers or self.options.tools)
+        return task.kind == "text" and not (self.checkers or self.options.has_tools)
