@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import sys
 import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -39,7 +40,8 @@ class McpServer:
         self._stderr: IO[bytes] | None = None
 
     async def open(self) -> list[Tool]:
-        self._mcp = import_extra("mcp", "mcp", "--mcp")
+        import_extra("mcp.client.client", "mcp", "An MCP server")  # Version 1 lacks this module.
+        self._mcp: Any = sys.modules["mcp"]
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 if not self._client:

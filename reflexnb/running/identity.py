@@ -9,6 +9,7 @@ import hashlib
 import marshal
 import pickle
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,7 @@ from reflexnb.core.examples import Examples
 from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.reading.describe import source_of
 from reflexnb.reading.options import OPTIONS
+from reflexnb.reading.own_code import is_local_module
 from reflexnb.running.library_keys import is_installed, library_content, names_in
 from reflexnb.sandbox import arrays, databases, duckdb_copy
 from reflexnb.sandbox.names import free_names, parse
@@ -85,6 +87,13 @@ class Keys:
             return duckdb_copy.save_relation(value)
         return databases.snapshot(value)[1][:2]
 
+    def class_content(self, kind: type) -> object:
+        """The methods of a class that is the person's, with those that it inherits from theirs."""
+        own = [x for x in reversed(kind.__mro__) if _is_own_class(x)]
+        members = {name: member for each in own for name, member in vars(each).items()}
+        methods = {k: v for k, v in members.items() if isinstance(v, FunctionType)}
+        return kind.__name__, methods if own else None
+
     def library_content(self, value: object) -> object | None:
         return library_content(value)
 
@@ -104,6 +113,9 @@ class Keys:
             for name in re.findall(r"\w+", found[1] or found[2])
         }
         used = {name: reachable.get(name) for name in read - written}
+        for name, module in list(used.items()):
+            if is_local_module(module):  # As in `my_agent.run(task)`.
+                used[name] = {k: v for k, v in vars(module).items() if k in names_in(code)}
         return source or code, function.__defaults__, function.__kwdefaults__, used
 
     def _input(self, value: object) -> object:
@@ -169,15 +181,18 @@ class Keys:
         if isinstance(value, CodeType):
             return value.co_code, value.co_consts, value.co_names
         if isinstance(value, type):
-            methods = {k: v for k, v in vars(value).items() if isinstance(v, FunctionType)}
-            is_own = value.__module__ == "__main__" or is_solution_module(value.__module__)
-            return value.__name__, methods if is_own else None
+            return self.class_content(value)
         if is_installed(value):
             return value.__module__, value.__qualname__
         return self.function_content(value)
 
 
 KEYS = Keys()
+
+
+def _is_own_class(kind: type) -> bool:
+    name = kind.__module__
+    return name == "__main__" or is_solution_module(name) or is_local_module(sys.modules.get(name))
 
 
 def _digest_of(pieces: Iterable[bytes]) -> bytes:

@@ -5,8 +5,10 @@ next or that using the object changes: connections, caches, locks and credential
 """
 
 import contextlib
+import inspect
 import re
 import sys
+from functools import cached_property
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -14,9 +16,11 @@ from reflexnb.core import libraries
 
 _AGENT_LIBRARY = re.compile(r"agents|pydantic_ai\w*|langgraph\w*|langchain\w*")
 _CLIENT_LIBRARIES = ("openai", "anthropic", "httpx", "httpx2")
+_NEVER_COUNTED = ("openai.SyncAPIResource", "openai.AsyncAPIResource", "pydantic.SecretStr")
 _PLUMBING = ("asyncio", "anyio", "threading", "weakref", "pydantic_core", "logging", "mcp")
 _LEFT_OUT = re.compile(
     r"checkpointer|_serialized|.*(api_key|_memo|cache[ds]?|_lock)|_tools_list|_entered_.*"
+    r"|output_validators"  # Pydantic AI copies these from `_output_validators` when it first runs.
 )
 
 
@@ -36,16 +40,16 @@ def library_content(value: Any) -> object | None:
         return _model_content(value)
     if isinstance(value, type):
         return None
-    if libraries.is_a(value, "pydantic.SecretStr"):
-        return []
     if libraries.is_a(value, "mcp.Client"):
         return [_server_content(value.server)]
+    if libraries.is_a(value, "pydantic.TypeAdapter"):
+        return [value._type]
     if libraries.package_of(kind) in _CLIENT_LIBRARIES and hasattr(kind, "base_url"):
         return [str(value.base_url)]
-    if libraries.package_of(kind) == "mcp":
+    if libraries.package_of(kind) == "mcp" or libraries.is_a(value, *_NEVER_COUNTED):
         return []
     if any(map(is_from_agent_library, kind.__mro__)) and hasattr(value, "__dict__"):
-        return kind, _without_plumbing(vars(value))
+        return kind, _without_plumbing(_attributes_of(value))
     return None
 
 
@@ -95,6 +99,16 @@ def _server_content(server: Any) -> object:
     if libraries.is_a(server, "mcp.StdioServerParameters"):
         return server.command, server.args
     return server if isinstance(server, str) else None
+
+
+def _attributes_of(value: object) -> dict[str, Any]:
+    has_random_id = libraries.is_a(value, "langchain_core.BaseMessage")
+    return {
+        name: attribute
+        for name, attribute in vars(value).items()
+        if not isinstance(inspect.getattr_static(type(value), name, None), cached_property)
+        and not (has_random_id and name == "id")
+    }
 
 
 def _without_plumbing(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from reflexnb.core import libraries
 from reflexnb.reading.describe import source_of
 from reflexnb.running.identity import KEYS, Keys
 from reflexnb.sandbox import databases, duckdb_copy
+from reflexnb.sandbox.namespaces import is_solution_module
 
 _ADDING = ("append", "add", "extend", "update", "write", "pop")
 
@@ -23,6 +24,11 @@ class _ReleasedKeys(Keys):
         if libraries.is_a(value, *libraries.AGENTS, *libraries.TOOLS, *libraries.MCP_CLIENTS):
             return KEYS.of(value)
         return None
+
+    def class_content(self, kind: type) -> object:
+        methods = {k: v for k, v in vars(kind).items() if isinstance(v, FunctionType)}
+        is_own = kind.__module__ == "__main__" or is_solution_module(kind.__module__)
+        return kind.__name__, methods if is_own else None
 
     def table_content(self, table: Any) -> object:
         return str(table.dtypes), table.to_csv()

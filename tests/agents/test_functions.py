@@ -1,6 +1,7 @@
 """A function of the task and the memory as the actor."""
 
 import asyncio
+import importlib.util
 import os
 import re
 import signal
@@ -111,12 +112,24 @@ def test_a_function_replays_until_it_or_what_it_calls_is_edited():
     assert [run.replayed for run in runs] == [False, True, False]
 
 
+@pytest.mark.parametrize("call", ["shop.rate()", "shop.Till().rate()"])
+def test_an_edit_to_a_module_of_the_persons_starts_a_new_run(call, monkeypatch, tmp_path):
+    def is_replayed(rate, version):
+        path = tmp_path / f"shop{version}.py"
+        source = "def rate(): return RATE\nclass Base:\n    def rate(self): return RATE\n"
+        path.write_text(source.replace("RATE", rate) + "class Till(Base): pass")
+        spec = importlib.util.spec_from_file_location("shop", path)
+        monkeypatch.setitem(sys.modules, "shop", importlib.util.module_from_spec(spec))
+        spec.loader.exec_module(sys.modules["shop"])
+        agent = defined(f"import shop\ndef agent(task, memory): return str({call})")["agent"]
+        return run_with(agent, replay=True).replayed
+
+    assert [*map(is_replayed, ["3.5", "3.5", "7 / 2"], range(3))] == [False, True, False]
+
+
 class Endless:
     def __init__(self):
         self.started, self.ended = threading.Event(), threading.Event()
-
-    def __reduce__(self):
-        return Endless, ()
 
     def __call__(self, task, memory):
         try:

@@ -13,6 +13,7 @@ from reflexnb.core import commands
 from reflexnb.core import events as e
 from reflexnb.core.errors import OptionError
 from reflexnb.reading.request import TaskRequest, with_objects
+from reflexnb.running.identity import KEYS
 from reflexnb.running.loop_thread import LoopThread
 from reflexnb.running.runner import Runner
 from tests.support.agents import LESSON, SOURCES, TASK, defined
@@ -51,6 +52,9 @@ def test_an_agent_replays_until_it_is_edited(source):
         return run_agent(defined(text)["agent"], replay=True)[0].replayed
 
     assert [is_replayed(source), is_replayed(source)] == [False, True]
+    unused, used = defined(source)["agent"], defined(source)["agent"]
+    run_agent(used)
+    assert KEYS.of(used) == KEYS.of(unused)
     edits = {
         "in a shop": "in a café",
         "first-model": "second-model",

@@ -134,7 +134,7 @@ def test_a_bad_command_is_explained(server, message):
 
 
 def test_a_missing_extra_gives_the_pip_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "mcp", None)
+    monkeypatch.setitem(sys.modules, "mcp.client.client", None)
     with pytest.raises(OptionError, match=r"pip install '\.\[mcp\]'"):
         solve(mcp=SERVER, **TASK)
 

@@ -47,10 +47,10 @@ class Script(BaseChatModel):
             reply = AIMessage(answer(system, messages[-1].content), usage_metadata=usage)
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
-llm = Script(model="first-model")
+llm, system = Script(model="first-model"), SystemMessage(INSTRUCTIONS)
 
 def think(state):
-    return {"messages": [llm.invoke([SystemMessage(INSTRUCTIONS), *state["messages"]])]}
+    return {"messages": [llm.invoke([system, *state["messages"]])]}
 
 builder = StateGraph(MessagesState).add_node(think).add_node("tools", ToolNode([price]))
 builder.add_edge(START, "think").add_edge("tools", "think")
