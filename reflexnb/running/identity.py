@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -21,10 +21,11 @@ from reflexnb.core.protocols import Model, model_name, object_name
 from reflexnb.reading.describe import source_of
 from reflexnb.reading.options import OPTIONS
 from reflexnb.reading.own_code import is_local_module
-from reflexnb.running.library_keys import is_installed, library_content, names_in
+from reflexnb.running.library_keys import closure_of, is_installed, library_content
 from reflexnb.sandbox import arrays, databases, duckdb_copy
+from reflexnb.sandbox.copying import is_cached
 from reflexnb.sandbox.names import free_names, parse
-from reflexnb.sandbox.namespaces import is_solution_module
+from reflexnb.sandbox.namespaces import is_solution_module, names_used
 
 JUDGED_AGAIN = ("evaluator", "env")
 """The options whose objects a replay runs again."""
@@ -88,34 +89,29 @@ class Keys:
         return databases.snapshot(value)[1][:2]
 
     def class_content(self, kind: type) -> object:
-        """The methods of a class that is the person's, with those that it inherits from theirs."""
+        """The methods and constants of a person's class, with those inherited from theirs."""
         own = [x for x in reversed(kind.__mro__) if _is_own_class(x)]
         members = {name: member for each in own for name, member in vars(each).items()}
-        methods = {k: v for k, v in members.items() if isinstance(v, FunctionType)}
-        return kind.__name__, methods if own else None
+        counted = {k: code for k, v in members.items() if (code := _function_in(v))}
+        counted |= {k: v for k, v in members.items() if type(v) in _CONSTANTS and k[:2] != "__"}
+        return kind.__name__, counted if own else None
 
-    def library_content(self, value: object) -> object | None:
-        return library_content(value)
+    def library_content(self, value: Any) -> object | None:
+        return [value.__wrapped__] if is_cached(value) else library_content(value)
 
     def function_content(self, function: FunctionType) -> object:
         """A function's source and the variables that it reads, except those that it writes to."""
-        source, reachable = source_of(function), dict(function.__globals__)
-        with contextlib.suppress(ValueError):  # A closure's variable may not be set yet.
-            cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-            reachable |= {name: cell.cell_contents for name, cell in cells}
+        source, reachable = source_of(function), function.__globals__ | closure_of(function)
         tree, code = parse(source or "?"), function.__code__
         read = {*code.co_freevars, *(free_names(tree) if tree else code.co_names)}
         if code.co_name == "<lambda>":  # Its source is the whole statement that it stands in.
-            read &= names_in(code)
+            read &= {*code.co_freevars, *names_used(code)}
         written = {
             name
             for found in _WRITTEN_TO.finditer(source or "")
             for name in re.findall(r"\w+", found[1] or found[2])
         }
-        used = {name: reachable.get(name) for name in read - written}
-        for name, module in list(used.items()):
-            if is_local_module(module):  # As in `my_agent.run(task)`.
-                used[name] = {k: v for k, v in vars(module).items() if k in names_in(code)}
+        used = {name: _as_used(reachable.get(name), names_used(code)) for name in read - written}
         return source or code, function.__defaults__, function.__kwdefaults__, used
 
     def _input(self, value: object) -> object:
@@ -193,6 +189,29 @@ KEYS = Keys()
 def _is_own_class(kind: type) -> bool:
     name = kind.__module__
     return name == "__main__" or is_solution_module(name) or is_local_module(sys.modules.get(name))
+
+
+def _function_in(member: Any) -> object:
+    """The function behind a method or a property, and None for a class's other members."""
+    if isinstance(member, staticmethod | classmethod):
+        return member.__func__
+    if isinstance(member, property | cached_property):
+        return member.fget if isinstance(member, property) else member.func
+    return member if isinstance(member, FunctionType) or is_cached(member) else None
+
+
+def _as_used(value: Any, names: set[str]) -> object:
+    """A person's module counts by the names that are read from it, as in `my.agent.run(task)`."""
+    if not is_local_module(value) and not _is_plain_folder(value):
+        return value
+    return {k: _as_used(v, names - {k}) for k, v in vars(value).items() if k in names}
+
+
+def _is_plain_folder(value: object) -> bool:
+    """Whether it is a folder of the person's modules that has no `__init__.py`."""
+    about = vars(value) if type(value) is ModuleType else {}
+    has_only_a_path = "__path__" in about and not about.get("__file__")
+    return has_only_a_path and any(map(is_local_module, about.values()))
 
 
 def _digest_of(pieces: Iterable[bytes]) -> bytes:

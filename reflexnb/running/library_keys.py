@@ -9,7 +9,7 @@ import inspect
 import re
 import sys
 from functools import cached_property
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from reflexnb.core import libraries
@@ -21,6 +21,7 @@ _PLUMBING = ("asyncio", "anyio", "threading", "weakref", "pydantic_core", "loggi
 _LEFT_OUT = re.compile(
     r"checkpointer|_serialized|.*(api_key|_memo|cache[ds]?|_lock)|_tools_list|_entered_.*"
     r"|output_validators"  # Pydantic AI copies these from `_output_validators` when it first runs.
+    r"|_function_approval_identity"  # The Agents SDK makes up this id when it first runs.
 )
 
 
@@ -64,11 +65,6 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
         with contextlib.suppress(ValueError):  # It may not be set yet.
             variables[name] = cell.cell_contents
     return variables
-
-
-def names_in(code: CodeType) -> set[str]:
-    nested = (names_in(each) for each in code.co_consts if isinstance(each, CodeType))
-    return {*code.co_freevars, *code.co_names}.union(*nested)
 
 
 def _wrapped_content(function: FunctionType) -> object | None:

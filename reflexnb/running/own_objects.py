@@ -12,7 +12,8 @@ from typing import Any
 from reflexnb.core import libraries
 from reflexnb.core.secrets import Secrets
 from reflexnb.reading.options import Options
-from reflexnb.running.library_keys import closure_of, is_installed, names_in
+from reflexnb.running.library_keys import closure_of, is_installed
+from reflexnb.sandbox.namespaces import names_used
 
 _MOST_PARTS, _MOST_ITEMS = 20_000, 200
 
@@ -71,7 +72,7 @@ def _parts_of(value: Any) -> Iterable[_Part]:
     if issubclass(kind, dict):
         return dict.items(value)
     if kind is FunctionType:
-        used = () if is_installed(value) else names_in(value.__code__) & value.__globals__.keys()
+        used = () if is_installed(value) else names_used(value.__code__) & value.__globals__.keys()
         return [*closure_of(value).items(), *((name, value.__globals__[name]) for name in used)]
     if kind is MethodType:
         return enumerate((value.__func__, value.__self__))

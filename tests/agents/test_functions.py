@@ -127,6 +127,33 @@ def test_an_edit_to_a_module_of_the_persons_starts_a_new_run(call, monkeypatch, 
     assert [*map(is_replayed, ["3.5", "3.5", "7 / 2"], range(3))] == [False, True, False]
 
 
+def test_an_edit_to_a_module_in_a_folder_starts_a_new_run(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_shop").mkdir()
+    (tmp_path / "my_shop/till.py").write_text("RATE = 3.5")
+    cell = defined("import my_shop.till\ndef agent(task, memory): return str(my_shop.till.RATE)")
+    assert [run_with(cell["agent"], replay=True).replayed for _ in range(2)] == [False, True]
+    cell["my_shop"].till.RATE = "3.50"
+    assert not run_with(cell["agent"], replay=True).replayed
+
+
+@pytest.mark.parametrize(
+    ("member", "use"),
+    [
+        ("rate = RATE", "self.rate"),
+        ("@staticmethod\n    def rate(): return RATE", "self.rate()"),
+        ("@classmethod\n    def rate(cls): return RATE", "self.rate()"),
+        ("@property\n    def rate(self): return RATE", "self.rate"),
+        ("@functools.cache\n    def rate(self): return RATE", "self.rate()"),
+    ],
+)
+def test_an_edit_to_an_agents_class_starts_a_new_run(member, use):
+    call = f"def __call__(self, task, memory): return str({use})"
+    source = f"import functools\nclass Clerk:\n    {member}\n    {call}"
+    clerks = [defined(source.replace("RATE", x))["Clerk"]() for x in ("3.5", "3.5", "'3.50'")]
+    assert [run_with(each, replay=True).replayed for each in clerks] == [False, True, False]
+
+
 class Endless:
     def __init__(self):
         self.started, self.ended = threading.Event(), threading.Event()
