@@ -19,7 +19,8 @@ CELLS = (
     f"import pathlib\nassert pathlib.Path(reflexnb.__file__).is_relative_to({sys.prefix!r})",
     "%%reflexion m --sandbox limits\nWrite double(x).\nassert double(2) == 4",
     "assert double(21) == 42",
-    "assert [trial.verdict.passed for trial in reflexnb.load().trials] == [False, True]",
+    "run = reflexnb.load(next(pathlib.Path('.reflexnb/runs').glob('*/*.jsonl')))",
+    "assert [trial.verdict.passed for trial in run.trials] == [False, True]",
     f"assert {REPLIES[1]!r} in m.requests[2].messages[-1].content",
 )
 

@@ -73,3 +73,42 @@ def test_a_terminal_is_told_each_size_before_a_download(downloads):
         terminal.sendline("")
         terminal.expect_exact("This downloads model (4.7 GB), once only. Go on? [y/N]")
     assert not downloads
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["serve", "local:some/model", "--port", "0"],
+        ["experiment", "tasks.csv", "local:some/model", "--concurrency", "3"],
+    ],
+    ids=["serve", "experiment"],
+)
+def test_a_command_asks_once_and_a_no_downloads_nothing(arguments, downloads):
+    Path("tasks.csv").write_text("task,expect\nIs it so?,yes\nAnd now?,no\nAnd then?,no\n")
+    command = ["-m", "reflexnb", *arguments]
+    with pexpect.spawn(sys.executable, command, encoding="utf-8", timeout=60) as terminal:
+        terminal.expect_exact("This downloads model (4.7 GB), once only. Go on? [y/N]")
+        terminal.sendline("n")
+        assert terminal.expect_exact(["model was not downloaded", "Go on?"]) == 0
+        terminal.expect(pexpect.EOF)
+    assert (terminal.exitstatus, downloads) == (2, [])
+
+
+LEARNING = """
+tasks = [{"task": f"Name the capital city of {x}.", "expect": "Rome"} for x in ("Italy", "Lazio")]
+m = reflexnb.ScriptedModel(["Milan", "Think of the government.", "Rome", "Rome"])
+result = reflexnb.experiment(tasks, model=m, strategies=["reflexion"], learn=True)
+"""
+
+
+def test_recall_asks_before_its_download_and_interrupt_ends_the_question(downloads):
+    with Kernel() as kernel:
+        kernel.client.execute(LEARNING, allow_stdin=True)
+        question = kernel.client.get_stdin_msg(timeout=60)["content"]["prompt"]
+        assert "(24 MB) so that --recall matches by meaning" in question
+        kernel.manager.interrupt_kernel()
+        assert kernel.client.get_shell_msg(timeout=30)["content"]["ename"] == "KeyboardInterrupt"
+        declined = kernel.run(LEARNING, answers=(answers := ["n"]))
+        assert (declined.error, answers) == ("", [])
+        assert "matching by words alone" in declined.printed
+    assert not downloads
