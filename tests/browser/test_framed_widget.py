@@ -15,6 +15,7 @@ DARK_COLAB = """
 :root { --jp-ui-font-color0: #000; --jp-layout-color0: #fff; --jp-layout-color1: #fff }
 :root { --jp-ui-font-color1: #e3e3e3; background: #282828; overflow: hidden }
 """
+AS_IN_VSCODE = "() => { window.parent = window; document.body.dataset.vscodeThemeKind = 'dark' }"
 DRAW = """async ([script, events]) => {
   const url = URL.createObjectURL(new Blob([script], {type: "text/javascript"}));
   const heard = {};
@@ -30,6 +31,7 @@ def test_the_view_is_legible_and_ignores_its_frames_height(context):
     with context.new_page() as page:
         page.set_content('<iframe width="1000" height="40"></iframe>' * 2)
         page.locator("iframe").last.evaluate("frame => frame.height = 10000")
+        page.frames[2].evaluate(AS_IN_VSCODE)
         heights = []
         for frame in page.frames[1:]:
             frame.add_style_tag(content=RunWidget._css + DARK_COLAB)

@@ -91,6 +91,7 @@ def test_vscode(page, vscode):
 
     page.get_by_role("button", name="Run All").click()
     expect(view).to_contain_text("Paused after trial 1")
+    expect(view.get_by_role("button", name="Present")).to_have_count(0)
     box = view.get_by_role("textbox", name="Reflection 1")
     expect(box).to_have_value(job.OLD)
     box.click()

@@ -5,5 +5,6 @@ import "./styles/frame.css";
  * Its height then says nothing about the person's window.
  */
 export function markIfFramed(element: HTMLElement): void {
-  element.classList.toggle("rx-framed", window.parent !== window);
+  const isVsCode = "vscodeThemeKind" in document.body.dataset; // It hides its frame's parent.
+  element.classList.toggle("rx-framed", isVsCode || window.parent !== window);
 }
