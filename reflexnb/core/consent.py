@@ -6,7 +6,7 @@ import sys
 
 
 def someone_can_answer() -> bool:
-    """False in a pipe, a background job, and a notebook that nbclient or papermill runs."""
+    """False in a pipe, a background job, and a notebook that nbclient, papermill or Voilà runs."""
     ipython = sys.modules.get("IPython")
     if kernel := getattr(ipython and ipython.get_ipython(), "kernel", None):
         return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))

@@ -7,6 +7,7 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 
 from reflexnb.api.run import Run, delivery_of, finished
+from reflexnb.core.consent import someone_can_answer
 from reflexnb.core.errors import OptionError, Unsolved
 from reflexnb.core.interrupt import short_interrupt
 from reflexnb.core.state import RunState
@@ -14,7 +15,7 @@ from reflexnb.kinds.parts.kind import Delivery
 from reflexnb.notebook.front_end import Defaults, notebook_variables, request
 from reflexnb.notebook.replaced_values import free_replaced
 from reflexnb.notebook.result import show_result
-from reflexnb.notebook.screen import Screen, person_present
+from reflexnb.notebook.screen import Screen
 from reflexnb.reading.edits import Bindings
 from reflexnb.reading.option_line import parse_line, with_model
 from reflexnb.reading.request import TaskRequest, with_objects
@@ -64,7 +65,7 @@ def run_request(
         thread.on_caller,
         replay=not options.fresh,
         continuation=continuation,
-        person_present=person_present(shell),
+        person_present=someone_can_answer(),
     )
     targets = runner.reading.task.targets
     if options.out in (

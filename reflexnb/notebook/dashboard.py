@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
+from reflexnb.core.consent import someone_can_answer
 from reflexnb.experiments.progress import TextDashboard
 from reflexnb.experiments.result import Experiment
 from reflexnb.experiments.runner import ExperimentRunner
@@ -17,7 +18,6 @@ from reflexnb.notebook import front_end, tap
 from reflexnb.notebook.dashboard_prompt import ask_between_rounds
 from reflexnb.notebook.dashboard_saved import EXPERIMENT_TYPE, grid_so_far, saved_grid
 from reflexnb.notebook.live_output import LiveOutput
-from reflexnb.notebook.screen import person_present
 from reflexnb.running.loop_thread import LoopThread
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Dashboard:
         self._output: LiveOutput[DashboardWidget] = LiveOutput(shell)
         self._text: TextDashboard | None = None
         self._release: Callable[[], object] | None = None
-        self._person_present = person_present(shell)
+        self._person_present = someone_can_answer()
         self._extension_draws = front_end.metadata_value(shell, "draws_live_runs", bool)
         self._in_snapshot, self._next_snapshot = (0, 0, False), 0.0
         if self._person_present and pause:
@@ -127,7 +127,7 @@ class Dashboard:
 
 def progress_stream() -> TextIO | None:
     """Where to print progress before there is a dashboard. None if nobody is watching."""
-    return sys.stdout if person_present(InteractiveShell.instance()) else None
+    return sys.stdout if someone_can_answer() else None
 
 
 def show_again(experiment: ExperimentState) -> None:

@@ -141,10 +141,3 @@ class Screen:
 def _marked_live(widget: "RunWidget") -> dict[str, Any]:
     """Output metadata by which the extension knows that it can steer the run."""
     return {front_end.KEY: {"live": widget.model_id}}
-
-
-def person_present(shell: InteractiveShell) -> bool:
-    if (kernel := getattr(shell, "kernel", None)) is None:
-        return bool(sys.stdin and sys.stdin.isatty())
-    # False under nbclient, papermill and Voila.
-    return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))

@@ -9,7 +9,7 @@ import pexpect
 import pytest
 
 from tests.support.hub import loopback_hub
-from tests.support.kernel import colab_kernel
+from tests.support.kernel import Kernel, colab_kernel
 from tests.support.scripts import CELL, RIGHT, WRONG
 
 
