@@ -3,6 +3,10 @@
 import contextlib
 import os
 import sys
+from collections.abc import Callable
+
+before_question: set[Callable[[], object]] = set()
+"""Each of these takes a progress bar off the terminal, where it would cover the question."""
 
 
 def someone_can_answer() -> bool:
@@ -28,6 +32,8 @@ def agrees_to_download(what: str) -> bool:
 
 def agrees(question: str) -> bool:
     """Ask on the calling thread."""
+    for hide_bar in tuple(before_question):
+        hide_bar()
     try:
         return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:

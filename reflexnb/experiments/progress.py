@@ -1,12 +1,16 @@
 """An experiment's progress as text: a bar in a terminal, and elsewhere a line now and then."""
 
 import time
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
+from reflexnb.core import consent
 from reflexnb.experiments.report import headline, settings_line
 from reflexnb.experiments.state import ExperimentState
 from reflexnb.views.summary import count, spent
 from reflexnb.views.text import inert
+
+if TYPE_CHECKING:
+    from rich.live import Live
 
 _SECONDS_BETWEEN_LINES = 30.0
 _SECONDS_BETWEEN_BARS = 0.2
@@ -62,36 +66,44 @@ class ReadingProgress:
 
 class TextDashboard:
     def __init__(self, experiment: ExperimentState, out: TextIO) -> None:
-        from rich.console import Console
-        from rich.live import Live
-
         self._experiment, self._out = experiment, out
         self._printed_at, self._waiting = time.monotonic(), ""
         settings = (settings_line(arm.name, arm.settings) for arm in experiment.design.arms)
         print(inert("\n  ".join([headline(experiment), *settings])), file=out, flush=True)
-        console = Console(file=out, force_jupyter=False)
-        self._bar = Live(console=console, auto_refresh=False, transient=True)
-        if out.isatty():
-            self._bar.start()
+        self._bar: Live | None = None
 
     def tick(self) -> None:
-        from rich.console import Group
-        from rich.progress_bar import ProgressBar
-        from rich.text import Text
-
-        experiment, has_bar = self._experiment, self._bar.is_started
+        experiment, has_bar = self._experiment, self._out.isatty()
         pause = _SECONDS_BETWEEN_BARS if has_bar else _SECONDS_BETWEEN_LINES
         began_waiting = experiment.waiting and not self._waiting
         if time.monotonic() - self._printed_at < pause and not began_waiting:
             return
         self._printed_at, self._waiting = time.monotonic(), experiment.waiting
         if has_bar:
-            bar = ProgressBar(
-                total=experiment.design.size, completed=len(experiment.outcomes), width=60
-            )
-            self._bar.update(Group(Text(status_line(experiment)), bar), refresh=True)
+            self._draw_bar()
         else:
             print(status_line(experiment), file=self._out, flush=True)
 
     def close(self) -> None:
-        self._bar.stop()
+        """Take the bar away. Another tick would draw it again, as it does after a question."""
+        consent.before_question.discard(self.close)
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def _draw_bar(self) -> None:
+        from rich.console import Console, Group
+        from rich.live import Live
+        from rich.progress_bar import ProgressBar
+        from rich.text import Text
+
+        if not self._bar:
+            console = Console(file=self._out, force_jupyter=False)
+            self._bar = Live(console=console, auto_refresh=False, transient=True)
+            self._bar.start()
+            consent.before_question.add(self.close)
+        experiment = self._experiment
+        bar = ProgressBar(
+            total=experiment.design.size, completed=len(experiment.outcomes), width=60
+        )
+        self._bar.update(Group(Text(status_line(experiment)), bar), refresh=True)

@@ -19,6 +19,7 @@ from reflexnb.experiments.sharing import SharedCalls
 from reflexnb.experiments.state import ExperimentState
 from reflexnb.experiments.task_runner import TaskRunner
 from reflexnb.experiments.workers import Workers
+from reflexnb.journal.embedding import embedder
 
 GRACE_SECONDS = 10.0
 """How long a stop waits for the replies that are on their way."""
@@ -81,6 +82,9 @@ class ExperimentRunner:
         )
         # These replay first, so that a budget which the other runs use up cannot cut them off.
         await self._run_all(finished_before.__contains__)
+        if self.design.learns and len(finished_before) < self.design.size:
+            # It may ask about a download, and Interrupt ends a question only on that thread.
+            await self._on_caller(embedder)
         while not self.limiter.closed:
             experiment.round += 1
             await self._run_all(lambda index: index not in experiment.outcomes)
