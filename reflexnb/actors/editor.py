@@ -10,18 +10,19 @@ from reflexnb.core.protocols import Actor, Assignment
 from reflexnb.core.records import Reply, Trajectory
 
 SYSTEM = (
-    "You change files as asked, and leave the rest of them as it is. {plan}For each file that you "
+    "You change files as asked, and leave the rest of them as it is. For each file that you "
     "change, reply with its name and then the whole new file in one code block. For a long file, "
     "reply with its name and edits in this form instead:\n"
     "<<<<<<< SEARCH\nlines copied exactly from the file\n=======\nthe new lines\n>>>>>>> REPLACE"
 )
-PLAN = "Begin with two or three sentences on the cause and the change. "
 
 _EXAMPLE = "def square(n):\n    return n + n\n\n\ndef half(n):\n    return n / 2"
 _ASKED = f"square() is wrong.\n\nshapes.py\n{fenced(_EXAMPLE, 'python')}\n\n"
 _WHOLE = f"shapes.py\n{fenced(_EXAMPLE.replace('+', '*'), 'python')}"
 _EDITS = "shapes.py\n<<<<<<< SEARCH\n    return n + n\n=======\n    return n * n\n>>>>>>> REPLACE"
 _ORDERS = {_WHOLE: "Write the new {}.", _EDITS: "Write the edits to {}."}
+_PLAN_FIRST = "Say which lines must change, and how. Then "
+_EXAMPLE_PLAN = "The line `return n + n` doubles n. It must be `return n * n`.\n\n"
 _MOST_LINES_TO_REWRITE = 80
 _LAST_ATTEMPT = "Your last attempt made this change, which has been taken back:\n```diff\n"
 
@@ -33,6 +34,7 @@ class EditActor:
     first_output: Callable[[], str]
     """What the test command said of the files as they are."""
     plans: bool = False
+    """Whether the model says what it will change before it writes the file."""
 
     async def act(self, assignment: Assignment) -> Trajectory:
         files = self.replies.files
@@ -45,6 +47,8 @@ class EditActor:
             and not is_long
             and all(name.endswith(".py") and "```" not in text for name, text in files.items())
         )
+        if self.plans:
+            example, order = _EXAMPLE_PLAN + example, _PLAN_FIRST + order[0].lower() + order[1:]
         context = (x for x in assignment.task.inputs if x.name not in files)
         earlier = (
             replace(part, opening=_LAST_ATTEMPT) if part.clip is Clip.ATTEMPT else part
@@ -52,7 +56,7 @@ class EditActor:
         )
         reply = await self.ask(
             Prompt(
-                system=SYSTEM.format(plan=PLAN * self.plans),
+                system=SYSTEM,
                 examples=exchanges((_ASKED + order.format("shapes.py"), example)),
                 stable=(
                     Part("", assignment.task.text, slot="task"),

@@ -5,6 +5,8 @@ a stored attempt gets the verdict that it always got.
 """
 
 import ast
+import builtins
+import typing
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -53,6 +55,19 @@ def add_imports(code: str, tree: ast.Module, taken: Collection[str]) -> Mended:
         return None
     gap = "\n" if code.startswith(("import ", "from ")) else "\n\n"
     return "\n".join(lines) + gap + code, "added " + " and ".join(f"`{x}`" for x in lines)
+
+
+def drop_builtin_imports(code: str, tree: ast.Module) -> Mended:
+    """Mend `from typing import List, float`. Python has `float` already, and `typing` has none."""
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom) and node.module == "typing" and not node.level:
+            named = [x for x in node.names if not x.asname and not hasattr(typing, x.name)]
+            if wrong := [x for x in named if hasattr(builtins, x.name)]:
+                kept = ", ".join(ast.unparse(x) for x in node.names if x not in wrong)
+                line = f"from typing import {kept}" if kept else "import typing"
+                names = " and ".join(f"`{x.name}`" for x in wrong)
+                return _with_replaced(code, node, line), f"took {names} out of an import"
+    return None
 
 
 def rename_definition(code: str, tree: ast.Module, targets: Collection[str]) -> Mended:
@@ -112,7 +127,7 @@ def use_loaded_table(code: str, tree: ast.Module, table: str, task_text: str) ->
     return None
 
 
-def _with_replaced(code: str, node: ast.expr, text: str) -> str:
+def _with_replaced(code: str, node: ast.expr | ast.stmt, text: str) -> str:
     lines = code.encode().split(b"\n")  # A node's columns count bytes.
     first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
     before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]

@@ -37,6 +37,8 @@ _DID_NOT_START = re.compile(
 )
 _NO_UNITTESTS = re.compile(r"^Ran 0 tests in", re.MULTILINE)
 _NOT_FOUND = (126, 127, 9009)  # The last is from Windows.
+_DURATION = re.compile(r"(?<=\w) in \d+\.\d+s(?: \([\d:]+\))?(?=[ =]*$)", re.MULTILINE)
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}(?=>)")
 _PYTEST_PROBLEMS = {3: "pytest itself failed", 4: "pytest refuses it", 5: "pytest found no tests"}
 
 
@@ -95,6 +97,8 @@ class CommandEvaluator:
         details = first.output if first.count("failed", "uncollected") else verdict.feedback
         if first.count("failed") > 2:  # Whole tracebacks would crowd out the later failures.
             details = verdict.feedback
+        # Arms of an experiment share a first attempt only if their prompts are the same.
+        details = _ADDRESS.sub("", _DURATION.sub("", details))
         return f"{rule} Before the change, it fails:\n{details}"
 
     async def evaluate(self, submission: Submission) -> Verdict:

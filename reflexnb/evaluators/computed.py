@@ -1,5 +1,6 @@
 """Runs the code that answers a request about data, and fails it where no judge is needed."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,13 @@ from reflexnb.evaluators.expected import Expected
 from reflexnb.sandbox.facts import Facts
 from reflexnb.sandbox.input_use import unused
 from reflexnb.sandbox.jobs import Check
+
+_EMPTY = "The result is empty. Check the filter against the values in the data."
+_NOT_A_NUMBER = (
+    "The result is nan. Drop the missing values from the columns that it is computed from, and "
+    "check any filter against the values in the data."
+)
+_NUMBER = re.compile(r"[-+]?\.?\d[\d,.]*(?:e[-+]?\d+)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +66,7 @@ class ComputedResult:
         if self.wants_figure and not facts.has_figure:
             return "The code draws no figure, or one with nothing in it."
         if facts.is_empty and facts.result:
-            advice = "The result is empty. Check the filter against the values in the data."
+            advice = _NOT_A_NUMBER if re.search(r"\bnan\W*$", facts.result) else _EMPTY
             return "" if self.may_be_empty else advice
         if facts.is_empty:
             return "The code gives no result. Make its last line an expression."
@@ -91,7 +99,11 @@ class ExpectedResult:
         facts = self.runner.facts_of(trajectory.answer)
         if facts.is_printed:
             return self.expected.judge(facts.result, may_round=True)
-        return self.expected.judge_value(facts.sole_value, facts.result)
+        verdict = self.expected.judge_value(facts.sole_value, facts.result)
+        wants_number = all(_NUMBER.fullmatch(each.strip()) for each in self.expected.answers)
+        if verdict.passed or not wants_number or _NUMBER.fullmatch(facts.sole_value):
+            return verdict
+        return replace(verdict, feedback="The result must be one number, and it is not.")
 
 
 @dataclass(frozen=True)

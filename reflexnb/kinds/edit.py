@@ -101,9 +101,9 @@ class FileEdit(Kind):
         shown = {file.name: file.shown(session.log.secrets) for file in self.files}
         replies = FileReplies(shown, self.reading.task.text)
         first_output = session.commands[0].first_output if session.commands else str
-        usual = EditActor(
-            session.ask("actor"), replies, first_output, session.options.actor == "cot"
-        )
+        # Asked for the file straight away, a small model mostly copies it unchanged.
+        plans = session.options.actor == "cot" or session.models.remedies.copies_its_code
+        usual = EditActor(session.ask("actor"), replies, first_output, plans)
         try:
             # AnswerAsDiff reads the answers of the person's own actor.
             read = None if session.options.has_own_actor else replies.read

@@ -9,7 +9,14 @@ from typing import Any, Self
 from reflexnb.actors import extraction
 from reflexnb.actors.analysis import VARIABLES, AnalysisActor
 from reflexnb.actors.code import ASKS_FOR_CODE, CodeActor, asks_for_values
-from reflexnb.actors.mending import Mend, Mending, add_imports, rename_definition, use_loaded_table
+from reflexnb.actors.mending import (
+    Mend,
+    Mending,
+    add_imports,
+    drop_builtin_imports,
+    rename_definition,
+    use_loaded_table,
+)
 from reflexnb.core.errors import TaskError
 from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Reply
@@ -84,7 +91,7 @@ class PythonCode(Kind):
             mends.append(partial(use_loaded_table, table=job.tables[0], task_text=task.text))
         if not (job.finds_result or job.updates or asks_for_values(task)):
             mends.append(partial(rename_definition, targets=task.targets))
-        return [*mends, partial(add_imports, taken=taken)]
+        return [*mends, drop_builtin_imports, partial(add_imports, taken=taken)]
 
     def _code_in(self, reply: Reply) -> str:
         code = extraction.extract_code(reply, self.reading.task.targets, self.reading.stub)

@@ -1,7 +1,10 @@
 """Looks at the solution's variables after a crash, and states the fact that would mend it."""
 
+import ast
 import contextlib
 import difflib
+import inspect
+import itertools
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +17,7 @@ _ABOUT_TEXT = re.compile(
     r"\bstr\b|string|literal|convert|numeric|dtype|not supported|ufunc", re.IGNORECASE
 )
 _ABOUT_GAPS = re.compile(r"\bNaNs?\b|\bNA\b|missing values|non-finite")
+_NO_SUCH_ARGUMENT = re.compile(r"unexpected keyword argument '(\w+)'")
 _NOT_IN_A_NUMBER = r"[,$€£%\s]"
 
 
@@ -26,7 +30,8 @@ def diagnose(
     tables = {name: value for name, value in named.items() if _is_table(value)}
     facts: list[str] = []
     with contextlib.suppress(Exception):  # An odd value must not hide the error itself.
-        for fact in _facts(error, code, tables, [name for name in inputs if name in variables]):
+        about_data = _facts(error, code, tables, [name for name in inputs if name in variables])
+        for fact in itertools.chain(_about_libraries(error, code, variables), about_data):
             facts.append(shorten(fact))
             if len(facts) == _MOST_FACTS:
                 break
@@ -51,6 +56,44 @@ def _facts(
             yield from _about_text(
                 _columns_holding(message, tables) or _columns_named(code, tables)
             )
+
+
+def _about_libraries(
+    error: BaseException, code: str, variables: Mapping[str, Any]
+) -> Iterator[str]:
+    """A model often remembers another version of a library than the one that is installed."""
+    if isinstance(error, AttributeError) and error.name and inspect.ismodule(error.obj):
+        yield f"{error.obj.__name__} has no `{error.name}`. Compute it in another way."
+    elif isinstance(error, ModuleNotFoundError) and error.name:
+        yield f"{error.name} is not installed. Do without it."
+    elif isinstance(error, TypeError) and (wrong := _NO_SUCH_ARGUMENT.search(str(error))):
+        for call in ast.walk(ast.parse(code)):
+            if isinstance(call, ast.Call) and wrong[1] in (each.arg for each in call.keywords):
+                name = ast.unparse(call.func)
+                if function := _library_function(name, variables):
+                    takes = list(inspect.signature(function).parameters)
+                    if wrong[1] not in takes:
+                        module = sys.modules[function.__module__]
+                        yield (
+                            f"Do not pass `{wrong[1]}` to {name}. The installed version takes "
+                            f"{', '.join(takes)}.{_names_like(function.__name__, module)}"
+                        )
+
+
+def _library_function(dotted: str, variables: Mapping[str, Any]) -> Any:
+    """What a name such as `stats.skew` stands for, or None. It looks only inside modules."""
+    first, *others = dotted.split(".")
+    found = variables.get(first)
+    for name in others:
+        found = getattr(found, name, None) if inspect.ismodule(found) else None
+    module = getattr(found, "__module__", "") if callable(found) else ""
+    return found if module in sys.modules and module != "__main__" else None
+
+
+def _names_like(name: str, module: object) -> str:
+    """Its public names that end with `name`. One that is merely similar would mislead."""
+    like = [each for each in dir(module) if each.endswith(f"_{name}") and each[0] != "_"]
+    return f" There is also {', '.join(like[:_EXAMPLES])}." if like else ""
 
 
 def _about_name(name: str, tables: Mapping[str, Any], inputs: list[str]) -> Iterator[str]:

@@ -27,6 +27,13 @@ def test_a_wrong_name_and_a_missing_import_cost_no_call_and_are_noted(strategy):
     assert "no model call: renamed `twice` to `double`; added `import math`." in shown
 
 
+def test_a_built_in_name_is_not_imported_from_typing():
+    run, _ = solve(fenced("from typing import List, int\n\ndef double(x: int):\n    return x * 2"))
+    assert (run.solved, run.answer.splitlines()[0]) == (True, "from typing import List")
+    assert mended(mending.drop_builtin_imports, "from typing import float") == "import typing"
+    assert not mended(mending.drop_builtin_imports, "from typing import List, Lisst")
+
+
 def test_a_cell_that_ends_in_an_assignment_gives_that_value():
     run = attempt("What is the mean fare in df?", "mean = df.fare.mean()", TABLE, expect="2")
     assert (run.solved, run.value, run.answer) == (True, 2.0, "mean = df.fare.mean()\nmean")

@@ -19,6 +19,14 @@ FACTS = {
     "area.mean()": "area is a column, and not a variable. Write df['area'].",
     "df.astype(float)": "df['Town'] holds text",
     "towns.size": "These inputs are already loaded: df.",
+    "import statistics\nstatistics.average(df.area)": "statistics has no `average`.",
+    "import pandsa\ndf.size": "pandsa is not installed.",
+    "import statistics\nstatistics.mean(df.area, kind='harmonic')": (
+        "Do not pass `kind` to statistics.mean. The installed version takes data. "
+        "There is also geometric_mean, harmonic_mean."
+    ),
+    "df.area.describe()": "The result must be one number",
+    "df.area.sum()": "That answer is wrong.",
 }
 
 
