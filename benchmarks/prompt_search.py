@@ -83,7 +83,9 @@ def banking(held_out: int, test: int) -> tuple[str, Pairs, Pairs, Pairs]:
     """The first prompt, and the training, held-out and test examples. All draws use seed 0."""
     path = Path(os.environ["REFLEXNB_TEST_DATA"], "banking77/train.csv")
     with path.open(encoding="utf-8", newline="") as file:
-        labels = {row["text"].strip(): row["category"] for row in csv.DictReader(file)}
+        rows = csv.DictReader(file)
+        # Given a bare message, a small model answers the customer, whatever its prompt says.
+        labels = {f"Message: {row['text'].strip()}\nLabel:": row["category"] for row in rows}
     draw = random.Random(0)
     intents = sorted(draw.sample(sorted(set(labels.values())), INTENTS))
     by_intent = [[pair for pair in labels.items() if pair[1] == each] for each in intents]

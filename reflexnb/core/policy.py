@@ -1,7 +1,7 @@
 """How the default strategy spends a small model's calls on code, by the kind of failure.
 
-A small model can mend a crash that it is shown. Shown code that ran and was wrong, it mostly copies
-that code, and its reflection adds nothing to the feedback. So the call goes to another attempt.
+Shown its failed code, a small model mostly copies it, and its reflection adds nothing to the
+feedback. So the call goes to another attempt, which sees the code only where an error needs it.
 """
 
 import re
@@ -14,6 +14,7 @@ from reflexnb.core.records import BY_SANDBOX, Reflection, Remedy, Trial
 from reflexnb.core.state import RunState
 
 _EXCEPTION = re.compile(r"(?:^|: |^E +)(?:\w+\.)*(?!Assertion)\w+(?:Error|Exception)(?::|$)", re.M)
+_ERRORS_TOLD = 3
 
 
 class FailureKind(Enum):
@@ -34,8 +35,12 @@ def next_remedy(
         return stuck.next_remedy(state, parent, memory, available)
     last, stuck_because = state.trials[-1], stuck.symptom(state.trials)
     why = stuck_because or f"Trial {last.number} {kind.value}"
-    if kind is FailureKind.WRONG_VALUE or stuck_because:
-        remedy = Remedy(symptom=why, without_attempt=True, temperature=available.temperature)
+    fresh = Remedy(symptom=why, without_attempt=True, temperature=available.temperature)
+    if _failed_with_no_check(last):
+        told = f"{why}, and only the error was passed on"
+        remedy = replace(fresh, symptom=told, errors=_errors_without_code(state.trials))
+    elif kind is FailureKind.WRONG_VALUE or stuck_because:
+        remedy = fresh
     else:
         remedy = Remedy(symptom=f"{why}, so this one was shown what went wrong, to repair it")
     if last.reflection:
@@ -58,9 +63,21 @@ def kind_of_failure(trial: Trial) -> FailureKind | None:
     if trajectory.fault:
         return FailureKind.NO_ATTEMPT
     details = [x.detail for x in verdict.checks if not (x.passed or x.disputed)]
-    if verdict.source == BY_SANDBOX or any(map(_EXCEPTION.search, details)):
+    if _failed_with_no_check(trial) or any(map(_EXCEPTION.search, details)):
         return FailureKind.CRASH
     return FailureKind.WRONG_VALUE if details else None
+
+
+def _failed_with_no_check(trial: Trial) -> bool:
+    """Whether the code crashed or gave no result, so that nothing could judge it."""
+    return bool(trial.verdict and trial.verdict.source == BY_SANDBOX)
+
+
+def _errors_without_code(trials: Sequence[Trial]) -> str:
+    """Each error with its diagnosis. The indented lines quote the code, and would be copied."""
+    failed = [x.verdict for x in trials if x.verdict and _failed_with_no_check(x)]
+    lines = (line for verdict in failed[-_ERRORS_TOLD:] for line in verdict.feedback.split("\n"))
+    return "\n".join(dict.fromkeys(line for line in lines if not line.startswith(" ")))
 
 
 def _kind_to_act_on(

@@ -20,6 +20,7 @@ from reflexnb.core.records import (
 NEW_APPROACH = (
     "Earlier attempts kept failing in the same way. Start again, with a different approach."
 )
+_AVOID = "Other attempts failed like this. Avoid their mistakes:\n"
 
 _THINKING_OPENS = re.compile(r"\s*+(?:<think(?:ing)?>|\[THINK\])")
 _THINKING_CLOSES = re.compile(r"</think(?:ing)?>|\[/THINK\]")
@@ -155,6 +156,8 @@ def retry_parts(assignment: Assignment) -> tuple[Part, ...]:
     last, parts = assignment.previous, memory_parts("Follow these lessons:", assignment.memory)
     if assignment.remedy and assignment.remedy.new_approach:
         parts = (Part("", NEW_APPROACH, slot="feedback"), *parts)
+    if assignment.remedy and assignment.remedy.errors:
+        parts = (Part(_AVOID, assignment.remedy.errors, "", Clip.FEEDBACK, "feedback"), *parts)
     if last and last.trajectory and last.verdict:
         return (*failure_parts(assignment.task, last.trajectory, last.verdict), *parts)
     return parts

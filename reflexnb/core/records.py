@@ -284,6 +284,8 @@ class Remedy:
     temperature: float | None = None
     model: str = ""
     """The stronger model, if it has taken over."""
+    errors: str = ""
+    """How earlier attempts went wrong, for an actor that is not shown their code."""
 
 
 @dataclass(frozen=True, kw_only=True)

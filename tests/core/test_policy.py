@@ -1,5 +1,6 @@
 """How a small model's calls are spent."""
 
+import pandas as pd
 import pytest
 
 import reflexnb
@@ -27,6 +28,17 @@ def test_a_crash_is_repaired_and_a_wrong_value_starts_afresh_with_no_reflection(
     assert "Trial 2 ran, and failed its checks, so this one was not shown the" in shown(run)
     again, requests = solve_small(replay=True)
     assert (again.replayed, again.solved, len(requests)) == (True, True, 0)
+
+
+def test_a_question_about_a_table_is_tried_afresh_with_the_errors_and_none_of_the_code():
+    replies = map(fenced, ["df['fares'].max()", "fare.max()", "df.fare.max()"])
+    table = {"df": pd.DataFrame({"fare": [1.0, 3.0]})}
+    run, requests = solve_small(*replies, task="Top fare in df?", variables=table, expect="3")
+    told = requests[2].messages[-1].content
+    assert (run.solved, len(requests), requests[2].temperature) == (True, 3, 0.8)
+    assert all(words in told for words in ("The closest is 'fare'", "fare is a column"))
+    assert ".max()" not in told
+    assert "only the error was passed on, so this one was not shown the failed code" in shown(run)
 
 
 def test_a_repair_that_crashes_alike_is_not_repaired_again():

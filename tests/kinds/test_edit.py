@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from reflexnb.running import undo
 from reflexnb.sandbox import confine, levels
 from tests.support import scripts
 from tests.support.scripts import fenced
+from tests.support.small_model import solve_small
 
 BUGGY = """\
 def mean(xs):
@@ -290,3 +292,12 @@ def test_a_kill_during_the_write_leaves_each_file_whole():
             process.send_signal(signal.SIGKILL)
         for path in paths:
             assert path.read_bytes() in (b"0" * size, b"1" * size)
+
+
+def test_a_small_model_plans_its_change_and_the_first_prompt_is_the_same_every_time():
+    reply = f"The last line takes one middle value.\n\nstats.py\n{fenced(FIXED)}"
+    options = {"task": "Fix median().", "edit": "stats.py", "test": PYTEST}
+    run, [request] = solve_small(reply, **options)
+    assert (run.solved, STATS.read_text()) == (True, FIXED)
+    assert "Say which lines must change, and how." in request.messages[-1].content
+    assert not re.search(r"\d\.\d+s\b| at 0x", request.messages[-1].content)

@@ -166,6 +166,7 @@ export const Remedy = v.object({
   new_approach: flag,
   temperature: numberOrNull,
   model: text,
+  errors: text,
 });
 export type Remedy = v.InferOutput<typeof Remedy>;
 
