@@ -39,6 +39,8 @@ def next_remedy(
     if _failed_with_no_check(last):
         told = f"{why}, and only the error was passed on"
         remedy = replace(fresh, symptom=told, errors=_errors_without_code(state.trials))
+        if not stuck_because:  # No check would catch the slips that a higher temperature brings.
+            remedy = replace(remedy, temperature=None)
     elif kind is FailureKind.WRONG_VALUE or stuck_because:
         remedy = fresh
     else:

@@ -35,7 +35,7 @@ def test_a_question_about_a_table_is_tried_afresh_with_the_errors_and_none_of_th
     table = {"df": pd.DataFrame({"fare": [1.0, 3.0]})}
     run, requests = solve_small(*replies, task="Top fare in df?", variables=table, expect="3")
     told = requests[2].messages[-1].content
-    assert (run.solved, len(requests), requests[2].temperature) == (True, 3, 0.8)
+    assert (run.solved, len(requests), requests[1].temperature) == (True, 3, None)
     assert all(words in told for words in ("The closest is 'fare'", "fare is a column"))
     assert ".max()" not in told
     assert "only the error was passed on, so this one was not shown the failed code" in shown(run)
