@@ -26,7 +26,8 @@ class Unreadable(Exception):
 class Content:
     sections: tuple[tuple[str, str], ...]
     """Pairs of a place, such as "page 3", and its text."""
-    scanned_pages: tuple[int, ...] = ()
+    unread_pages: tuple[int, ...] = ()
+    """Those with no text, and those that seem to be scans."""
 
 
 def _pdf(data: bytes, name: str) -> Content:
@@ -43,7 +44,7 @@ def _pdf(data: bytes, name: str) -> Content:
         raise Unreadable("it has no text. If it is a scan, run OCR on it first")
     return Content(
         tuple((f"page {n}", text) for n, (text, _) in enumerate(pages, 1)),
-        tuple(n for n, (_, is_scanned) in enumerate(pages, 1) if is_scanned),
+        tuple(n for n, (text, is_scanned) in enumerate(pages, 1) if is_scanned or not text.strip()),
     )
 
 

@@ -94,6 +94,8 @@ def _add_file(documents: Documents, path: Path, relative: Path) -> None:
             raise OptionError(f"--docs: {path} cannot be read: {error.strerror}.") from None
         text = without_colours(decoded(data, f"--docs: {path}", OptionError))
         documents.add_text(relative.with_suffix("").as_posix(), text)
+        if not text.strip():
+            documents.notes.append(f"{name} is not searched, because it has no text.")
         return
     try:
         info = path.stat()
@@ -107,10 +109,10 @@ def _add_file(documents: Documents, path: Path, relative: Path) -> None:
         documents.notes.append(f"{name} is not searched, because {why}.")
     else:
         documents.items.append(document)
-        if pages := [str(number) for number in content.scanned_pages]:
+        if pages := [str(number) for number in content.unread_pages]:
             documents.notes.append(
-                f"{name} has pages that are pictures with little or no text: {_listed(pages)}. "
-                "If they are scans, run OCR on the file to have them searched."
+                f"{name} has pages with little or no text: {_listed(pages)}. They may be blank, "
+                "damaged or scans. To have scans searched, run OCR on the file."
             )
 
 

@@ -2,6 +2,8 @@
 
 import re
 import sqlite3
+import textwrap
+import unicodedata
 from collections.abc import Iterator
 
 from reflexnb.core.errors import OptionError
@@ -10,7 +12,9 @@ from reflexnb.environments.document_formats import READERS
 from reflexnb.environments.document_sources import Document, Documents
 
 _PASSAGE_LENGTH = 700
+_LONGEST_SENTENCE = 2 * _PASSAGE_LENGTH
 _OTHER_MATCHES = 4
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")  # Such as the soft hyphen.
 
 
 class OpenDocument:
@@ -35,7 +39,7 @@ class OpenDocument:
             return f"No {'more ' if hits else ''}sentences here hold that. Try Search."
         place, sentence = hits[count - 1]
         heading = _at(f"Result {count} of {len(hits)}", place)
-        return f"({heading}) {clip(sentence, 2 * _PASSAGE_LENGTH)}"
+        return f"({heading}) {clip(sentence, _LONGEST_SENTENCE)}"
 
 
 class DocumentIndex(OpenDocument):
@@ -44,7 +48,7 @@ class DocumentIndex(OpenDocument):
     def __init__(self, documents: Documents) -> None:
         super().__init__()
         self._documents, self._missing_extra = documents.items, documents.missing_extra
-        titles = list(enumerate(each.title.casefold() for each in documents.items))
+        titles = list(enumerate(_folded(each.title) for each in documents.items))
         self._by_title = {title.removesuffix(end): n for n, title in titles for end in READERS}
         self._by_title |= {title: n for n, title in titles}
         self._index: sqlite3.Connection | None = None
@@ -61,7 +65,7 @@ class DocumentIndex(OpenDocument):
     def search(self, query: str) -> str:
         """Open the document that best matches a title or some keywords, and show a passage."""
         best: dict[int, tuple[str, str]] = {}
-        if (titled := self._by_title.get(query.strip().casefold())) is not None:
+        if (titled := self._by_title.get(_folded(query.strip()))) is not None:
             best[titled] = next(_passages(self._documents[titled]), ("", ""))
         for number, place, passage in self._ranked(query):
             best.setdefault(number, (place, passage))
@@ -80,18 +84,20 @@ class DocumentIndex(OpenDocument):
             self._index = sqlite3.connect(":memory:", check_same_thread=False)
             self._index.execute(
                 "create virtual table passages using "
-                "fts5(number unindexed, title, place unindexed, body, tokenize='porter unicode61')"
+                "fts5(number unindexed, title, place unindexed, shown unindexed, body, "
+                "tokenize='porter unicode61')"
             )
             rows = (
-                (number, document.title, place, passage)
+                (number, _folded(document.title), place, passage, _folded(passage))
                 for number, document in enumerate(self._documents)
                 for place, passage in _passages(document)
             )
-            self._index.executemany("insert into passages values (?, ?, ?, ?)", rows)
+            self._index.executemany("insert into passages values (?, ?, ?, ?, ?)", rows)
+        query = _folded(query)
         # Quoted, so that no word of the query is taken for FTS5's own syntax.
         words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)[:50]) or '""'
-        select = "select number, place, body from passages"
-        ranking = f"{select}(?) order by bm25(passages, 0, 3, 0, 1) limit 50"
+        select = "select number, place, shown from passages"
+        ranking = f"{select}(?) order by bm25(passages, 0, 3, 0, 0, 1) limit 50"
         found = self._index.execute(ranking, [words]).fetchall()
         if found or not query.strip():
             return found
@@ -105,13 +111,23 @@ def _at(name: str, place: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """Models type a straight apostrophe where a word processor writes a curly one."""
-    return text.casefold().replace("\u2019", "'")
+    """One spelling for text that looks alike.
+
+    Typesetting leaves ligatures, soft hyphens and curly apostrophes, and macOS stores an accent
+    apart from its letter. A model types none of those.
+    """
+    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return plain.casefold().replace("\u2019", "'")
 
 
-def _sentences(text: str) -> list[str]:
-    pieces = re.split(r"(?<=[.!?])\s+|(?<=。)|\n\s*\n|\n(?=\s*[-*#|]|\w+: )", text)
-    return [" ".join(piece.split()) for piece in pieces if piece.strip()]
+def _sentences(text: str) -> Iterator[str]:
+    for piece in re.split(r"(?<=[.!?])\s+|(?<=。)|\n\s*\n|\n(?=\s*[-*#|]|\w+: )", text):
+        # A log or a table has no full stops. Shown as one sentence, the match would be cut off.
+        for part in piece.splitlines() if len(piece) > _LONGEST_SENTENCE else [piece]:
+            if len(line := " ".join(part.split())) > _LONGEST_SENTENCE:
+                yield from textwrap.wrap(line, _PASSAGE_LENGTH, break_on_hyphens=False)
+            elif line:
+                yield line
 
 
 def _passages(document: Document) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Assertions on the text of an answer, with the names and meanings that promptfoo gives them."""
 
 import contextlib
+import csv
 import json
 import re
 from collections.abc import Callable
@@ -13,7 +14,9 @@ SOURCE = "your assertions"
 
 
 def _items(value: str) -> list[str]:
-    return [item.strip() for item in value.split(",") if item.strip()]
+    """An item that holds a comma is written in double quotes."""
+    rows = csv.reader(value.splitlines(), skipinitialspace=True)
+    return [item.strip() for row in rows for item in row if item.strip()]
 
 
 def _is_json(answer: str, _: str) -> bool:

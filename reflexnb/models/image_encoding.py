@@ -23,6 +23,8 @@ def encoded(
             frames, picture = getattr(file, "n_frames", 1), ImageOps.exif_transpose(file)
     else:
         frames, picture = 1, ImageOps.exif_transpose(source)
+    if not all(picture.size):
+        raise ValueError("it has no pixels")
     picture = _as_rgb(picture, pillow)
     width, height = picture.size
     lost = [f"only the first of its {frames} frames"] * (frames > 1)

@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import nbformat
 import pytest
@@ -30,6 +31,7 @@ def seen(docs, *actions, **options):
     return [step.observation for step in run.trials[0].trajectory.steps]
 
 
+@pytest.mark.filterwarnings("ignore:other.pdf has pages")
 def test_results_name_the_file_and_the_page():
     docs = folder(report_PDF=REPORT, other_pdf=pdf([], [], ["A bridge of ropes, and a long one."]))
     assert seen(docs, "Search[suspension bridge]", "Lookup[mill]", "Search[other]") == [
@@ -57,6 +59,21 @@ def test_word_html_and_notebooks_are_read_with_their_places():
     ]
 
 
+def test_words_are_found_however_they_were_typeset():
+    typeset = ["The \ufb01nal o\ufb03ce.", "A sus\xadpension.", normalize("NFD", "한국 crêpe.")]
+    docs = folder(**{f"{n}_txt": text.encode() for n, text in enumerate(typeset)})
+    found = seen(docs, "Search[office]", "Search[suspension]", "Search[한국]", "Lookup[crêpe]")
+    assert found == [*(f"{n}: {x}" for n, x in enumerate(typeset)), f"(Result 1 of 1) {typeset[2]}"]
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_a_match_is_shown_from_the_middle_of_text_with_no_full_stops(gap):
+    docs = folder(log_txt=gap.join(f"row{n} value{n}" for n in range(3000)).encode())
+    for observation in seen(docs, "Search[value1931]", "Lookup[value1931]"):
+        assert "value1931" in observation
+        assert len(observation) < 800
+
+
 @pytest.mark.parametrize(
     ("name", "data", "said"),
     [
@@ -65,7 +82,9 @@ def test_word_html_and_notebooks_are_read_with_their_places():
             pdf(None, None),
             "a.pdf is not searched, because it has no text. If it is a scan",
         ),
-        ("a_pdf", pdf(["Text."], None), "a.pdf has pages that are pictures .*: 2. "),
+        ("a_pdf", pdf(["Text."], None), "a.pdf has pages with little or no text: 2. "),
+        ("a_pdf", pdf(["A."], ["B."]).replace(b"(B.) Tj", bytes(7)), "or no text: 2. They may be"),
+        ("a_txt", b"\n", "a.txt is not searched, because it has no text"),
         ("a_pdf", REPORT[:200], "a.pdf is not searched, because it is damaged"),
         ("a_pdf", b"", "a.pdf is not searched, because it is damaged"),
         ("a_pdf", pdf(["Text."], locked=True), "a.pdf is not searched, because it has a password"),

@@ -62,13 +62,50 @@ def test_rows_that_only_resemble_mmlu():
         read([row | {"answer": 2}])
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"input": "A or B or O?", "choices": ["B", "A", "O"], "target": "A"},
+        {"question": "A or B or O?", "options": ["B", "A", "O"], "answer": "A"},
+        {"Question": "A\xa0or B or O?", "Choices": ["B", "A", "O"], "Answer": "0.0", "Subject": ""},
+        {"Question": "A or B or O?", "A": "B", "B": "A", "C": "O", "D": "", "Answer": "a"},
+    ],
+)
+def test_a_harnesss_letter_is_never_taken_for_a_choices_text(row):
+    for tasks in (saved([row]), saved([row], "t.csv"), pd.DataFrame([row])):
+        assert read(tasks) == [("A or B or O?\n(A) B\n(B) A\n(C) O", ("A",))]
+
+
+def test_arcs_labels_become_letters():
+    choices = {"text": ["tin", "copper"], "label": ["1", "2"]}
+    tasks = saved([{"question": "Red?", "choices": choices, "answerKey": "2"}] * 2)
+    assert read(tasks)[0] == ("Red?\n(A) tin\n(B) copper", ("B", "copper"))
+
+
+def test_an_empty_choice_keeps_its_letter():
+    with pytest.warns(UserWarning, match="Task 1: a choice is empty"):
+        [(text, answers)] = read([MMLU[0] | {"choices": ["3", None, "2"]}])
+    assert (text, answers) == ("What is 1 + 1?\n(A) 3\n(B) (empty)\n(C) 2", ("C", "2"))
+
+
+def test_mmlus_original_files_are_told_which_header_to_add():
+    Path("a.csv").write_text(rows := "Red?,tin,copper,zinc,lead,B\n")
+    with pytest.raises(ReflexionError, match="add the first line question,A,B,C,D,answer"):
+        read("a.csv")
+    Path("a.csv").write_text(f"question,A,B,C,D,answer\n{rows}")
+    assert read("a.csv")[0][1] == ("B", "copper")
+
+
 def said(*turns):
     return [{"role": role, "content": content} for role, content in turns]
 
 
 @pytest.mark.parametrize("column", ["ideal", "target"])
 def test_a_list_of_messages_is_a_task(column):
-    row = {"input": said(("system", "Be brief."), ("user", "Capital?")), column: ["Paris", "paris"]}
+    row = {
+        "input": said(("System ", "Be brief."), ("user", "Capital?")),
+        column: ["Paris", "paris"],
+    }
     wanted = [("Be brief.\n\nCapital?", ("Paris", "paris"))]
     assert read(saved([row])) == read(saved([row]), {"task": "input", "expect": column}) == wanted
     parts = [{"type": "text", "text": "2 + 2?"}]
@@ -92,6 +129,7 @@ ASSERTIONS = [
     ("contains:Paris", "It is Paris.", "paris"),
     ("not-icontains: sorry", "Yes.", "Sorry."),
     ("contains-all: a, b", "b a", "a"),
+    ('contains-any: "a, b", c', "a, b", "a"),
     ("icontains-any: a, b", "B", "c"),
     ("starts-with: Dear", "Dear you", "Oh Dear"),
     (r"regex: ^\d{4}$", "1931", "In 1931"),
@@ -110,7 +148,7 @@ def test_promptfoos_common_assertions_are_run():
 
 
 def test_every_promptfoo_column_counts_and_no_value_reaches_the_model():
-    row = {"q": "City?", "__expected1": "icontains: paris", "__expected2": "llm-rubric: Polite."}
+    row = {"q": "City?", "__EXPECTED1": "icontains: paris", "__expected2": "llm-rubric: Polite."}
     model = ScriptedModel(["Rome.", "Paris.", "Reason: Curt.\nScore: 2\nVerdict: fail"])
     tasks, columns = saved([row | {"__suffix": "Be kind."}], "t.csv"), {"task": "q"}
     result = reflexnb.experiment(tasks, columns=columns, model=model, strategies="retry", trials=2)
@@ -127,6 +165,7 @@ def test_every_promptfoo_column_counts_and_no_value_reaches_the_model():
         ({"__expected": "javascript: output.length < 9"}, "line 2: promptfoo's `javascript`"),
         ({"__expected": "similar(0.8): hello"}, "`similar` cannot be run"),
         ({"__expected": "file://check.py"}, "`file` cannot be run"),
+        ({"__expected": "agent-rubric: Good."}, "`agent-rubric` cannot be run"),
         ({"__expected": "is-sql"}, "`is-sql` cannot be run"),
         ({"__expected": "regex: ("}, "cannot read that regex"),
         ({"__expected": ""}, "nothing could judge it"),
@@ -209,9 +248,10 @@ def test_bigcodebench_runs_its_unittest_classes_in_the_solutions_module(mode):
 
 def test_unittest_classes_are_run_in_a_humaneval_record_too():
     record = {key: BIGCODEBENCH[key] for key in ("entry_point", "test")}
-    tasks = [record | {"prompt": BIGCODEBENCH["complete_prompt"]}] * 2
-    replies = [SIGNATURE + BODY, SIGNATURE + "    return 5"]
-    assert outcomes(tasks, map(fenced, replies)) == [True, False]
+    tasks = [record | {"prompt": BIGCODEBENCH["complete_prompt"]}] * 3
+    skips = "    import unittest\n    open(path, 'w').close()\n    raise unittest.SkipTest"
+    replies = [SIGNATURE + BODY, SIGNATURE + "    return 5", SIGNATURE + skips]
+    assert outcomes(tasks, map(fenced, replies)) == [True, False, False]
 
 
 def test_a_package_that_bigcodebench_needs_is_named():

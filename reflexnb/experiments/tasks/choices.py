@@ -8,24 +8,18 @@ from reflexnb.core.errors import TaskError
 
 
 def with_choices(
-    question: str, choices: Sequence[str], answers: Sequence[str], where: str
+    question: str, choices: Sequence[str], answers: Sequence[str], where: str, by_letter: bool
 ) -> tuple[str, list[str]]:
     """The question as the model gets it, and the answers that pass: a letter or its choice."""
-    if all(_mentions(question, text) for text in [*choices, *answers]):
+    if not by_letter and all(_mentions(question, text) for text in [*choices, *answers]):
         return question, list(answers)  # The question lists them already.
     has_letters = all(re.match(r"\(?[A-Za-z][.):] ", choice) for choice in choices)
     if len(choices) == 1 or has_letters or len(choices) > len(ascii_uppercase):
         return "\n".join([question, *choices]), list(answers)
     lettered = dict(zip(ascii_uppercase, choices, strict=False))
-    return with_letters(question, choices, [_letter_of(x, lettered, where) for x in answers])
-
-
-def with_letters(
-    question: str, choices: Sequence[str], right: Sequence[str]
-) -> tuple[str, list[str]]:
-    """The same, where the letters of the right choices are known."""
-    lettered, accepted = dict(zip(ascii_uppercase, choices, strict=False)), []
-    for letter in right:
+    accepted = []
+    for answer in answers:
+        letter = answer.upper() if by_letter else _letter_of(answer, lettered, where)
         # A choice such as "A" could be taken for another choice's letter.
         accepted += [letter] if lettered[letter].upper() in lettered else [letter, lettered[letter]]
     lines = [f"({letter}) {choice}" for letter, choice in lettered.items()]

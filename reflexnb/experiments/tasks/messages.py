@@ -16,7 +16,8 @@ def conversation_text(value: object, where: str) -> str:
     """Instructions and one question are joined. With more turns, each says who spoke."""
     messages: list[Any] = items_of(value)
     # OpenAI evals writes worked examples as system messages named example_user and so on.
-    roles = [str(each.get("name") or each["role"]).removeprefix("example_") for each in messages]
+    names = (str(each.get("name") or each["role"]).strip().lower() for each in messages)
+    roles = [name.removeprefix("example_") for name in names]
     texts = [_text(each.get("content"), where) for each in messages]
     if {*roles[:-1]} <= {"system", "developer"} and roles[-1] != "assistant":
         return "\n\n".join(texts)
@@ -24,6 +25,8 @@ def conversation_text(value: object, where: str) -> str:
 
 
 def _text(content: object, where: str) -> str:
+    if content is None:
+        raise TaskError(f"{where}: a message has no `content`. Fill it in, or remove the message.")
     pieces = []
     for part in items_of(content):
         text = part.get("text") if isinstance(part, Mapping) else part

@@ -16,8 +16,13 @@ from reflexnb.experiments.tasks.rows import BadCell, Row, TableRow
 _PANDAS_INDEX = ("index", "Unnamed: 0")
 
 
-def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) -> list[Case]:
-    """`judged` is True if an option, such as `evaluator`, gives every task an evaluator."""
+def own_cases(
+    rows: Sequence[Row], name: str, columns: Columns, judged: bool, *, by_letter: bool = False
+) -> list[Case]:
+    """`judged` is True if an option, such as `evaluator`, gives every task an evaluator.
+
+    `by_letter` is True if an answer is known to be a choice's letter, and not its text.
+    """
     tabled = [row for row in rows if not isinstance(row.values, str)]
     records = {row.number: _record(row, columns) for row in tabled}
     present = {ours for record in records.values() for ours in record}
@@ -36,11 +41,12 @@ def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) ->
         record = {ours: value for ours, value in record.items() if not is_blank(value)}
         if record.keys() <= {"id"} and not _filled(row):
             continue
-        case = _case(record, row, len(cases) + 1)
+        case = _case(record, row, len(cases) + 1, by_letter)
         has_own = record.keys() & judging or re.search(r"\bassert|>>> ", case.text)
         if judging and row.number in records and not has_own and not judged:
+            start = case.text[:40].partition("\n")[0]
             raise TaskError(
-                f"{row.where}: `{case.text[:40]}` has no {' or '.join(sorted(judging))}, so "
+                f"{row.where}: `{start}` has no {' or '.join(sorted(judging))}, so "
                 "nothing could judge it. Fill that in, or remove the row."
             )
         cases.append(case)
@@ -50,7 +56,7 @@ def own_cases(rows: Sequence[Row], name: str, columns: Columns, judged: bool) ->
     return cases
 
 
-def _case(record: Mapping[str, Any], row: Row, number: int) -> Case:
+def _case(record: Mapping[str, Any], row: Row, number: int, by_letter: bool) -> Case:
     def texts(column: str) -> list[str]:
         value = record.get(column, [])
         if column in ("checks", "hidden_checks", "choices"):
@@ -72,7 +78,7 @@ def _case(record: Mapping[str, Any], row: Row, number: int) -> Case:
     text, answers = "".join(texts("task")), texts("expect")
     listed = cell_texts(_listed_answers(record.get("expect"), row), "expect", row.where)
     if choices := texts("choices"):
-        text, answers = with_choices(text, choices, listed or answers, row.where)
+        text, answers = with_choices(text, choices, listed or answers, row.where, by_letter)
     else:
         answers = [*listed, *answers]  # The list itself may be the answer, as for str.split.
     options: dict[str, Any] = {"expect": tuple(answers)} if "expect" in record else {}

@@ -18,6 +18,7 @@ _RUBRICS = ("llm-rubric", "grade")
 _OTHER_KINDS = (
     r"javascript|fn|eval|python|ruby|file|webhook|similar(?::\w+)?|classifier|moderation|factuality"
     r"|levenshtein|rouge-\w|bleu|gleu|meteor|cost|latency|g-eval|pi|select-best|max-score"
+    r"|[a-z]+-rubric|trajectory|skill-used|f-score"
     r"|guardrails|word-count|finish-reason|perplexity(?:-score)?|(?:answer|conversation)-relevance"
     r"|(?:contains|context|model-graded|trace|tool|search|assert)-[a-z\d-]+"
     r"|is-(?:sql|xml|html|refusal|valid-[a-z-]+)"
@@ -53,7 +54,7 @@ def promptfoo_cases(
 
 def _with_assertions(case: Case, row: Row, judged: bool) -> Case:
     def texts(wanted: str) -> list[str]:
-        cells = [(str(k), v) for k, v in pairs_of(row) if str(k).strip().startswith(wanted)]
+        cells = [(str(k), v) for k, v in pairs_of(row) if _plain(k).startswith(wanted)]
         return [text for name, value in cells for text in cell_texts(value, name, row.where)]
 
     if not (written := texts("__expected")) and not (judged or case.options):
@@ -97,8 +98,12 @@ def _assertion(text: str, where: str) -> Assertion:
 
 
 def _is_expected(name: object) -> bool:
-    return bool(re.fullmatch(r"__expected\d*", str(name).strip()))
+    return bool(re.fullmatch(r"__expected\d*", _plain(name)))
 
 
 def _is_read_here(name: object) -> bool:
-    return _is_expected(name) or str(name).strip() in ("__prefix", "__suffix", "__description")
+    return _is_expected(name) or _plain(name) in ("__prefix", "__suffix", "__description")
+
+
+def _plain(name: object) -> str:
+    return str(name).strip().lower()

@@ -7,15 +7,12 @@ import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from reflexnb.core.errors import TaskError, did_you_mean
 from reflexnb.evaluators.answers.published import HotpotAnswer
 from reflexnb.experiments.tasks import evalplus, unittest_checks
 from reflexnb.experiments.tasks.case import Case
-from reflexnb.experiments.tasks.cell_values import items_of, written_list
-from reflexnb.experiments.tasks.choices import with_letters
 from reflexnb.experiments.tasks.programs import Program, with_call
 from reflexnb.experiments.tasks.rows import Row
 from reflexnb.sandbox.names import bound_names, free_names, parse_or_raise
@@ -39,16 +36,9 @@ class Format:
 def format_of(record: object) -> Format | None:
     if not isinstance(record, Mapping):
         return None
-    matching = (each for each in _FORMATS if all(name in record for name in each.fields))
-    return next((each for each in matching if not _is_lookalike(each, record)), None)
-
-
-def _is_lookalike(form: Format, record: Record) -> bool:
-    answer = str(record.get("answer")).strip()
-    if form.name == "MMLU":
-        is_a_choice = "subject" not in record and answer in _choices(record)
-        return is_a_choice or not answer.isdecimal()
-    return form.name == "GSM8K" and "####" not in answer
+    found = next((each for each in _FORMATS if all(name in record for name in each.fields)), None)
+    is_lookalike = found and found.name == "GSM8K" and "####" not in str(record["answer"])
+    return None if is_lookalike else found
 
 
 def published_cases(form: Format, rows: Sequence[Row], mode: str) -> list[Case]:
@@ -65,9 +55,6 @@ def published_cases(form: Format, rows: Sequence[Row], mode: str) -> list[Case]:
             raise TaskError(
                 f"{row.where}: this is not a {form.name} record as published ({error})."
             ) from None
-    if form.name == "MMLU" and "subject" not in rows[0].values:
-        said = f"{rows[0].where}: `answer` is read as in MMLU, where 0 is the first choice."
-        warnings.warn(f"{said} If yours counts from 1, give letters instead.", stacklevel=1)
     if form.name == "BigCodeBench" and (
         missing := unittest_checks.missing_packages(f"{x.text}\n{x.checks}" for x in cases)
     ):
@@ -156,19 +143,6 @@ def _with_unittest(program: Program) -> Program:
     return replace(program, scored_by=check, uses_examples=False, timeout=unittest_checks.SECONDS)
 
 
-def _mmlu(record: Record, row: Row, mode: str) -> Case:
-    choices, index = _choices(record), int(record["answer"])
-    if not (len(choices) > 1 and 0 <= index < len(choices)):
-        raise ValueError(f"`answer` is {index}, and its {len(choices)} `choices` count from 0")
-    text, answers = with_letters(_text(record["question"]).strip(), choices, ascii_uppercase[index])
-    id_ = str(record.get("id") or row.number)
-    return Case(id=id_, text=text, options={"expect": tuple(answers)}, where=row.where)
-
-
-def _choices(record: Record) -> list[str]:
-    return [str(x).strip() for x in written_list(record["choices"]) or items_of(record["choices"])]
-
-
 def _multipl_e(record: Record, row: Row, mode: str) -> Case:
     prompt, tests = _text(record["prompt"]), _text(record.get("test") or record["tests"])
     if record["language"] == "py":
@@ -253,12 +227,6 @@ _FORMATS = (
         _bigcodebench,
         modes=("complete", "instruct"),
         columns=(("task", "complete_prompt"), ("hidden_checks", "test"), ("id", "task_id")),
-    ),
-    Format(
-        "MMLU",
-        ("question", "choices", "answer"),
-        _mmlu,
-        columns=(("task", "question"), ("expect", "answer"), ("choices", "choices")),
     ),
     Format("MultiPL-E", ("name", "language", "prompt"), _multipl_e),
     Format("LeetCode-style", ("prompt", "entry_point", "visible_tests"), _humaneval),

@@ -90,6 +90,7 @@ class _Reader:
                 return self.records(file_rows(path, rank), path.name, mode)
             except NoHeader as found:
                 header = found.cells
+        harnesses.refuse_original_mmlu(header, path.name)
         raise self.columns.missing(path.name, "task", header)
 
     def records(self, rows: Sequence[Row], name: str, mode: str = "") -> list[Case]:

@@ -19,7 +19,8 @@ _result = unittest.TestResult()
 _tests = types.SimpleNamespace(**_own)
 unittest.defaultTestLoader.loadTestsFromModule(_tests).run(_result)
 _failed = [trace.splitlines()[-1] for _, trace in _result.errors + _result.failures]
-assert _result.testsRun and not _failed, _failed[:3]"""
+assert _result.testsRun > len(_result.skipped), "no test ran"
+assert not _failed, _failed[:3]"""
 
 
 def has_test_case(tests: str) -> bool:
