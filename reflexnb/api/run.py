@@ -17,7 +17,7 @@ from reflexnb.core.records import Reflection, Role, Status, Trial, Usage, Verdic
 from reflexnb.core.tools import OnCaller
 from reflexnb.core.write_errors import cause_and_fix
 from reflexnb.exporting.formats import STORIES, trial_row
-from reflexnb.exporting.pytest_file import pytest_files, require_python_solution
+from reflexnb.exporting.pytest_file import NOT_EXPORTED, pytest_files, require_python_solution
 from reflexnb.journal import branches, lines
 from reflexnb.journal.draft_file import read_drafts
 from reflexnb.journal.files import write_whole
@@ -227,7 +227,8 @@ class Run:
         elif suffix == ".py":
             require_python_solution(self._state)
             kind = self._runner.kind if self._runner and variables is None else None
-            files = pytest_files(path, self._state, self._request_with(variables, {}), kind)
+            request = self._request_with(variables, dict.fromkeys(NOT_EXPORTED))
+            files = pytest_files(path, self._state, request, kind)
         else:
             raise OptionError(f"End the name {path.name!r} in .py, .html, .ipynb or .jsonl.")
         for each, data in files.items():

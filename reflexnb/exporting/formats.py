@@ -18,7 +18,10 @@ _PAGE = """\
 <meta name="color-scheme" content="light dark">
 <title>{title}</title>
 <body style="font-family:system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 1rem">
-<main>{run}</main>
+<main>
+<p style="white-space:pre-wrap;overflow-wrap:anywhere">{task}</p>
+{run}
+</main>
 </body>
 </html>
 """
@@ -40,7 +43,12 @@ def trial_row(trial: Trial) -> dict[str, object]:
 
 
 def _page(events: Sequence[Event], state: RunState) -> str:
-    return _PAGE.format(title=escape(summary.title(state)), run=html.render(state))
+    """A page has no cell above the run, so it begins with the task."""
+    return _PAGE.format(
+        title=escape(summary.title(state)),
+        task=escape(state.plan.task.text),
+        run=html.render(state, unfolded=True),
+    )
 
 
 def _notebook(events: Sequence[Event], state: RunState) -> str:

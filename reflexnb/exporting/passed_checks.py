@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from reflexnb.core.records import Task
 from reflexnb.core.state import RunState
 from reflexnb.evaluators.tester import as_check
 from reflexnb.reading.layout import split_cell
@@ -35,7 +36,8 @@ def passed_checks(
         script = read_cell(split_cell(start.text, start.checks, targets=task.targets), known).script
         shared = {ast.dump(each.node) for each in given}
         statements = [each for each in script.statements if ast.dump(each.node) not in shared]
-        checks = [*script.checks]
+        checks = [each for each in script.checks if not _is_unused_example(each, state.plan.task)]
+        statements = [x for x in statements if x in checks or x not in script.checks]
     passed = {check.check for check in best.verdict.checks if check.passed}
     written = [test.source for test in state.tests or () if test.source in passed]
     added = [as_check(each, "python", reading.visible.variables).program for each in written]
@@ -50,6 +52,12 @@ def passed_checks(
         statements += lines
         checks += [each for each in lines if _can_fail(each)] or lines[-1:]
     return Script(statements, checks)
+
+
+def _is_unused_example(check: Statement, task: Task) -> bool:
+    """A benchmark's prompt can hold examples that are wrong, and so were not used as checks."""
+    call = check.source.removeprefix("assert ").partition("\n")[0]
+    return f">>> {call}" in task.text and not any(call in label for label in task.checks)
 
 
 def _can_fail(statement: Statement) -> bool:

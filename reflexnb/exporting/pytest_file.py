@@ -27,6 +27,9 @@ from reflexnb.reading.task import Reading
 from reflexnb.sandbox.jobs import BEFORE
 from reflexnb.views import summary
 
+NOT_EXPORTED = ("evaluator", "reflector", "prompts", "start_from")
+"""A loaded run is exported without the objects that these options named."""
+
 _INSTEAD = "Export the run as .html, .ipynb or .jsonl."
 
 
@@ -88,6 +91,9 @@ def pytest_files(
         warnings.warn(
             f"{path} has a mask in place of a secret, which its tests may need.", stacklevel=3
         )
+    if "." in path.stem or path.stem in sys.stdlib_module_names:
+        why = "has a second dot" if "." in path.stem else "is that of one of Python's own modules"
+        warnings.warn(f"pytest cannot import {path}, as its name {why}. Rename it.", stacklevel=3)
     files = {data_path: pickle.dumps(notebook.pickles)} if notebook.pickles else {}
     return {**files, path: masked.encode(errors="replace")}
 

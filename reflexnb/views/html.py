@@ -23,7 +23,7 @@ _TEXT = "padding:0;color:inherit;background:none;white-space:pre-wrap"
 _BLOCK = f"{_TEXT};margin:0;word-break:normal;font-family:monospace"
 
 
-def render(state: RunState, ending_below: bool = False) -> str:
+def render(state: RunState, ending_below: bool = False, unfolded: bool = False) -> str:
     colour = {"solved": _GREEN, "unsolved": _RED, "error": _RED}.get(state.status, _GREY)
     colour = _AMBER if state.status == "solved" and not state.checked else colour
     parts = [
@@ -34,7 +34,8 @@ def render(state: RunState, ending_below: bool = False) -> str:
     unsent = _step("Typed, and not sent", _prose("\n".join(state.unsent)))
     if state.status == "solved" and not state.was_steered:
         parts += [f" {_literal(summary.how_solved(state))}", *_notes(state), unsent]
-        parts += [_solution(state, ending_below), _details("Show trials", _story(state, True))]
+        story = _details("Show trials", _story(state, True), is_open=unfolded)
+        parts += [_solution(state, ending_below), story]
     else:
         reason = state.end.reason if state.end and not ending_below else ""
         parts += [_prose(reason), *_notes(state), unsent, _story(state)]

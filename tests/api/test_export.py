@@ -181,6 +181,30 @@ def test_a_loaded_run_needs_its_variables(variables):
     assert reflexnb.load(run.id).export("a.py", variables=variables).read_text() == live
 
 
+def test_a_loaded_run_needs_no_evaluator_and_a_name_that_pytest_cannot_import_is_reported():
+    run = reflexnb.load(solve(RIGHT, evaluator=lambda answer: True)[0].id)
+    for name in ("json.py", "double.v2.py"):
+        with pytest.warns(UserWarning, match=f"pytest cannot import {name}"):
+            assert "assert double(3) == 6" in run.export(name).read_text()
+
+
+def test_a_benchmarks_wrong_example_is_not_exported_as_a_test():
+    examples = ">>> median([3])\n    3\n    >>> median([-10, 4, 6, 1000, 10, 20])\n    15.0"
+    record = {
+        "prompt": f'def median(xs):\n    """\n    {examples}\n    """\n',
+        "entry_point": "median",
+        "test": "def check(candidate):\n    assert candidate([1, 3]) == 2\n",
+    }
+    model = reflexnb.ScriptedModel([fenced("from statistics import median")])
+    result = reflexnb.experiment([record], model=model, strategies="one-attempt")
+    tests = result.run("1", "one-attempt").export("a.py").read_text().partition("# The checks")[2]
+    assert [each in tests for each in ("median([3])", "check(median)", "15.0")] == [
+        True,
+        True,
+        False,
+    ]
+
+
 def test_no_format_holds_a_secret():
     variables = {"config": {"api_key": KEY, "n": 2}, "table": pd.DataFrame({"note": [KEY]})}
     task = f"Write double(x). My key is {KEY}.\n\nassert double(len(table)) == config['n']"
@@ -216,6 +240,7 @@ def test_the_other_formats_tell_the_story_of_any_run():
     run, _ = solve(WRONG, "Use <b>two</b> \u2028é.", HALF_RIGHT, trials=2)
     page = run.export("a.HTML").read_text("utf-8")
     assert page.startswith("<!DOCTYPE html>")
+    assert page.index("Write double(x).") < page.index("reflexnb-run")
     assert "Use &lt;b&gt;two&lt;/b&gt;" in page
     notebook = nbformat.read(run.export("a.ipynb"), 4)
     nbformat.validate(notebook)
