@@ -146,7 +146,7 @@ async def _serve(
             asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
     async with _started(model, slots, classroom, progress) as served:
         page = classroom.page(served.model_id, served.backend) if classroom else None
-        queue = SlotQueue(slots)
+        queue = classroom.queue(slots) if classroom else SlotQueue(slots)
         access = page.access if page else OneKey(key)
         gateway = Gateway(
             model_id=served.model_id, access=access, queue=queue, backend=served.backend

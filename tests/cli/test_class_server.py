@@ -214,6 +214,7 @@ def test_a_reply_that_is_cut_off_is_charged_in_full_and_a_refused_call_not_at_al
             next(line for line in reply.iter_lines() if "Hello" in line)
         until(lambda: server.column("places") == [[], [], []])
         assert server.column("calls") == [0, 1, 1]
+        assert "limiting the rate" in str(server.page()["notices"])
         assert server.column("spent") == ["$0", "$0.1000", "$0.1000"]
     assert len(provider.requests) == 5
 
@@ -256,6 +257,20 @@ def test_students_take_turns_and_a_withdrawn_key_leaves_the_queue_unanswered(pro
         assert server.client.post(server.chat, json=asking()).status_code == 401
         server.page(id="student 3", has_key=True)
         assert [server.ask(key).status_code for key in (old_key, "Student 3")] == [401, 200]
+
+
+def test_a_flood_of_one_students_calls_is_told_to_slow_down_and_leaves_slots_free(provider):
+    gate = threading.Event()
+    provider.answer = lambda body: Stream(gate=gate if prompt_of(body) == "flood" else None)
+    with in_thread(slots=9) as server, ThreadPoolExecutor(20) as pool:
+        flood = [pool.submit(server.ask, "Student 1", "flood", stream=True) for _ in range(20)]
+        try:
+            until(lambda: sum(call.done() for call in flood) == 12)
+            assert "[DONE]" in server.ask("Student 2", stream=True).text
+        finally:
+            gate.set()
+        assert Counter(call.result().status_code for call in flood) == {200: 8, 429: 12}
+        assert server.column("calls") == [8, 1, 0]
 
 
 def test_a_student_with_many_calls_gets_one_turn_while_another_waits():

@@ -60,6 +60,13 @@ def test_a_bad_roster_names_the_fix_and_writes_no_keys(text, message):
     assert not KEYS.exists()
 
 
+def test_the_file_of_keys_is_not_taken_for_a_roster():
+    write_roster(1)
+    read()
+    with pytest.raises(ReflexionError, match="Give the roster"):
+        read(KEYS)
+
+
 def test_a_name_is_never_a_formula_and_keeps_its_key():
     ROSTER.write_text("name\n=1+1\n@Student\n")
     read()

@@ -18,7 +18,6 @@ from reflexnb.cli.classroom.settings import ClassSettings
 from reflexnb.core.records import Progress
 from reflexnb.models.shared.gateway import Gateway
 from reflexnb.models.shared.key import class_key
-from reflexnb.models.shared.slots import SlotQueue
 from tests.support.scripts import until
 
 MODEL = "openai:gpt-6.2-sol"
@@ -102,7 +101,7 @@ def in_thread(model=MODEL, slots=4, quota=None, **settings):
     async def serve():
         classroom = Classroom(ClassSettings(roster=ROSTER, quota=quota, **settings), Progress())
         backend = classroom.hosted(built)
-        page, queue = classroom.page(f"reflexnb/{model}", backend), SlotQueue(slots)
+        page, queue = classroom.page(f"reflexnb/{model}", backend), classroom.queue(slots)
         access = page.access
         gateway = Gateway(model_id=access.model_id, access=access, queue=queue, backend=backend)
         server = gateway.server(page.routes)

@@ -12,7 +12,10 @@ from reflexnb.core.records import Progress
 from reflexnb.models.shared.calls import Backend
 from reflexnb.models.shared.key import class_key, key_file
 from reflexnb.models.shared.relay import HostedBackend
+from reflexnb.models.shared.slots import SlotQueue
 from reflexnb.views.summary import count, dollars
+
+_MOST_CALLS_EACH = 8  # So that one student can use up neither the connections nor 16 slots.
 
 
 class Classroom:
@@ -25,6 +28,9 @@ class Classroom:
 
     def close(self) -> None:
         self._accounts.close()
+
+    def queue(self, slots: int) -> SlotQueue:
+        return SlotQueue(slots, _MOST_CALLS_EACH)
 
     def hosted(self, model: Model) -> HostedBackend:
         settings = self.settings

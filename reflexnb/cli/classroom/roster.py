@@ -26,6 +26,11 @@ class Roster:
 
     def __init__(self, path: Path, tell_teacher: Callable[[str], None]) -> None:
         self.path, self.keys_path = path, path.parent / f"{path.stem}-keys.csv"
+        if path.name.endswith("-keys.csv"):  # Tab completion offers it first.
+            raise TaskError(
+                f"{path} is named like a file of keys. Give the roster that it was made from, or "
+                "the students would get new keys and a new quota."
+            )
         self.names: dict[str, str] = {}
         """Each student's name, by id."""
         self._tell_teacher = tell_teacher

@@ -86,6 +86,7 @@ class _Models(Handler):
 
 class _Chat(Handler):
     _work: asyncio.Task[None] | None = None
+    _has_sent = False
 
     async def post(self) -> None:
         call = self._admitted_call()
@@ -98,7 +99,7 @@ class _Chat(Handler):
             with contextlib.suppress(asyncio.CancelledError):
                 await self._work
         except Refusal as refusal:
-            if not call.is_streamed:
+            if not self._has_sent:
                 raise
             call.send(refusal.body)  # Status 200 has been sent, so the error goes in the stream.
 
@@ -137,5 +138,6 @@ class _Chat(Handler):
 
     def _send(self, data: bytes) -> None:
         # We do not wait for the student to read it, so a slow reader cannot hold a slot.
+        self._has_sent = True
         self.write(data)
         self.flush()

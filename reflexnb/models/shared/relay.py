@@ -95,6 +95,7 @@ class HostedBackend:
                 return await relay.attempt(self.model, request)
             except retries.RateLimited as limit:
                 relay.retry(str(limit))
+                self.tell_teacher("The provider is limiting the rate of calls, so some wait.")
                 wait = limit.wait or retries.backoff(min(next(failures), 5))
                 if time.monotonic() + wait > give_up_at:
                     reason = f"{model_name(self.model)} keeps limiting the rate of calls: {limit}."

@@ -5,6 +5,8 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from reflexnb.models.shared.calls import Refusal
+
 
 @dataclass(eq=False)
 class Ticket:
@@ -15,8 +17,8 @@ class Ticket:
 class SlotQueue:
     """Students take turns, one call each. A student's own calls keep their order of arrival."""
 
-    def __init__(self, slots: int) -> None:
-        self.slots = slots
+    def __init__(self, slots: int, most_calls_each: int | None = None) -> None:
+        self.slots, self._most_calls_each = slots, most_calls_each
         self._running: list[Ticket] = []
         self._waiting: dict[str, list[Ticket]] = {}
         """Each student's calls. The student whose turn is next comes first."""
@@ -28,6 +30,9 @@ class SlotQueue:
     @contextlib.contextmanager
     def ticket(self, student: str) -> Iterator[Ticket]:
         """Join the queue. The call keeps its place, and later its slot, until the block ends."""
+        if (most := self._most_calls_each) and len(self.places_of(student)) >= most:
+            too_many = f"Each student may have {most} calls open at once"
+            raise Refusal(429, too_many, "rate_limit_error")  # An experiment then slows down.
         self._waiting.setdefault(student, []).append(ticket := Ticket(student))
         self._fill_slots()
         try:
