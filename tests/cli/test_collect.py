@@ -112,19 +112,18 @@ def test_output_saved_by_the_first_release_is_read(capsys):
     rows, _, err = collected(capsys)
     assert (len(rows), err) == (19, "")
     assert [rows[0][name] for name in ("status", "checked", "trials")] == ["solved", "True", "2"]
+    assert any("(--env " in row["task"] for row in rows)
 
 
 def test_a_lessons_example_edit_is_not_the_students_own(capsys):
+    lessons = sorted(TESTS.parent.glob("notebooks/*.ipynb"))
+    lesson = next(each for each in lessons if '"example": true' in each.read_text("utf-8"))
     Path("class").mkdir()
-    shutil.copy(TESTS.parent / "notebooks/01-tour.ipynb", "class")
-    assert '"example": true' in Path("class/01-tour.ipynb").read_text("utf-8")
-    assert {row["own_reflections"] for row in collected(capsys)[0]} == {"0"}
-
-
-def test_a_task_in_a_world_names_the_world(capsys):
-    Path("class").mkdir()
-    shutil.copy(TESTS.parent / "notebooks/06-a-household.ipynb", "class")
-    assert "(--env household" in collected(capsys)[0][0]["task"]
+    for name in ("a.ipynb", "b.ipynb"):
+        shutil.copy(lesson, Path("class", name))
+    rows, out, _ = collected(capsys)
+    assert {row["own_reflections"] for row in rows} == {"0"}
+    assert "2 of them are copies of one run" in out
 
 
 def test_every_kind_of_stored_run_reads_back_from_its_saved_output():

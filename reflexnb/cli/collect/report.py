@@ -22,6 +22,9 @@ def _about_task(task: str, works: list[Work]) -> Iterator[str]:
     yield _line(task)
     outcomes = ", ".join(f"{n} {what}" for what, n in Counter(map(_outcome, works)).most_common())
     yield f"  {count(len(works), 'run')}: {outcomes}"
+    for copies in Counter(work.run_id for work in works).values():
+        if copies > 1:
+            yield f"  {copies} of them are copies of one run, such as a lesson's recording"
     yield from _listed("Not solved in", [*map(_line, _not_solved(works))])
     failing = Counter(check for work in works for check in work.failing)
     failed = Counter(check for work in works for check in work.ever_failed)

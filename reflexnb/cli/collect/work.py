@@ -16,6 +16,7 @@ COLUMNS = (
 @dataclass(frozen=True, kw_only=True)
 class Work:
     notebook: str
+    run_id: str
     task: str
     status: Status
     checked: bool
@@ -50,6 +51,7 @@ def work_in(notebook: str, run: RunState) -> Work:
     world = run.start.options.get("env")  # Tasks in different worlds often have the same words.
     return Work(
         notebook=notebook,
+        run_id=run.id,
         task=run.plan.task.text.strip() + (f" (--env {world})" if world else ""),
         status=run.status,
         checked=run.checked,
