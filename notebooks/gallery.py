@@ -34,6 +34,7 @@ svg, img { max-width: 100%; height: auto; }
 .code_cell { margin: 1rem 0; }
 .highlight { padding: 0.6rem 0.8rem; border: 1px solid #d0d7de; border-radius: 6px; }
 .output_area { margin-top: 0.5rem; font-size: 0.9rem; }
+h2:has(> a:only-child:not(.anchor-link)) { margin: 1.2rem 0 -0.9rem; font-size: 1.05rem; }
 summary { cursor: pointer; }
 """
 _INTRODUCTION = """<h1>The reflexnb course</h1>
@@ -59,31 +60,39 @@ def main() -> None:
 
 
 def write_gallery(folder: Path) -> None:
-    exporter = import_extra("nbconvert", "gallery", _PURPOSE).HTMLExporter(template_name="basic")
+    nbconvert = import_extra("nbconvert", "gallery", _PURPOSE)
+    exporter = nbconvert.HTMLExporter(template_name="basic")
+    markdown = nbconvert.filters.markdown2html
     folder.mkdir(parents=True, exist_ok=True)
     entries = []
     for lesson in sorted(COURSE.glob("*.ipynb")):
         notebook, name = nbformat.read(lesson, as_version=4), f"{lesson.stem}.html"
         opening = notebook.cells[0].source
         title = opening.splitlines()[0].lstrip("# ")
-        goal = "".join(re.findall(r"\*\*Goal:\*\* (.*)", opening))
+        goal = "".join(re.findall(r"^\*\*Goal\b.*(?:\n.+)*", opening, re.MULTILINE))
         for cell in notebook.cells:
             _make_static(cell)
         body, _ = exporter.from_notebook_node(notebook)
         _write(folder / name, title, f'<nav><a href="index.html">All lessons</a></nav>{body}')
-        entries.append(f'<p><a href="{name}">{escape(title)}</a><br>Goal: {escape(goal)}</p>')
+        entries.append(f'<h2><a href="{name}">{escape(title)}</a></h2>{markdown(_linked(goal))}')
     _write(folder / "index.html", "The reflexnb course", _INTRODUCTION + "".join(entries))
 
 
 def _make_static(cell: Any) -> None:
     if cell.cell_type == "markdown":
-        cell.source = re.sub(r"(\]\([\w-]+)\.ipynb", r"\1.html", cell.source)
+        cell.source = _linked(cell.source)
     elif cell.source.startswith("%%reflexion"):
         cell.metadata["magics_language"] = "text"  # A task is prose, and not Python.
     for output in cell.get("outputs", ()):
         if chart := output.get("data", {}).get(MIME_TYPE):
             charts = import_extra("vl_convert", "gallery", _PURPOSE)
             output.data["text/html"] = charts.vegalite_to_svg(json.dumps(chart))
+
+
+def _linked(text: str) -> str:
+    """Links to lessons lead to their pages. Other files are not in the gallery, so get no link."""
+    text = re.sub(r"(?<![\w\]])\[([^]]+)\]\((?!https?:|#|[\w-]+\.ipynb)[^)\s]+\)", r"\1", text)
+    return re.sub(r"(\]\([\w-]+)\.ipynb", r"\1.html", text)
 
 
 def _write(path: Path, title: str, body: str) -> None:
