@@ -25,7 +25,7 @@ _TOO_MANY = re.compile(r"rate_limit|overloaded")
 _CALLERS_FAULT = re.compile(r"invalid_|authentication|permission|not_found|_policy")
 _NO_IMAGES = re.compile(
     r"(not|n't|no endpoints found that) support\w* (\w+ )?(image|vision|multi-?modal)"
-    r"|(images?|image_url|vision)( inputs?)? (is|are) (not|only) (supported|enabled)"
+    r"|(images?|image_url|vision)( inputs?)?( modality)? (is|are) (not|only) (supported|enabled)"
     r"|not a multi-?modal model|unknown variant `image_url|required for image input"
     r"|content'? must be a string",
     re.I,

@@ -90,7 +90,8 @@ _WORKAROUNDS = (
     *(
         Workaround(
             field=field,
-            named_by=r"effort|support thinking",
+            named_by=r"effort|support thinking|thinking level",
+            complaint=rf"{_UNSUPPORTED}|input should be",
             note="rejects that effort, so none was sent.",
             depends_on_value=True,
         )

@@ -159,6 +159,7 @@ def test_a_model_that_cannot_see_is_an_error_before_any_call_or_download():
         Status(400, "this model does not support image input"),
         Status(500, "image input is not supported - hint: you may need to provide the mmproj"),
         Status(400, "some-model is not a multimodal model"),
+        Status(400, "Image input modality is not enabled for models/gemma-3-1b-it"),
         Status(404, "No endpoints found that support image input"),
     ],
 )

@@ -195,6 +195,9 @@ def test_a_compatible_server_that_genai_prices_knows_is_priced_by_its_url():
     [
         ("ollama:x", "reasoning_effort", '"x" does not support thinking'),
         (AZURE, "reasoning_effort", "Unrecognized request argument supplied: reasoning_effort"),
+        (GEMINI, "reasoning_effort", "Thinking level MINIMAL is not supported for this model."),
+        (MISTRAL, "reasoning_effort", "reasoning_effort is not enabled for this model"),
+        (COMPATIBLE, "reasoning_effort", "('body', 'reasoning_effort'): Input should be 'high'"),
         (OPENAI, "reasoning", "Unsupported parameter: 'reasoning.effort'"),
         (ANTHROPIC, "output_config", "This model does not support the effort parameter."),
     ],
