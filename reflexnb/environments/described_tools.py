@@ -13,6 +13,7 @@ from reflexnb.environments.functions import read_arguments
 
 _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list}
 _LONGEST_NAME = 60  # Providers take 64 characters, and a number may be added.
+_DEEPEST_SHOWN = 3  # A schema may refer to itself.
 
 
 def described_tool(
@@ -23,9 +24,9 @@ def described_tool(
 ) -> Tool:
     """`call` gets the arguments by name, and validates them itself."""
     name = re.sub(r"\W|^(?=\d)", "_", name, flags=re.ASCII)[:_LONGEST_NAME]
-    properties, required = schema.get("properties") or {}, schema.get("required") or ()
-    shown = (_shown(key, about, key in required) for key, about in properties.items())
-    usage = f"{name}[{', '.join(shown)}]"
+    given, required = schema.get("properties") or {}, schema.get("required") or ()
+    properties = {key: _resolved(about, schema) for key, about in given.items()}
+    usage = f"{name}[{_shown_properties(schema, schema, _DEEPEST_SHOWN)}]"
 
     async def call_as_typed(typed: str) -> Observation:
         try:
@@ -37,7 +38,7 @@ def described_tool(
     spec = ToolSpec(
         name=name,
         description=description or name.replace("_", " "),
-        parameters={**schema, "type": "object", "properties": properties},
+        parameters={**schema, "type": "object", "properties": given},
     )
     return Tool(spec=spec, usage=usage, call=call_as_typed)
 
@@ -66,17 +67,39 @@ def _named_arguments(typed: str, properties: dict[str, Any], required: Any) -> d
     }
 
 
-def _type_name(about: object) -> str:
-    name = about.get("type") if isinstance(about, dict) else None
-    return name if isinstance(name, str) else ""
+def _resolved(about: object, schema: dict[str, Any]) -> dict[str, Any]:
+    """A property's schema, without its choice of null and with its `$ref` looked up."""
+    if not isinstance(about, dict):
+        return {}
+    choices = about.get("anyOf") or ()
+    if isinstance(about.get("type"), list):
+        choices = [{**about, "type": name} for name in about["type"]]
+    match [each for each in choices if isinstance(each, dict) and each.get("type") != "null"]:
+        case [only]:
+            about = only
+    found = schema.get("$defs", {}).get(str(about.get("$ref")).removeprefix("#/$defs/"))
+    return dict(found if isinstance(found, dict) else about)
 
 
-def _shown(key: str, about: object, is_required: bool) -> str:
-    kind = _type_name(about)
-    if isinstance(about, dict) and (choices := about.get("enum")):
-        kind = " | ".join(map(json.dumps, choices))
-    return (
-        key
-        + (f": {kind}" if kind not in ("", "string") else "")
-        + " (optional)" * (not is_required)
-    )
+def _type_name(about: dict[str, Any]) -> str:
+    return name if isinstance(name := about.get("type"), str) else ""
+
+
+def _shown_properties(about: dict[str, Any], schema: dict[str, Any], depth: int) -> str:
+    shown = []
+    for key, each in (about.get("properties") or {}).items():
+        kind = _shown_type(each, schema, depth - 1)
+        is_optional = key not in (about.get("required") or ())
+        shown.append(key + f": {kind}" * (kind not in ("", "string")) + " (optional)" * is_optional)
+    return ", ".join(shown)
+
+
+def _shown_type(given: object, schema: dict[str, Any], depth: int) -> str:
+    about = _resolved(given, schema)
+    if choices := about.get("enum"):
+        return " | ".join(map(json.dumps, choices))
+    if depth and about.get("properties"):
+        return f"{{{_shown_properties(about, schema, depth)}}}"
+    if depth and (item := _shown_type(about.get("items"), schema, depth - 1)):
+        return f"array of {item}"
+    return _type_name(about)

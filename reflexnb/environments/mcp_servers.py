@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import json
+import logging
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -23,6 +26,7 @@ PATIENCE_SECONDS = 60.0
 
 _MOST_PAGES = 1000
 _STDERR_BYTES = 1000
+_ON_STRAY_OUTPUT: ContextVar[Callable[[], None]] = ContextVar("on_stray_output")
 
 
 class McpServer:
@@ -31,8 +35,8 @@ class McpServer:
     A client that the person has already connected is used on their event loop, and left open.
     """
 
-    def __init__(self, source: Any, on_caller: OnCaller) -> None:
-        self._source, self._on_caller = source, on_caller
+    def __init__(self, source: Any, on_caller: OnCaller, note: Callable[[str], None]) -> None:
+        self._source, self._on_caller, self._note = source, on_caller, note
         self.name = f"The MCP server `{source}`" if isinstance(source, str) else "Your MCP server"
         self._command = read_command(source) if _is_command(source) else None
         self._client: Any = source if _is_connected(source) else None
@@ -53,7 +57,7 @@ class McpServer:
             raise
         except Exception as error:
             verb = "started" if self._command else "reached"
-            raise self._error(f"could not be {verb} ({_described(error)})") from None
+            raise self._error(f"could not be {verb} ({_described(error)})", self._fix()) from None
         if not listed:
             raise self._error("has no tools")
         return [
@@ -74,6 +78,8 @@ class McpServer:
 
         # The SDK must be entered and left in one task, and a trial's task may be cancelled.
         async def stay_connected() -> None:
+            _ON_STRAY_OUTPUT.set(self._note_stray_output)
+            logging.getLogger("mcp.client.stdio").addFilter(_is_worth_printing)
             async with self._new_client() as self._client:
                 connected.set()
                 await asyncio.Event().wait()
@@ -86,6 +92,12 @@ class McpServer:
             waiting.cancel()
         if self._connection.done():
             self._connection.result()
+
+    def _note_stray_output(self) -> None:
+        self._note(
+            f"{self.name} printed something that is not an MCP message, and that was ignored. "
+            "Have it print to stderr."
+        )
 
     def _new_client(self) -> Any:
         mcp, server = self._mcp, getattr(self._source, "server", self._source)
@@ -131,10 +143,19 @@ class McpServer:
             return Observation(_described(error))
         return Observation(("Error: " if result.is_error else "") + _text_of(result))
 
-    def _error(self, what: str) -> ReflexionError:
-        advice = "Check that it is running, and run the cell again."
-        if self._command:
-            advice = "Check that the command works in a terminal, and run the cell again."
+    def _fix(self) -> str:
+        """What to try for the usual mistakes in naming a server."""
+        if not self._command:
+            return "Check that it is running, and that its URL is whole: most end in /mcp."
+        if shutil.which(program := self._command.words[0]):
+            return ""
+        if program.endswith(".py"):
+            return f'Name the program too, as in --mcp "python {program}".'
+        return "Give a program that is installed, or a URL that begins with http:// or https://."
+
+    def _error(self, what: str, advice: str = "") -> ReflexionError:
+        works = "the command works in a terminal" if self._command else "it is running"
+        advice = advice or f"Check that {works}, and run the cell again."
         printed = ""
         if self._stderr:
             self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
@@ -142,6 +163,15 @@ class McpServer:
         return ReflexionError(
             f"{self.name} {what}. {advice}" + (f" It last printed:\n{printed}" if printed else "")
         )
+
+
+def _is_worth_printing(record: logging.LogRecord) -> bool:
+    """The SDK logs a traceback for each line that a server prints. For our servers it is a note."""
+    tell = _ON_STRAY_OUTPUT.get(None)
+    if tell and record.exc_info and isinstance(record.exc_info[1], ValueError):
+        tell()
+        return False
+    return True
 
 
 def _is_command(source: object) -> bool:

@@ -25,7 +25,7 @@ from reflexnb.running.library_keys import closure_of, is_installed, library_cont
 from reflexnb.sandbox import arrays, databases, duckdb_copy
 from reflexnb.sandbox.copying import is_cached
 from reflexnb.sandbox.names import free_names, parse
-from reflexnb.sandbox.namespaces import is_solution_module, names_used
+from reflexnb.sandbox.namespaces import is_importable, is_solution_module, names_used
 
 JUDGED_AGAIN = ("evaluator", "env")
 """The options whose objects a replay runs again."""
@@ -63,7 +63,20 @@ class Keys:
         return self.of([cell, identifying, {k: self._input(v) for k, v in inputs.items()}])
 
     def of(self, value: object) -> str:
-        return self._digest(value, set())[:16]
+        met: dict[int, object] = {}
+        digests = [self._digest(value, set(), met)]
+        while waiting := list(met.values())[len(digests) - 1 :]:
+            digests += [self._digest((_path_of(x), self.content(x)), set(), met) for x in waiting]
+        return self.of([digests[0], set(digests[1:])]) if met else digests[0][:16]
+
+    def counts_once(self, value: Any) -> bool:
+        """Whether it is a function or class of the person's modules, which `of` digests apart.
+
+        A package has far too many paths from one function to another to follow each of them.
+        """
+        if not issubclass(type(value), FunctionType | type):
+            return False
+        return is_local_module(sys.modules.get(value.__module__)) and is_importable(value)
 
     def constant(self, value: object) -> str | bytes:
         return value if isinstance(value, bytes) else repr(value)
@@ -121,15 +134,20 @@ class Keys:
             return self.database_content(value)
         return None
 
-    def _digest(self, value: object, open_ids: set[int]) -> str:
+    def _digest(self, value: object, open_ids: set[int], met: dict[int, object]) -> str:
         digest = hashlib.sha256()
-        for piece in self._pieces(value, open_ids):
+        for piece in self._pieces(value, open_ids, met):
             digest.update(piece if isinstance(piece, bytes) else piece.encode(errors="replace"))
             digest.update(b"\0")
         return digest.hexdigest()
 
-    def _pieces(self, value: Any, open_ids: set[int]) -> Iterator[str | bytes]:
-        """`open_ids` holds the containers that `value` is inside, so that a cycle ends."""
+    def _pieces(
+        self, value: Any, open_ids: set[int], met: dict[int, object]
+    ) -> Iterator[str | bytes]:
+        """`open_ids` holds the containers that `value` is inside, so that a cycle ends.
+
+        What counts only once is given by its name, and added to `met`.
+        """
         if isinstance(value, _CONSTANTS):
             yield self.constant(value)
             return
@@ -139,13 +157,16 @@ class Keys:
         yield type(value).__name__
         if isinstance(value, Mapping | set | frozenset):
             items = value.items() if isinstance(value, Mapping) else value
-            yield from sorted(self._digest(item, inner) for item in items)
+            yield from sorted(self._digest(item, inner, met) for item in items)
         elif isinstance(value, list | tuple):
             yield str(len(value))
             for item in value:
-                yield from self._pieces(item, inner)
+                yield from self._pieces(item, inner, met)
+        elif self.counts_once(value):
+            met[id(value)] = value
+            yield _path_of(value)
         else:
-            yield from self._pieces(self.content(value), inner)
+            yield from self._pieces(self.content(value), inner, met)
 
     def content(self, value: Any) -> object:
         """What to digest in place of an object: constants, containers, or other objects."""
@@ -189,6 +210,10 @@ KEYS = Keys()
 def _is_own_class(kind: type) -> bool:
     name = kind.__module__
     return name == "__main__" or is_solution_module(name) or is_local_module(sys.modules.get(name))
+
+
+def _path_of(definition: Any) -> str:
+    return f"{definition.__module__}.{definition.__name__}"
 
 
 def _function_in(member: Any) -> object:

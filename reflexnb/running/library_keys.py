@@ -21,8 +21,13 @@ _PLUMBING = ("asyncio", "anyio", "threading", "weakref", "pydantic_core", "loggi
 _LEFT_OUT = re.compile(
     r"checkpointer|_serialized|.*(api_key|_memo|cache[ds]?|_lock)|_tools_list|_entered_.*"
     r"|output_validators"  # Pydantic AI copies these from `_output_validators` when it first runs.
-    r"|_function_approval_identity"  # The Agents SDK makes up this id when it first runs.
 )
+# Attributes that a library fills in for itself, at random or when the object is first used.
+_MADE_UP = {
+    "langchain_core.BaseMessage": "id",
+    libraries.OPENAI_AGENT: "_function_approval_identity",
+    libraries.PYDANTIC_AGENT: "_name",
+}
 
 
 def is_from_agent_library(definition: object) -> bool:
@@ -41,8 +46,8 @@ def library_content(value: Any) -> object | None:
         return _model_content(value)
     if isinstance(value, type):
         return None
-    if libraries.is_a(value, "mcp.Client"):
-        return [_server_content(value.server)]
+    if connection := _connection_content(value):
+        return connection
     if libraries.is_a(value, "pydantic.TypeAdapter"):
         return [value._type]
     if libraries.package_of(kind) in _CLIENT_LIBRARIES and hasattr(kind, "base_url"):
@@ -91,19 +96,33 @@ def _model_content(model: Any) -> object | None:
     return model.__name__, list(model.model_fields), methods
 
 
-def _server_content(server: Any) -> object:
-    if libraries.is_a(server, "mcp.StdioServerParameters"):
+def _connection_content(value: Any) -> list[object] | None:
+    """Each library's MCP client counts by its server's address, and not by the state it is in."""
+    if libraries.is_a(value, "mcp.Client"):
+        return [_address_of(value.server)]
+    if libraries.is_a(value, "agents._MCPServerWithClientSession"):
+        return [_address_of(value.params), value.tool_filter]
+    if libraries.is_a(value, "pydantic_ai.MCPToolset"):
+        address = _address_of(value.client.transport)
+        return [address, value.process_tool_call, value.include_instructions] if address else None
+    return None
+
+
+def _address_of(server: Any) -> object:
+    if libraries.is_a(server, "mcp.StdioServerParameters", "fastmcp.StdioTransport"):
         return server.command, server.args
-    return server if isinstance(server, str) else None
+    if isinstance(server, dict):
+        return server.get("url")
+    return server if isinstance(server, str) else getattr(server, "url", None)
 
 
 def _attributes_of(value: object) -> dict[str, Any]:
-    has_random_id = libraries.is_a(value, "langchain_core.BaseMessage")
+    made_up = [name for kind, name in _MADE_UP.items() if libraries.is_a(value, kind)]
     return {
         name: attribute
         for name, attribute in vars(value).items()
         if not isinstance(inspect.getattr_static(type(value), name, None), cached_property)
-        and not (has_random_id and name == "id")
+        and name not in made_up
     }
 
 

@@ -25,6 +25,9 @@ class _ReleasedKeys(Keys):
             return KEYS.of(value)
         return None
 
+    def counts_once(self, value: Any) -> bool:
+        return False
+
     def class_content(self, kind: type) -> object:
         methods = {k: v for k, v in vars(kind).items() if isinstance(v, FunctionType)}
         is_own = kind.__module__ == "__main__" or is_solution_module(kind.__module__)

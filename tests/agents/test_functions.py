@@ -137,6 +137,16 @@ def test_an_edit_to_a_module_in_a_folder_starts_a_new_run(monkeypatch, tmp_path)
     assert not run_with(cell["agent"], replay=True).replayed
 
 
+def test_a_module_with_billions_of_paths_through_it_is_read_to_its_end(monkeypatch, tmp_path):
+    steps = (f"def step{n}(): return step{n + 1}() or step{n + 2}()" for n in range(60))
+    (tmp_path / "maze.py").write_text("\n".join([*steps, "def step60(): return RATE\nRATE = 3.5"]))
+    monkeypatch.syspath_prepend(tmp_path)
+    cell = defined("import maze\ndef agent(task, memory): return str(maze.step0())")
+    assert [run_with(cell["agent"], replay=True).replayed for _ in range(2)] == [False, True]
+    cell["maze"].RATE = "3.50"
+    assert not run_with(cell["agent"], replay=True).replayed
+
+
 @pytest.mark.parametrize(
     ("member", "use"),
     [

@@ -65,6 +65,14 @@ def test_an_agent_replays_until_it_is_edited(source):
         assert not is_replayed(source.replace(old, new)), new
 
 
+def test_a_pydantic_agent_that_has_named_itself_still_replays():
+    source = SOURCES["pydantic-ai"]
+    used = defined(f"{source}\nimport asyncio\nasync def ask(): await agent.run('Tea?')")
+    asyncio.run(used["ask"]())
+    assert used["agent"].name == "agent"
+    assert KEYS.of(used["agent"]) == KEYS.of(defined(source)["agent"])
+
+
 @each_library
 def test_a_tool_call_is_shown_while_it_runs_and_stop_ends_the_agent(source):
     cell, released, ended = defined(source), threading.Event(), threading.Event()
@@ -214,6 +222,26 @@ def test_the_tools_of_each_library(function):
         assert seen == ["2 m", "3 km", "4 ft"]
         assert "error" in refusal.lower()
         assert f"{name}[amount: integer, unit (optional)]: Write an amount" in prompts[0]
+
+
+def test_a_tools_nested_and_optional_parameters():
+    from pydantic import BaseModel
+
+    class Line(BaseModel):
+        item: str
+        extras: list["Line"] = []
+
+    def order(postcode: str | None = None, line: Line | None = None) -> str:
+        """Place an order."""
+        return repr(postcode)
+
+    replies = "Action: order[12345]", "Action: Finish[4]"
+    run, prompts = solve(*replies, task="Order.", expect="4", tools=library_tools(order)[2:])
+    assert run.trials[0].trajectory.steps[0].observation == "'12345'"
+    usage = (
+        "order[postcode (optional), line: {item, extras: array of object (optional)} (optional)]"
+    )
+    assert usage in prompts[0]
 
 
 def test_a_tool_that_needs_approval_is_refused():

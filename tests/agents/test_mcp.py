@@ -15,6 +15,7 @@ import pytest
 import reflexnb
 from reflexnb import ReflexionError
 from reflexnb.core.errors import OptionError
+from reflexnb.running.identity import KEYS
 from tests.support.kernel import Kernel
 from tests.support.provider import MODELS, Stream
 from tests.support.scripts import solve, until
@@ -41,7 +42,8 @@ def servers_alive():
     return [psutil.pid_exists(int(pid)) for pid in Path("started").read_text().split()]
 
 
-def test_one_server_serves_a_run_without_our_keys_and_a_replay_needs_none(monkeypatch):
+def test_one_server_serves_a_run_without_our_keys_and_a_replay_needs_none(monkeypatch, caplog):
+    Path("shop.py").write_text(f"print('Open!', flush=True)\n{Path('shop.py').read_text()}")
     monkeypatch.setenv("OPENAI_API_KEY", "openai-key-0123456789")
     monkeypatch.setenv("MY_REGION", "north")
     first = actions("variable[OPENAI_API_KEY]", "variable[REGION]", "get_price[milk]", "Finish[0]")
@@ -52,6 +54,8 @@ def test_one_server_serves_a_run_without_our_keys_and_a_replay_needs_none(monkey
     assert (run.solved, key, region, price) == (True, "unset", "north", "700")
     assert failure.startswith("Error")
     assert "get_price[item, count: integer (optional)]: What some items cost" in prompts[0]
+    assert "is not an MCP message" in run._repr_mimebundle_()["text/plain"]
+    assert not caplog.records
     assert solve(**options)[0].replayed
     assert servers_alive() == [False]
 
@@ -123,6 +127,8 @@ def test_hundreds_of_tools_in_pages_are_all_offered(provider):
     ("server", "message"),
     [
         ("./no-such-server", "could not be started.*No such file"),
+        ("shop.py", 'as in --mcp "python shop.py"'),
+        ("localhost:8000/mcp", "a URL that begins with http://"),
         ("A=1", "names no program"),
         ("python 'shop.py", "never closed"),
         ("A=$NO_SUCH_VARIABLE python shop.py", "NO_SUCH_VARIABLE is not set"),
@@ -131,6 +137,17 @@ def test_hundreds_of_tools_in_pages_are_all_offered(provider):
 def test_a_bad_command_is_explained(server, message):
     with pytest.raises(ReflexionError, match=message):
         solve(mcp=server, **TASK)
+
+
+def test_an_agents_own_server_counts_by_its_command_and_not_by_its_use():
+    from agents.mcp import MCPServerStdio
+
+    def server(*arguments):
+        return MCPServerStdio({"command": sys.executable, "args": ["shop.py", *arguments]})
+
+    used = server()
+    used.invalidate_tools_cache()
+    assert KEYS.of(used) == KEYS.of(server()) != KEYS.of(server("pages"))
 
 
 def test_a_missing_extra_gives_the_pip_command(monkeypatch):

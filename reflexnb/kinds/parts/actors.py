@@ -132,7 +132,7 @@ def _built_in_actor(session: Session, usual: Actor, read_code: ReadCode | None) 
 
 def _mcp_servers(session: Session) -> list[McpServer]:
     sources = (*filter(_is_mcp_client, session.options.tools), *session.options.mcp)
-    servers = [McpServer(each, session.on_caller) for each in sources]
+    servers = [McpServer(each, session.on_caller, session.log.note) for each in sources]
     for server in servers:
         session.servers.push_async_callback(server.close)
     return servers
