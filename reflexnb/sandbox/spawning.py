@@ -34,7 +34,8 @@ class SpawnedWorkers:
         processes.end_children_with_this_process()
         self._root: str = settings["scratch"]
         self._settings = self._saved(settings)
-        self._loads: list[str] = []
+        # The reply to this empty load says that Python has started, so no check is timed for that.
+        self._loads = [self._saved(([], []))]
         self._allowance = MEMORY_BYTES
         self._worker = _Worker(self._root, self._settings, self._loads)
         self._changing_worker = threading.Lock()
