@@ -93,7 +93,7 @@ def try_lock(file: IO[bytes] | int) -> bool:
         try:
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
         except OSError as error:
-            return error.errno != errno.EACCES
+            return error.errno == errno.EINVAL  # The file system has no locks.
         finally:
             os.lseek(descriptor, position, os.SEEK_SET)
         return True
