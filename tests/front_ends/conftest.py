@@ -19,4 +19,7 @@ def page():
         context = browser.new_context(viewport={"width": 1280, "height": 1000})
         context.set_default_timeout(TIMEOUT_MS)
         context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+        # pytest shows these if the test fails.
+        context.on("console", lambda message: print(message.type, message.text[:500]))
+        context.on("weberror", lambda problem: print("uncaught", problem.error))
         yield context.new_page()

@@ -30,6 +30,8 @@ SETTINGS = {
     "extensions.ignoreRecommendations": True,
     "telemetry.telemetryLevel": "off",
     "files.autoSave": "off",
+    "git.enabled": False,
+    "remote.autoForwardPorts": False,
 }
 # Releases of the Jupyter extension put a widget on white, or give it the theme's text colour.
 ON_WHITE = ".cell-output-ipywidget-background { background: white !important }"
