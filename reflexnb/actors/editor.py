@@ -21,8 +21,9 @@ _ASKED = f"square() is wrong.\n\nshapes.py\n{fenced(_EXAMPLE, 'python')}\n\n"
 _WHOLE = f"shapes.py\n{fenced(_EXAMPLE.replace('+', '*'), 'python')}"
 _EDITS = "shapes.py\n<<<<<<< SEARCH\n    return n + n\n=======\n    return n * n\n>>>>>>> REPLACE"
 _ORDERS = {_WHOLE: "Write the new {}.", _EDITS: "Write the edits to {}."}
-_PLAN_FIRST = "Say which lines must change, and how. Then "
-_EXAMPLE_PLAN = "The line `return n + n` doubles n. It must be `return n * n`.\n\n"
+# Asked for more than a sentence, a small model often repeats itself until its reply is cut off.
+_PLAN_FIRST = "Say what is wrong, in one short sentence. Then "
+_EXAMPLE_PLAN = "square() adds n to itself, and should multiply.\n\n"
 _MOST_LINES_TO_REWRITE = 80
 _LAST_ATTEMPT = "Your last attempt made this change, which has been taken back:\n```diff\n"
 

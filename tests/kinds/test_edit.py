@@ -299,5 +299,5 @@ def test_a_small_model_plans_its_change_and_the_first_prompt_is_the_same_every_t
     options = {"task": "Fix median().", "edit": "stats.py", "test": PYTEST}
     run, [request] = solve_small(reply, **options)
     assert (run.solved, STATS.read_text()) == (True, FIXED)
-    assert "Say which lines must change, and how." in request.messages[-1].content
+    assert "Say what is wrong, in one short sentence." in request.messages[-1].content
     assert not re.search(r"\d\.\d+s\b| at 0x", request.messages[-1].content)
