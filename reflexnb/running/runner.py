@@ -165,11 +165,6 @@ class Runner:
             describe_sandbox(options) if self.evaluators.checks else self.evaluators.sandbox
         )
         model, reason = model_name(models.usual["actor"]), models.reason
-        if options.has_own_actor and self.reading.images:
-            cautions = (
-                *cautions,
-                "Your own actor is given a description of each image, not the image.",
-            )
         if options.has_agent:
             model = str(self.request.stored_options()["actor"])
             reflector = options.reflector and object_name(options.reflector)

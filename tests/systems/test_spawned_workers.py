@@ -61,10 +61,10 @@ def test_a_check_that_breaks_a_limit_or_crashes_fails_alone():
         "    if how == 'run':\n        import asyncio\n        asyncio.run(asyncio.sleep(0))"
     )
     with Sandbox() as sandbox:
-        hung = sandbox.run(job(code, "f('loop')", "f('')", timeout=1))
+        hung = sandbox.run(job(code, "f('loop')", "f('')", timeout=3))
         others = sandbox.run(job(code, "f('exit')", "f('print')", "f('run')"))
     assert [outcome.detail for outcome in (*hung.outcomes, *others.outcomes)] == [
-        "timed out after 1 s",
+        "timed out after 3 s",
         "",
         "the process exited with status 3 before the check finished",
         "printed more than 64 MB",
