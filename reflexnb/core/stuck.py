@@ -96,7 +96,9 @@ def remedy(
 
     # Hide failed code, since models copy it. Show failed answers and actions, so that the actor can
     # avoid them.
-    fresh = Remedy(symptom=found, model=escalated_to, without_attempt=task.is_code)
+    attempt = trials[-1].trajectory
+    is_code = task.is_code or bool(attempt and attempt.is_code)  # A question may be computed.
+    fresh = Remedy(symptom=found, model=escalated_to, without_attempt=is_code)
     hints = {entry.text for entry in memory if entry.author == "person"}
     has_new_hint = bool(hints - {entry.text for entry in trials[-1].memory})
     would_copy = available.copies_its_code and fresh.without_attempt and not escalated_to

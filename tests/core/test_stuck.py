@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import reflexnb
@@ -101,3 +102,10 @@ def test_a_model_that_copies_its_code_gets_a_hint_without_it():
     assert remedy(run.trials, task, hint, AvailableRemedies(copies_its_code=True)).without_attempt
     assert remedy(run.trials, task, hint, AvailableRemedies()) is None
     assert remedy(run.trials, task, (), AvailableRemedies(copies_its_code=True)) is None
+
+
+def test_code_that_answered_a_question_about_a_table_is_withheld_like_any_other():
+    table = {"df": pd.DataFrame({"amount": [1, 2]})}
+    run, _ = solve(fenced("df.amount.max()"), task="Total df.", variables=table, expect=3, trials=1)
+    hint, available = Memory(["Add them up."]), AvailableRemedies(copies_its_code=True)
+    assert remedy(run.trials, run.state.plan.task, hint, available).without_attempt
