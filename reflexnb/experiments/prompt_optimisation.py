@@ -1,6 +1,7 @@
 """`optimize_prompt`: the same loop, with a prompt as the thing that is being improved."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any
@@ -9,6 +10,7 @@ from reflexnb.api.run import BetweenTrials, Run
 from reflexnb.api.solve import solve
 from reflexnb.core.errors import OptionError, TaskError
 from reflexnb.core.examples import Example, Examples, shuffled
+from reflexnb.core.prompts import clip
 from reflexnb.experiments.tasks.sources import load_tasks
 from reflexnb.models.choice import default_model
 from reflexnb.reading.request import TaskRequest
@@ -65,7 +67,14 @@ def optimize_prompt(
             f"optimize_prompt has no `{unknown[0]}`. It takes {', '.join(_ALLOWED_OPTIONS)}."
         )
     test = () if test_examples is None else tuple(_read(test_examples, columns))
-    training, unseen = _split(_without(_read(examples, columns), test), held_out, columns)
+    offered = _without(_read(examples, columns), test)
+    training, unseen = _split(offered, held_out, columns)
+    if not isinstance(held_out, int | float) and (in_both := _without(offered, training)):
+        warnings.warn(
+            f"{len(in_both)} of `examples`, such as {clip(in_both[0].input, 60)!r}, cannot be used "
+            "for training, because `held_out` has the same input. Give each list its own examples.",
+            stacklevel=2,
+        )
     if len(_without(unseen, test)) < len(unseen):
         raise TaskError(
             "Some of `test_examples` are in `held_out` too, so they would help to choose the "

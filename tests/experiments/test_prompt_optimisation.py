@@ -280,3 +280,9 @@ def test_retry_asks_again_for_every_call_that_hangs(monkeypatch):
     )
     run, _ = optimise(model=(model := Hanging()), concurrency=3)
     assert (run.usage.calls, model.calls) == (5, 8)
+
+
+def test_an_example_that_is_also_held_out_is_named_in_a_warning():
+    both, model = ("ice", "cold"), ScriptedModel(["hot", "cold"])
+    with pytest.warns(UserWarning, match="1 of `examples`, such as 'ice', cannot be used"):
+        optimize_prompt("Hot?", [("fire", "hot"), both], held_out=[both], model=model, trials=1)
