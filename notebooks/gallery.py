@@ -42,8 +42,8 @@ _INTRODUCTION = """<h1>The reflexnb course</h1>
 that loop, with the output that they gave when they were recorded. Click a trial to open it. To run
 and change them, install reflexnb and type <code>reflexnb lab</code>.</p>
 <p>Every reply came from a real model. But the tasks and the example edits are model-written, and
-each recording was chosen because it fits its lesson. So they do not show how often anything
-works.</p>"""
+each recording was chosen because it fits its lesson. Beside a chosen success, the lesson says how
+often it happened.</p>"""
 
 
 def main() -> None:

@@ -1,21 +1,21 @@
-"""Records the course on a real model: `python notebooks/record.py [--keep] [LESSON …]`.
+"""Records the course on real models: `python notebooks/record.py [LESSON …]`.
 
-A cell's metadata may hold, under `recording`:
-- `edit`: an example edit, which is typed over the model's reflection on trial 1.
+A lesson's metadata names its model, as `recording.model`. A cell's may hold, under `recording`:
 - `shows`: a pattern that its output must match, because the lesson's text depends on it.
+- `typed`: the lines to type at its pauses, such as `resume` or `edit 1 An example edit.`
 
-A take (one run of a cell) that raises an error or does not match is discarded and repeated. If
-every take fails, that lesson stays as it was, and the others are still recorded.
+A take is one run of a whole lesson, from nothing. The first take in which every cell matches is
+kept. If there is none, the lesson stays as it was. The script prints how often each cell matched,
+which is the count that a lesson gives beside a chosen success.
 """
 
 import argparse
-import contextlib
 import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -24,84 +24,51 @@ from jupyter_client.manager import run_kernel
 from nbclient import NotebookClient
 
 COURSE = Path(__file__).parent
-MODEL = "local:SmolLM2-1.7B"
-TAKES = 5
-
-
-class NoGoodTake(Exception):
-    pass
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=f"Record the course on {MODEL}.")
+    parser = argparse.ArgumentParser(description="Record the course on real models.")
     parser.add_argument("lessons", nargs="*", type=Path, default=sorted(COURSE.glob("*.ipynb")))
-    parser.add_argument("--keep", action="store_true", help="record only what does not replay")
+    parser.add_argument("--takes", type=int, default=5, help="how many takes to make and count")
+    parser.add_argument("--keep", action="store_true", help="only save the replay's output again")
     arguments = parser.parse_args()
-    os.environ["REFLEXNB_MODEL"] = MODEL
     left = []
     for path in arguments.lessons:
+        lesson = nbformat.read(path, 4)
+        os.environ["REFLEXNB_MODEL"] = lesson.metadata.recording.model
         store = path.parent / "recordings" / path.stem
-        try:
-            with restored_on_failure(store):
-                if not arguments.keep:
-                    shutil.rmtree(store, ignore_errors=True)
-                record_lesson(path, store)
-        except NoGoodTake as cell:
-            left.append(f"All {TAKES} takes failed in {path.name}. Change this cell:\n{cell}")
+        if arguments.keep or record(lesson, store, arguments.takes):
+            save_replay(lesson, path, store)
+            print(f"Saved {path.name}", flush=True)
         else:
-            print(f"Recorded {path.name}", flush=True)
+            left.append(path.name)
     if left:
-        raise SystemExit("\n\n".join(left))
+        raise SystemExit(f"All takes failed in {', '.join(left)}. The old recordings were kept.")
 
 
-@contextlib.contextmanager
-def restored_on_failure(store: Path) -> Iterator[None]:
-    store.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(store, Path(folder, store.name))
-        try:
-            yield
-        except BaseException:
-            shutil.rmtree(store, ignore_errors=True)
-            shutil.copytree(copy, store)
-            raise
+def record(lesson: Any, store: Path, takes: int) -> bool:
+    """Make the takes, and put the first good one in `store`. Returns whether there was one."""
+    cells = [cell for cell in lesson.cells if cell.cell_type == "code"]
+    matches: Counter[int] = Counter()
+    has_good_take = False
+    for _ in range(takes):
+        with tempfile.TemporaryDirectory() as folder:
+            with run_kernel(cwd=folder) as kernel:
+                matched = [number for number, cell in enumerate(cells) if fits(cell, kernel)]
+            matches.update(matched)
+            if len(matched) == len(cells) and not has_good_take:
+                replace_recordings(store, Path(folder, "recordings", store.name))
+                has_good_take = True
+    for number, cell in enumerate(cells):
+        if "recording" in cell.metadata or matches[number] < takes:
+            print(f"{matches[number]} of {takes} takes: {cell.source.splitlines()[0]}", flush=True)
+    return has_good_take
 
 
-def record_lesson(path: Path, store: Path) -> None:
-    lesson = nbformat.read(path, 4)
-    with run_kernel(cwd=path.parent) as kernel:
-        for cell in lesson.cells:
-            if cell.cell_type == "code":
-                record_cell(cell, kernel, store)
-    for journal in store.rglob("*.jsonl"):
-        label_example_edits(journal)
-    # What is saved is the replay, just as a reader's Run All gives it.
-    NotebookClient(lesson, record_timing=False).execute(cwd=path.parent)
-    del lesson.metadata["language_info"]
-    nbformat.write(lesson, path)
-    (store / "library.sqlite").unlink(missing_ok=True)
-
-
-def record_cell(cell: Any, kernel: Any, store: Path) -> None:
-    wanted, earlier = cell.metadata.get("recording", {}), journals_in(store)
-    for number in range(1, TAKES + 1):
-        output, succeeded = take(cell.source, kernel, wanted.get("edit", ""))
-        if succeeded and re.search(wanted.get("shows", ""), output):
-            return
-        print(f"Take {number} failed:\n{output}\n", flush=True)
-        for journal, _ in journals_in(store) - earlier:
-            journal.unlink()
-    raise NoGoodTake(cell.source)
-
-
-def journals_in(store: Path) -> set[tuple[Path, int]]:
-    """Each journal with its size, since a take may append to an interrupted run."""
-    return {(journal, journal.stat().st_size) for journal in store.rglob("*.jsonl")}
-
-
-def take(source: str, kernel: Any, edit: str) -> tuple[str, bool]:
-    """Run a cell; return its output and whether it succeeded. `edit` is typed at a pause."""
-    answers, output = iter([f"edit 1 {edit}", "resume"]), []
+def fits(cell: Any, kernel: Any) -> bool:
+    """Run a cell, and say whether it ended with no error and showed what the lesson says."""
+    wanted, output = cell.metadata.get("recording", {}), []
+    typed = iter(wanted.get("typed", ()))
 
     def keep(message: dict[str, Any]) -> None:
         content = message["content"]
@@ -109,19 +76,37 @@ def take(source: str, kernel: Any, edit: str) -> tuple[str, bool]:
             shown = content.get("data", {}).get("text/plain")
             output.append(shown or content.get("text") or content.get("evalue", ""))
 
-    kernel.execute(f"%config Reflexion.pause = {bool(edit)}", silent=True, reply=True)
     reply = kernel.execute_interactive(
-        source,
-        allow_stdin=bool(edit),
+        cell.source,
+        allow_stdin="typed" in wanted,
         stop_on_error=False,
         output_hook=keep,
-        stdin_hook=lambda _: kernel.input(next(answers, "stop")),
+        stdin_hook=lambda _: kernel.input(next(typed, "stop")),
     )
-    return "".join(output), reply["content"]["status"] == "ok"
+    text = "".join(output)
+    if reply["content"]["status"] == "ok" and re.search(wanted.get("shows", ""), text):
+        return True
+    print(f"This does not fit the lesson:\n{text}\n", flush=True)
+    return False
 
 
-def label_example_edits(journal: Path) -> None:
-    """Mark a recording's hints as examples, so that they are not shown as the reader's own."""
+def replace_recordings(store: Path, take: Path) -> None:
+    """Other journals in `store` stay, since lessons of the first edition replay them."""
+    for old in store.glob("runs/*/*-recorded-*.jsonl"):
+        old.unlink()
+    for journal in take.glob("runs/*/*.jsonl"):
+        target = store / journal.relative_to(take).with_stem(
+            journal.stem.replace("-", "-recorded-")
+        )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(with_example_edits(journal).encode())
+    if (take / "experiments").exists():
+        shutil.rmtree(store / "experiments", ignore_errors=True)
+        shutil.copytree(take / "experiments", store / "experiments")
+
+
+def with_example_edits(journal: Path) -> str:
+    """The journal with its hints marked as examples, so that they are not shown as a person's."""
 
     def label(record: dict[str, Any]) -> dict[str, Any]:
         is_hint = "example" in record and record.get("author") == "person"
@@ -129,7 +114,16 @@ def label_example_edits(journal: Path) -> None:
 
     events = (json.loads(line, object_hook=label) for line in journal.read_bytes().splitlines())
     lines = (json.dumps(event, ensure_ascii=False, separators=(",", ":")) for event in events)
-    journal.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def save_replay(lesson: Any, path: Path, store: Path) -> None:
+    """Save the lesson with the output that a reader's Run All gives."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(store, Path(folder, "recordings", store.name))
+        NotebookClient(lesson, record_timing=False).execute(cwd=folder)
+    del lesson.metadata["language_info"]
+    nbformat.write(lesson, path)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from reflexnb.core.records import Plan
 from reflexnb.journal import files, lines
 from reflexnb.journal.branches import left_behind
 from reflexnb.journal.lines import Stored
-from reflexnb.journal.store import Store, now
+from reflexnb.journal.store import Store, is_recording, now
 
 
 class Recorder:
@@ -88,6 +88,8 @@ class Recorder:
         return isinstance(event, e.Noted)
 
     def _append_to(self, source: Stored) -> None:
+        if source.path and is_recording(source.path):
+            return self.fork("it is a recording, which stays as it is.")
         with contextlib.suppress(OSError):
             self._file = files.reopen(source)
         if not self._file:

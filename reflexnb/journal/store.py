@@ -25,6 +25,11 @@ def id_of(path: Path) -> str:
     return path.stem.rpartition("-")[2]
 
 
+def is_recording(path: Path) -> bool:
+    """Whether a journal is named TIME-recorded-ID.jsonl, as a lesson's are. None is added to."""
+    return path.stem.split("-")[1:-1] == ["recorded"]
+
+
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         home = Path(os.environ.get("REFLEXNB_HOME") or ".reflexnb").expanduser()

@@ -184,34 +184,35 @@ def test_the_tour_replays_its_example_edit_and_goes_live_with_the_readers(lab, p
     lesson = nbformat.read(lab.folder / name, 4)
     lesson.cells[1].source += f"\n%env REFLEXNB_BASE_URL={provider.url}/v1\n%env REFLEXNB_MODEL=m"
     nbformat.write(lesson, lab.folder / name)
-    pausing = next(n for n, c in enumerate(lesson.cells) if c.source.startswith("%%reflexion --p"))
+    first, second = (n for n, c in enumerate(lesson.cells) if c.source.startswith("%%reflexion"))
 
     page.set_viewport_size({"width": 1280, "height": 700})
     tour = lab.open(page, name)
     tour.run_all()
     expect(page.get_by_text("Paused after trial 1")).to_be_attached()
     page.evaluate(LOOK_AWAY)
-    reminder = page.locator(".Toastify__toast", has_text="clean_price is waiting for you")
+    reminder = page.locator(".Toastify__toast", has_text="is waiting for you")
     reminder.get_by_role("button", name="Show").click()
     expect(tour.button("Resume")).to_be_in_viewport()
     expect(reminder).to_have_count(0)
-    expect(tour.output(pausing)).to_contain_text("The recorded run went on with this example edit")
     tour.button("Resume").click()
-    expect(tour.output(pausing)).to_contain_text("Solved in trial 2")
+    expect(tour.output(first)).to_contain_text("Solved in trial 2")
+    expect(tour.output(second)).to_contain_text("Paused after trial 1")
+    tour.button("Resume").click()
+    expect(tour.output(second)).to_contain_text("The recorded run went on with this example edit")
+    tour.button("Resume").click()
+    expect(tour.output(second)).to_contain_text("Solved in trial 3")
     tour.wait_until_finished()
     assert not provider.requests
 
-    provider.script = [
-        "def clean_price(t):\n"
-        "    return None if t == 'n/a' else float(t.replace('$', '').replace(',', ''))"
-    ]
-    tour.run(pausing)
-    expect(tour.output(pausing)).to_contain_text("Paused after trial 1")
-    tour.rewrite(1, "Mind the comma.")
+    provider.script = ["```python\norders.amount[orders.till != 9].sum()\n```"]
+    tour.run(second)
+    expect(tour.output(second)).to_contain_text("Paused after trial 1")
+    tour.rewrite(1, "Leave out till 9.")
     tour.button("Resume").click()
-    expect(tour.output(pausing)).to_contain_text("you, edited")
-    expect(tour.output(pausing)).to_contain_text("Solved in trial 2")
-    assert ["Mind the comma." in prompt for prompt in provider.prompts] == [True]
+    expect(tour.output(second)).to_contain_text("you, edited")
+    expect(tour.output(second)).to_contain_text("Solved in trial 2")
+    assert ["Leave out till 9." in prompt for prompt in provider.prompts] == [True]
     tour.shut_down()
 
 

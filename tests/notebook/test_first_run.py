@@ -5,9 +5,11 @@ import sys
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
+import nbformat
 import pexpect
 import pytest
 
+from reflexnb.cli.course import copy_course
 from tests.support.hub import loopback_hub
 from tests.support.kernel import Kernel, colab_kernel
 from tests.support.scripts import CELL, RIGHT, WRONG
@@ -111,4 +113,25 @@ def test_recall_asks_before_its_download_and_interrupt_ends_the_question(downloa
         declined = kernel.run(LEARNING, answers=(answers := ["n"]))
         assert (declined.error, answers) == ("", [])
         assert "matching by words alone" in declined.printed
+    assert not downloads
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("02-build-the-loop", "bicycle", "shoe"),
+        ("09-your-own-agent", "--actor clerk", "--fresh --actor clerk"),
+        ("10-is-it-better-than-retrying", "tasks = [", "tasks = ['Write f().\\nassert f()',"),
+    ],
+)
+def test_a_change_to_a_lesson_asks_before_a_download(downloads, name, old, new):
+    cells = nbformat.read(copy_course(Path()) / f"{name}.ipynb", 4).cells
+    with Kernel() as kernel:
+        kernel.run("import reflexnb.notebook.live_output as o; o.HELLO_SECONDS = 0")
+        for cell in (cell for cell in cells if cell.cell_type == "code"):
+            result = kernel.run(cell.source.replace(old, new), answers=(answers := ["n"]))
+            if old in cell.source:
+                break
+    assert not answers
+    assert "was not downloaded" in f"{result.error}{result.displays}"
     assert not downloads

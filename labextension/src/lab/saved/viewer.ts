@@ -14,7 +14,7 @@ import { RunWidget } from "./RunWidget";
 export const VIEWER = "Reflexion Run";
 export const RUNS_FOLDER = ".reflexnb/runs";
 const FILE_TYPE = "reflexnb-journal";
-const JOURNAL_NAME = /^\d{8}T\d{12}-\w+\.jsonl$/;
+const JOURNAL_NAME = /^\d{8}T\d{12}(-recorded)?-\w+\.jsonl$/;
 
 const isNamedByUs = (path: string) => JOURNAL_NAME.test(PathExt.basename(path));
 
