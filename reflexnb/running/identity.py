@@ -86,7 +86,9 @@ class Keys:
         frame = table.to_frame() if table.ndim == 1 else table
         columns = [frame.index, *(column for _, column in frame.items())]
         content = _column_content if frame.size <= _MOST_CELLS_AT_ONCE else _column_digest
-        return repr(list(frame.dtypes.items())), [content(each) for each in columns]
+        # Text has another dtype in pandas 2, in pandas 3, and in pandas 3 with PyArrow.
+        kinds = [(k, None if str(v) in ("object", "str") else v) for k, v in frame.dtypes.items()]
+        return repr(kinds), [content(each) for each in columns]
 
     def array_content(self, array: Any) -> object:
         if array.dtype == object:

@@ -229,3 +229,13 @@ def test_a_hint_outlives_a_change_in_the_data():
     solve(HALF_RIGHT, "a", RIGHT, variables={"want": 4}, between_trials=edit, **options)
     _, prompts = solve("b", RIGHT, variables={"want": 5}, trials=2, **options)
     assert "MINE" in prompts[-1]
+
+
+def test_a_question_replays_whichever_dtype_pandas_gives_to_text():
+    frame, model = pd.DataFrame({"city": ["York"]}), reflexnb.ScriptedModel(["```\nlen(df)\n```"])
+    options = {"model": model, "expect": "1", "replay": True}
+    first, second = (
+        reflexnb.solve("Count the rows of df.", variables={"df": frame.astype(dtype)}, **options)
+        for dtype in ("str", object)
+    )
+    assert (second.replayed, second.id) == (True, first.id)
