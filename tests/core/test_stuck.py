@@ -108,4 +108,4 @@ def test_code_that_answered_a_question_about_a_table_is_withheld_like_any_other(
     table = {"df": pd.DataFrame({"amount": [1, 2]})}
     run, _ = solve(fenced("df.amount.max()"), task="Total df.", variables=table, expect=3, trials=1)
     hint, available = Memory(["Add them up."]), AvailableRemedies(copies_its_code=True)
-    assert remedy(run.trials, run.state.plan.task, hint, available).without_attempt
+    assert remedy(run.trials, Task(text="", kind="text"), hint, available).without_attempt

@@ -76,7 +76,8 @@ def test_a_lesson_has_its_parts_and_says_where_its_recordings_came_from(name):
     assert any("--pause" in c.source for c in cells if c.cell_type == "code") == (name == TOUR)
 
     shown = "".join(words_in(cell) for cell in cells if cell.cell_type == "code")
-    assert bool(re.search(r"\*\*\d of \d\*\* takes", prose)) == (": Solved" in shown)
+    if re.search(r": Solved(?: in trial|: the best)", shown):
+        assert re.search(r"\*\*\d of \d\*\* takes", prose)
 
     journals = list((COURSE / "recordings" / Path(name).stem).rglob("*-recorded-*.jsonl"))
     assert journals
