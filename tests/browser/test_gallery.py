@@ -29,7 +29,7 @@ def test_every_lesson_can_be_read_with_no_network_and_no_scripts(context):
     assert all(url.startswith("file:") for url in requested)
     for lesson, written in zip(lessons, pages, strict=True):
         saved, html = lesson.read_text("utf-8"), written.read_text("utf-8")
-        assert html.count('class="reflexnb-run ') == saved.count("vnd.reflexnb.run+json")
+        assert html.count('class="reflexnb-run ') == saved.count(r"class=\"reflexnb-run ")
         assert html.count("<svg") == saved.count("vnd.vegalite.v5+json")
         assert not any(text in html for text in ("<script", "<link", 'src="http'))
         targets = re.findall(r'<(?:a|img) [^>]*(?:href|src)="(?!https?:|data:|#)([^"#]+)', html)
