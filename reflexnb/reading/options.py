@@ -174,7 +174,8 @@ class Option:
             return self.value_type.read(value)
         except (ValueError, TypeError):
             shown = repr(value) if isinstance(value, str | int | float) else type(value).__name__
-            hint = did_you_mean(str(value), self.value_type.wanted.replace(",", "").split(), 0.75)
+            words = self.value_type.wanted.removeprefix("one of ").replace(",", "").split()
+            hint = did_you_mean(str(value), words, 0.75)
             raise OptionError(
                 f"{self.flag} takes {self.value_type.wanted}, not {shown}.{hint}"
             ) from None

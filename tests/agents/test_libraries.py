@@ -165,7 +165,7 @@ def test_an_image_reaches_a_langchain_model_and_an_agent_is_said_to_miss_it(prov
     _, image, _ = provider.requests[0]["messages"][-1]["content"]
     assert image["image_url"]["url"].startswith("data:image/")
     run, _ = solve(actor=lambda task, memory: "black", expect="black", **task)
-    assert "not the image" in run._repr_mimebundle_()["text/plain"]
+    assert run._repr_mimebundle_()["text/plain"].count("Your own actor is given") == 1
 
 
 def test_a_key_inside_an_agent_is_masked_when_the_provider_quotes_it(provider):

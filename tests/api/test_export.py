@@ -140,7 +140,7 @@ def pytest_without_reflexnb(*paths):
     program = "import sys, pytest; sys.modules['reflexnb'] = None; sys.exit(pytest.main())"
     done = subprocess.run(
         [sys.executable, "-c", program, "-rA", "-q", "--tb=short", *map(str, paths)],
-        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,
     )

@@ -153,7 +153,7 @@ def test_secrets_reach_no_prompt_output_or_file(monkeypatch):
         ({"trials": 0}, "--trials takes a whole number, 1 or more, not 0"),
         ({"trials": 2.5}, "--trials takes"),
         ({"pause": True}, "between_trials"),
-        ({"sandbox": "on"}, "one of auto, strict, off"),
+        ({"sandbox": "on"}, r"one of auto, strict, limits, off, not 'on'\.$"),
         ({"max_cost": float("nan")}, "above 0"),
         ({"checks": len}, "evaluator="),
         ({"allow_read": "nowhere.csv"}, "no file or folder nowhere.csv"),

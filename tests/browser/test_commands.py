@@ -9,7 +9,7 @@ from tests.support.scripts import CELL, CHECKS, RIGHT, WRONG, fenced, until
 pytestmark = pytest.mark.browser
 
 
-@pytest.mark.parametrize("notebook7", [False, True])
+@pytest.mark.parametrize("notebook7", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_wrap_a_cell_steer_it_insert_its_solution_and_export_it(notebook, provider, notebook7):
     provider.script = [WRONG, "OLD lesson.", RIGHT]
     nb = notebook(CELL, notebook7=notebook7)

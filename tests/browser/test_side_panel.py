@@ -23,7 +23,11 @@ def box(nb, number):
 
 @pytest.mark.parametrize(
     ("kernel", "notebook7"),
-    [("installed", False), ("ipykernel6", False), ("installed", True)],
+    [
+        ("installed", False),
+        ("ipykernel6", False),
+        pytest.param("installed", True, marks=pytest.mark.slow),
+    ],
 )
 def test_it_steers_a_busy_kernel_and_takes_the_run_back_after_a_reload(
     notebook, provider, kernel, notebook7

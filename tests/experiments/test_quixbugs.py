@@ -10,6 +10,7 @@ from reflexnb.experiments.tasks.sources import load_tasks
 from tests.support.scripts import fenced
 
 
+@pytest.mark.slow
 def test_each_buggy_program_fails_and_its_published_repair_is_written(data):
     shutil.copytree(data / "quixbugs", ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
     cases = load_tasks(".", None, None, judged=False).cases

@@ -197,8 +197,3 @@ def test_an_image_that_cannot_be_shown_is_named():
     run, _ = solve(fenced("size = len(open('cut.png', 'rb').read())"), task=task)
     assert run.solved
     assert "`cut.png` is not shown" in text_of(run)
-
-
-def test_a_run_says_once_that_a_persons_own_actor_is_not_given_the_images():
-    run = ask(ScriptedModel([]), actor=lambda task, memory: "red")
-    assert text_of(run).count("Your own actor is given") == 1

@@ -25,7 +25,7 @@ size = 3
         ("\n%%reflexion local --pause --tri", ["als"]),
         ("%%reflexion --trials 2 --tr", NOTHING),
         ("%%reflexion --remember a --rem", ["ember"]),
-        ("%%reflexion --sandbox ", ["auto", "strict", "off"]),
+        ("%%reflexion --sandbox ", ["auto", "strict", "limits", "off"]),
         ("%%reflexion --sandbox=s", ["trict"]),
         ("%%reflexion --strategy ", list(STRATEGIES)),
         ("%%reflexion --evaluator ", ["search", "send", "human", "model"]),
