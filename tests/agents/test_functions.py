@@ -191,7 +191,6 @@ def test_a_step_is_shown_at_once_and_stop_ends_the_function():
 
 
 def test_interrupt_ends_the_function():
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     actor = Endless()
     interrupt = lambda: actor.started.wait(30) and os.kill(os.getpid(), signal.SIGINT)  # noqa: E731
     threading.Thread(target=interrupt).start()
