@@ -88,7 +88,7 @@ def _kind_to_act_on(
     if not (available.is_small and state.strategy.gets_unstuck and state.trials):
         return None
     last = state.trials[-1]
-    is_code = state.plan.task.is_code or (last.trajectory and last.trajectory.is_code)
+    is_code = stuck.wrote_code(state.plan.task, last)
     has_hint = any(entry.author == "person" for entry in memory)
     escalates = available.stronger_model and (
         stuck.symptom(state.trials) or (last.remedy and last.remedy.model)

@@ -85,6 +85,11 @@ def next_remedy(
     return remedy(state.trials, state.plan.task, memory, available)
 
 
+def wrote_code(task: Task, trial: Trial) -> bool:
+    """Whether the trial's attempt is code. The answer to a question may be computed."""
+    return task.is_code or bool(trial.trajectory and trial.trajectory.is_code)
+
+
 def remedy(
     trials: Sequence[Trial], task: Task, memory: Sequence[Reflection], available: AvailableRemedies
 ) -> Remedy | None:
@@ -96,9 +101,7 @@ def remedy(
 
     # Hide failed code, since models copy it. Show failed answers and actions, so that the actor can
     # avoid them.
-    attempt = trials[-1].trajectory
-    is_code = task.is_code or bool(attempt and attempt.is_code)  # A question may be computed.
-    fresh = Remedy(symptom=found, model=escalated_to, without_attempt=is_code)
+    fresh = Remedy(symptom=found, model=escalated_to, without_attempt=wrote_code(task, trials[-1]))
     hints = {entry.text for entry in memory if entry.author == "person"}
     has_new_hint = bool(hints - {entry.text for entry in trials[-1].memory})
     would_copy = available.copies_its_code and fresh.without_attempt and not escalated_to
