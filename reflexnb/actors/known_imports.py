@@ -36,7 +36,7 @@ _CALLABLES = {
     "sklearn.ensemble": "RandomForestClassifier RandomForestRegressor",
     "sklearn.linear_model": "LinearRegression LogisticRegression",
     "sklearn.metrics": "accuracy_score confusion_matrix f1_score mean_absolute_error "
-    "mean_squared_error r2_score",
+    "mean_squared_error r2_score root_mean_squared_error",
     "sklearn.model_selection": "cross_val_score train_test_split",
     "sklearn.preprocessing": "LabelEncoder MinMaxScaler OneHotEncoder StandardScaler",
 }

@@ -66,7 +66,7 @@ def drop_builtin_imports(code: str, tree: ast.Module) -> Mended:
                 kept = ", ".join(ast.unparse(x) for x in node.names if x not in wrong)
                 line = f"from typing import {kept}" if kept else "import typing"
                 names = " and ".join(f"`{x.name}`" for x in wrong)
-                return _with_replaced(code, node, line), f"took {names} out of an import"
+                return with_replaced(code, node, line), f"took {names} out of an import"
     return None
 
 
@@ -88,7 +88,7 @@ def rename_definition(code: str, tree: ast.Module, targets: Collection[str]) -> 
     if is_other_kind or has_other_meaning:
         return None
     for use in sorted(uses, key=lambda use: (use.lineno, use.col_offset), reverse=True):
-        code = _with_replaced(code, use, new)
+        code = with_replaced(code, use, new)
     lines, place = code.split("\n"), definition.lineno - 1
     keyword = "class" if isinstance(definition, ast.ClassDef) else "def"
     before, _, after = lines[place].partition(keyword)
@@ -120,14 +120,14 @@ def use_loaded_table(code: str, tree: ast.Module, table: str, task_text: str) ->
                     return None  # It wants a second table.
                 done = f"used the loaded `{table}` in place of the file {path!r}"
                 if name != table or ";" in code.split("\n")[statement.lineno - 1]:
-                    return _with_replaced(code, call, table), done
+                    return with_replaced(code, call, table), done
                 lines = code.split("\n")
                 del lines[statement.lineno - 1 : statement.end_lineno]
                 return "\n".join(lines).strip("\n"), done
     return None
 
 
-def _with_replaced(code: str, node: ast.expr | ast.stmt, text: str) -> str:
+def with_replaced(code: str, node: ast.expr | ast.stmt, text: str) -> str:
     lines = code.encode().split(b"\n")  # A node's columns count bytes.
     first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
     before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]

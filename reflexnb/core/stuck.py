@@ -27,7 +27,7 @@ class AvailableRemedies:
     is_small: bool = False
     """Whether calls are spent by the kind of failure. See `policy`."""
     may_skip_reflection: bool = False
-    """False if the person chose a reflector, or keeps reflections for other tasks."""
+    """False if the person chose a reflector, or keeps reflections in a named memory."""
 
 
 def symptom(trials: Sequence[Trial]) -> str:

@@ -13,13 +13,12 @@ from typing import Any
 
 from reflexnb.core import events as e
 from reflexnb.core.memory import new_id
-from reflexnb.core.records import Reflection, Task
 from reflexnb.evaluators.expected import Expected
 from reflexnb.experiments.design import RunIndex
 from reflexnb.experiments.journals import copy_of_run
 from reflexnb.experiments.state import ExperimentState
 from reflexnb.journal.library import Lesson, Library
-from reflexnb.journal.recall import keep_lessons, recalled
+from reflexnb.journal.recall import keep_lessons
 from reflexnb.views.summary import title
 
 _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
@@ -34,7 +33,8 @@ class Libraries:
         self._built: dict[tuple[int, int], tuple[Path, int]] = {}
         """By arm and repeat, a library's path and the number of tasks that have taught it."""
 
-    def recall(self, index: RunIndex, task: Task, most: int) -> list[Reflection]:
+    def before(self, index: RunIndex) -> Library:
+        """The library as the tasks before this run left it."""
         path, taught = self._built.get((index.arm, index.repeat), (None, 0))
         if not path or taught > index.task:  # A task must not learn from a later one.
             self._folder = self._folder or tempfile.TemporaryDirectory(prefix="reflexnb-")
@@ -42,7 +42,7 @@ class Libraries:
         for earlier in range(taught, index.task):
             self._learn_from(index._replace(task=earlier), path)
         self._built[index.arm, index.repeat] = path, index.task
-        return recalled(Library(path), task, most, cell="")
+        return Library(path)
 
     def close(self) -> None:
         if self._folder:

@@ -129,7 +129,7 @@ class TaskRunner:
             secrets=copy.deepcopy(design.secrets),
             sandboxes=self.shared.workers,
             kind=facts.kind if facts.is_read_alike else None,
-            recall=partial(self.libraries.recall, index) if design.learns else None,
+            library=partial(self.libraries.before, index) if design.learns else None,
         )
         runner = Runner(
             design.request(index, unchecked),

@@ -22,3 +22,9 @@ def keywords(text: str, keep_common: bool = False) -> list[str]:
     """Each keyword once, in order. Both unit_price and unitPrice give unit and price."""
     words = dict.fromkeys(word.lower() for word in _WORD.findall(text))
     return [word for word in words if keep_common or (len(word) > 1 and word not in _COMMON)]
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether the text has every word of the name. "Unit prices" mentions unit_price."""
+    said, wanted = ({x.removesuffix("s") for x in keywords(each, True)} for each in (text, name))
+    return wanted <= said if wanted else name.strip("'\"") in text

@@ -5,9 +5,10 @@ import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -123,11 +124,17 @@ class Library:
                 )
 
     def recall(
-        self, task: str, most: int, cell: str = "", names: str = "", tables: Sequence[Columns] = ()
+        self,
+        task: str,
+        most: int,
+        cell: str = "",
+        names: str = "",
+        tables: Sequence[Columns] = (),
+        suits: Callable[[Lesson], bool] | None = None,
     ) -> list[Lesson]:
         """Lessons from similar tasks, best first. Those learnt on the same `tables` lead.
 
-        `names` holds the names that `task` defines.
+        `names` holds the names that `task` defines. `suits` can refuse a lesson.
         """
         terms = keywords(f"{names} {task}")[: word_index.MOST_TERMS]
         meaning = self._meaning_of(terms)
@@ -149,7 +156,8 @@ class Library:
             likeness = by_words.get(number, 0) + max(by_meaning.get(number, 0), 0)
             return number in same_table, likeness * (1 + record)
 
-        return [*map(_lesson, sorted(rows, key=merit, reverse=True)[:most])]
+        best_first = map(_lesson, sorted(rows, key=merit, reverse=True))
+        return [*islice(filter(suits, best_first), most)]
 
     def search(self, words: str = "", most: int = 50) -> list[Lesson]:
         """Lessons that have every word, whole or in part, newest first."""

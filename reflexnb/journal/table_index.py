@@ -29,7 +29,7 @@ _SHARED = 0.6
 _MOST_LESSONS = 200
 
 # These read the layout of reading/tables/table.py. A stored run has nothing else to go by.
-_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _COLUMNS = re.compile(
     r" (?:Columns|Values):\n(.*?)(?=^Its rows:|^It begins:|^Table |\Z)", re.S | re.M
 )
@@ -41,8 +41,8 @@ def tables_of(task: Task) -> list[Columns]:
     tables = []
     for variable in task.inputs:
         listing = "\n".join(_COLUMNS.findall(variable.description))
-        names = re.findall(f"^(?:{_QUOTED})", listing, re.M)
-        names += re.findall(_QUOTED, "\n".join(_OTHER_COLUMNS.findall(variable.description)))
+        names = re.findall(f"^(?:{QUOTED})", listing, re.M)
+        names += re.findall(QUOTED, "\n".join(_OTHER_COLUMNS.findall(variable.description)))
         tables += [frozenset(names)] if names else []
     return tables
 

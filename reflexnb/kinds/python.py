@@ -17,6 +17,7 @@ from reflexnb.actors.mending import (
     rename_definition,
     use_loaded_table,
 )
+from reflexnb.actors.renamed import use_new_names
 from reflexnb.core.errors import TaskError
 from reflexnb.core.protocols import Actor
 from reflexnb.core.records import Reply
@@ -91,6 +92,7 @@ class PythonCode(Kind):
             mends.append(partial(use_loaded_table, table=job.tables[0], task_text=task.text))
         if not (job.finds_result or job.updates or asks_for_values(task)):
             mends.append(partial(rename_definition, targets=task.targets))
+        mends.append(partial(use_new_names, has_table=bool(job.tables)))
         return [*mends, drop_builtin_imports, partial(add_imports, taken=taken)]
 
     def _code_in(self, reply: Reply) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reflexnb.core.records import Reflection, Task
 from reflexnb.core.secrets import Secrets
+from reflexnb.journal.library import Library
 from reflexnb.journal.store import Store
 from reflexnb.kinds.parts.kind import Kind
 from reflexnb.models.dispatch import Dispatcher
@@ -22,5 +22,5 @@ class BatchContext:
     """Secrets already found in the environment and the variables. The run adds its own."""
     kind: Kind | None = None
     """The task, if it has been read already."""
-    recall: Callable[[Task, int], list[Reflection]] | None = None
-    """Gives up to so many lessons for a task, in place of the person's own library."""
+    library: Callable[[], Library] | None = None
+    """Gives the library to recall from, in place of the person's own."""

@@ -248,9 +248,10 @@ class Runner:
         )
         if not is_new or not self.options.recall:
             return []
-        if batch and batch.recall:
-            return batch.recall(self.reading.task, self.options.recall)
-        return recalled(Library(), self.reading.task, self.options.recall, self._lookup.key)
+        task, is_small = self.reading.task, self.session.models.remedies.is_small
+        if batch and batch.library:
+            return recalled(batch.library(), task, self.options.recall, "", is_small)
+        return recalled(Library(), task, self.options.recall, self._lookup.key, is_small)
 
     def _keep_lessons(self) -> None:
         state = self.log.state

@@ -52,7 +52,6 @@ def test_a_repair_that_crashes_alike_is_not_repaired_again():
         {"strategy": "paper"},
         {"between_trials": lambda run: None},
         {"memory": Memory()},
-        {"recall": 1},
         {"remember": "Multiply."},
         {"task": f"{TASK} Name it `double`.", "evaluator": lambda code: "* 2" in code},
     ],

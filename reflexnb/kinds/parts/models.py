@@ -90,9 +90,8 @@ def choose_models(request: TaskRequest) -> RoleModels:
 
 
 def _wants_reflections(options: Options) -> bool:
-    """Whether the person chose who reflects, or shares reflections between tasks."""
-    has_reflector = options.reflector or options.reflector_model
-    return bool(has_reflector or options.recall) or options.memory is not None
+    """Whether the person chose who reflects, or keeps the reflections in a named memory."""
+    return bool(options.reflector or options.reflector_model) or options.memory is not None
 
 
 def _check(options: Options, models: list[Model]) -> None:
