@@ -41,7 +41,7 @@ def tasks_of(family: str, half: str) -> TaskSet:
     return TaskSet(name=family, cases=tuple(in_order[place::2]))
 
 
-def arms(family: str, calls: int) -> dict[str, dict[str, Any]]:
+def arms(family: str, calls: int, model: str) -> dict[str, dict[str, Any]]:
     """Calls are the only limit on an arm. One that reflects has fewer trials for it."""
     # A model judge would spend a call on every trial, and a small one is often wrong.
     judge = {"evaluator": AcceptUnchecked()} if family == "tables" else {}
@@ -51,6 +51,8 @@ def arms(family: str, calls: int) -> dict[str, dict[str, Any]]:
         "retry": {"strategy": "retry", **limits},
         "default": {"strategy": "reflexion", "recall": 0, **limits},
         "default with learn": {"strategy": "reflexion", **limits},
+        # A small model skips its reflections, unless it is named as the reflector.
+        "reflecting with learn": {"strategy": "reflexion", "reflector_model": model, **limits},
     }
 
 
@@ -84,13 +86,13 @@ def main() -> None:
         parser.error("--calls must be at least 2, or no arm could try again.")
     os.environ["REFLEXNB_HOME"] = str(given.folder.absolute())
 
-    headings = ["Tasks", *arms("", given.calls), "default minus retry"]
+    headings = ["Tasks", *arms("", given.calls, given.model), "default minus retry"]
     print(f"{given.model}, {given.half} half, at most {given.calls} calls a task, 95% intervals\n")
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|", flush=True)
     for family in given.tasks:
         result = reflexnb.experiment(
             tasks_of(family, given.half),
-            strategies=arms(family, given.calls),
+            strategies=arms(family, given.calls, given.model),
             model=given.model,
             learn=True,
             seed=SEED,

@@ -1,8 +1,9 @@
 """Grades one reply to one of a prompt's examples."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -20,6 +21,8 @@ class Graded:
     reply: str
     score: float
     feedback: str
+    is_wordy: bool = False
+    """Whether the default grade failed it, although it holds the right answer."""
 
     @property
     def is_right(self) -> bool:
@@ -43,7 +46,10 @@ async def graded(
         results.append(Graded(example, reply, *_score_and_feedback(returned)))
         if results[-1].is_right:
             break
-    return max(results, key=lambda each: each.score)
+    best = max(results, key=lambda each: each.score)
+    if grade or best.is_right:
+        return best
+    return replace(best, is_wordy=any(_holds(reply, each) for each in example.expected))
 
 
 def mean(results: Iterable[Graded]) -> float:
@@ -60,6 +66,13 @@ def is_same(reply: str, expected: str) -> bool:
     """Stricter than `--expect`, because the prompt must also get the reply's form right."""
     bare = [text.strip(" \n\"'`*").rstrip(".").casefold() for text in (reply, expected)]
     return bare[0].split() == bare[1].split() if bare[1] else reply.strip() == expected.strip()
+
+
+def _holds(reply: str, expected: str) -> bool:
+    """Whether the answer stands whole in the reply. "A" is not in "a cat", nor 5 in 2.5 or -5."""
+    case = re.IGNORECASE if len(expected) > 1 else re.NOFLAG
+    whole = rf"(?<![\w.,-]){re.escape(expected.strip())}(?![.,-]?\w)"
+    return bool(expected.strip() and re.search(whole, reply, case))
 
 
 def _score_and_feedback(returned: Any) -> tuple[float, str]:

@@ -20,6 +20,10 @@ MOST_RUN_WHOLE = 16
 """With no more training examples than this, every prompt is run on all of them."""
 
 _LEAST_TO_TEST, _USUAL_TO_TEST = 10, 20
+_TOO_WORDY = (
+    "The right answer is in {} of these replies, with other words around it. The prompt must ask "
+    "for the answer alone, with nothing before it and no explanation after it."
+)
 _ONLY_UNSEEN_FAIL = (
     "It gets every example that you may see, and fails on others. Make it more general."
 )
@@ -137,6 +141,8 @@ class PromptJudge:
 def feedback_on(results: list[Graded]) -> str:
     failures = sorted((x for x in results if not x.is_right), key=lambda x: x.score)[:MINIBATCH]
     lines = [f"For {clip(x.example.input, 300)!r} it {x.detail.rstrip('.')}." for x in failures]
+    if wordy := sum(each.is_wordy for each in failures):
+        lines.append(_TOO_WORDY.format(wordy))
     return "\n".join(lines) or _ONLY_UNSEEN_FAIL
 
 

@@ -29,15 +29,21 @@ _TO_REVISE = (
     "failures, with any facts that the right replies reveal. Do not copy the examples in. "
     "{keep}Reply with the new prompt alone."
 )
-# The prompt comes last. If the lessons come last, a small model copies our example's reply.
-_REQUEST = "Failures:\n{feedback}\n\nLessons:\n{memory}\n\nThe prompt to revise:\n{attempt}"
+# If the prompt comes last, a small model obeys it. If the lessons do, it copies our example.
+_REQUEST = (
+    "The prompt to revise:\n{attempt}\n\nLessons:\n{memory}\n\nIts failures:\n{feedback}\n\n"
+    "Write the new prompt: all that still holds of the old one, and then one short rule for each "
+    "kind of failure."
+)
 _EXAMPLE = (
     _REQUEST.format(
-        feedback="For 'spider' it replied 'It has eight legs.', and '8' is right.",
-        memory="The prompt does not say what form the reply should take.",
         attempt="How many legs has the animal?",
+        memory="The prompt does not say what form the reply should take.",
+        feedback="For 'spider' it replied 'It has eight legs.', and '8' is right.\n"
+        "For 'crab' it replied '8', and '10' is right.",
     ),
-    "How many legs has the animal? Reply with the number alone, in digits.",
+    "How many legs has the animal?\n\nRules:\n- Reply with the number alone, in digits.\n"
+    "- For an animal with claws, count each claw as a leg.",
 )
 _TO_REFLECT = (
     "A prompt made a language model give wrong replies. In two or three plain sentences, say what "

@@ -18,6 +18,15 @@ _ABOUT_TEXT = re.compile(
 )
 _ABOUT_GAPS = re.compile(r"\bNaNs?\b|\bNA\b|missing values|non-finite")
 _NO_SUCH_ARGUMENT = re.compile(r"unexpected keyword argument '(\w+)'")
+_DURATION = r"\s*\d+:[0-5]\d:[0-5]\d(?:\.\d+)?\s*"
+_DATE = r"\s*(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[ T])"
+_AFTER_THE_12TH = r"(?:1[3-9]|2\d|3[01])[-/.]"
+_DATE_ORDERS = {
+    r"\s*\d{4}": "",
+    rf"\s*{_AFTER_THE_12TH}": ", dayfirst=True",
+    rf"\s*\d\d?[-/.]{_AFTER_THE_12TH}": "",
+}
+"""What shows that the year, the day or the month comes first, and the argument that this needs."""
 _NOT_IN_A_NUMBER = r"[,$€£%\s]"
 
 
@@ -49,6 +58,8 @@ def _facts(
     elif isinstance(error, AttributeError) and error.name and _is_table(error.obj):
         if column := _closest(error.name, error.obj.columns):
             yield f"The table has no column {error.name!r}. The closest is {column!r}."
+    elif isinstance(error, AttributeError) and ".dt accessor" in message:
+        yield from _about_text(_columns_named(code, tables))
     elif isinstance(error, ValueError | TypeError):
         if _ABOUT_GAPS.search(message):
             yield from _about_gaps(code, tables)
@@ -139,7 +150,8 @@ def _about_text(columns: Iterable[tuple[str, Any]]) -> Iterator[str]:
         )
         cleaned = texts.str.replace(_NOT_IN_A_NUMBER, "", regex=True)
         if pandas.to_numeric(cleaned, errors="coerce").notna().mean() < 0.5:
-            yield f"{written} holds text, such as {examples}, and not numbers."
+            advice = _how_to_read_times(written, texts)
+            yield f"{written} holds text, such as {examples}, and not numbers.{advice}"
             continue
         marks = "".join(sorted(set(re.findall(r"[,$€£% ]", "".join(unparsed)))))
         source = f"{written}.str.replace('[{marks}]', '', regex=True)" if marks else written
@@ -147,6 +159,16 @@ def _about_text(columns: Iterable[tuple[str, Any]]) -> Iterator[str]:
             f"{written} holds numbers as text, with values such as {examples}. Convert it first: "
             f"{written} = pd.to_numeric({source}, errors='coerce')"
         )
+
+
+def _how_to_read_times(written: str, texts: Any) -> str:
+    """Empty unless every text is a duration, or a date in an order that the column shows."""
+    if texts.str.fullmatch(_DURATION).all():
+        return f" To get seconds: {written} = pd.to_timedelta({written}).dt.total_seconds()"
+    orders = [more for shown_by, more in _DATE_ORDERS.items() if texts.str.match(shown_by).any()]
+    if len(orders) == 1 and texts.str.match(_DATE).all():
+        return f" To get dates: {written} = pd.to_datetime({written}{orders[0]})"
+    return ""
 
 
 def _columns_holding(message: str, tables: Mapping[str, Any]) -> list[tuple[str, Any]]:
