@@ -286,3 +286,31 @@ def test_an_example_that_is_also_held_out_is_named_in_a_warning():
     both, model = ("ice", "cold"), ScriptedModel(["hot", "cold"])
     with pytest.warns(UserWarning, match="1 of `examples`, such as 'ice', cannot be used"):
         optimize_prompt("Hot?", [("fire", "hot"), both], held_out=[both], model=model, trials=1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected", "options", "is_told"),
+    [
+        ("Label: top_up\n\nIt asks about topping up.", "top_up", {}, True),
+        ("It is 5.", "5", {}, True),
+        ("top_up_reverted", "top_up", {}, False),
+        ("2.5 or -5 or 5,000", "5", {}, False),
+        ("a guess", "A", {}, False),
+        ("It is 5.", "5", {"grade": lambda reply, expected: False}, False),
+    ],
+)
+def test_the_reviser_is_told_when_a_reply_fails_only_for_its_other_words(
+    reply, expected, options, is_told
+):
+    reviser = ScriptedModel(["A lesson.", "Be brief."])
+    optimize_prompt(
+        "Answer.",
+        [("one", expected)],
+        held_out=[("two", expected)],
+        model=ScriptedModel([reply] * 4),
+        reflector_model=reviser,
+        trials=2,
+        **options,
+    )
+    told = ["The right answer is in 1 of" in x.messages[-1].content for x in reviser.requests]
+    assert told == [is_told, is_told]

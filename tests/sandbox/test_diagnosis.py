@@ -49,3 +49,26 @@ def test_the_conversion_that_it_offers_works(ask):
     feedback = ask("df['people'].astype(int).sum()").trials[0].verdict.feedback
     conversion = feedback.partition("Convert it first: ")[2]
     assert ask(f"{conversion}\nint(df['people'].sum())").solved
+
+
+@pytest.mark.parametrize(
+    ("texts", "code", "value"),
+    [
+        (["00:00:30", "01:00:30"], "df['when'].mean()", 1830),
+        (["2024-03-02", "2024-04-01"], "df['when'].dt.month.sum()", 7),
+        (["01/04/2024", "25/03/2024"], "df['when'].dt.month.sum()", 7),
+        (["4/1/2024", "3/25/2024"], "df['when'].dt.month.sum()", 7),
+        (["01/04/2024", "02/03/2024"], "df['when'].dt.month.sum()", None),
+        (["25/03/2024", "03/25/2024"], "df['when'].dt.month.sum()", None),
+    ],
+)
+def test_times_get_a_conversion_that_works_unless_their_order_is_in_doubt(texts, code, value):
+    def run(code):
+        table = {"df": pd.DataFrame({"when": texts})}
+        options = {"variables": table, "trials": 1, "expect": str(value or 0)}
+        return solve(fenced(code), task="What does df add up to?", **options)[0]
+
+    fact, _, advice = run(code).trials[0].verdict.feedback.partition(" To get ")
+    assert "df['when'] holds text" in fact
+    assert bool(advice) == bool(value)
+    assert not advice or run(f"{advice.partition(': ')[2]}\n{code}").solved
