@@ -49,7 +49,7 @@ async def graded(
     best = max(results, key=lambda each: each.score)
     if grade or best.is_right:
         return best
-    return replace(best, is_wordy=any(_holds(reply, each) for each in example.expected))
+    return replace(best, is_wordy=any(holds_answer(reply, each) for each in example.expected))
 
 
 def mean(results: Iterable[Graded]) -> float:
@@ -68,7 +68,7 @@ def is_same(reply: str, expected: str) -> bool:
     return bare[0].split() == bare[1].split() if bare[1] else reply.strip() == expected.strip()
 
 
-def _holds(reply: str, expected: str) -> bool:
+def holds_answer(reply: str, expected: str) -> bool:
     """Whether the answer stands whole in the reply. "A" is not in "a cat", nor 5 in 2.5 or -5."""
     case = re.IGNORECASE if len(expected) > 1 else re.NOFLAG
     whole = rf"(?<![\w.,-]){re.escape(expected.strip())}(?![.,-]?\w)"

@@ -14,6 +14,7 @@ from reflexnb.core.protocols import Actor, Assignment
 from reflexnb.core.records import BY_EXAMPLES, Task, Trajectory
 from reflexnb.core.secrets import Secrets
 from reflexnb.core.state import RunState
+from reflexnb.evaluators.example_grades import holds_answer
 from reflexnb.evaluators.example_runner import ExampleRunner
 from reflexnb.evaluators.examples import PromptJudge, feedback_on
 from reflexnb.kinds.parts.evaluators import Evaluators
@@ -52,6 +53,7 @@ _TO_REFLECT = (
 
 _LEAD_IN = re.compile(r"\b(?:revised|new|improved) prompt\b[^\n]{0,40}:\W{0,3}?\n", re.IGNORECASE)
 _FENCED = re.compile(r"```\w*\n((?:(?!```).)*)```", re.DOTALL)
+_BETWEEN_SENTENCES = re.compile(r"(?<=[^\d][.!?]) +|\n")
 _MISSPELT_INPUT = re.compile(r"\{+ *input *\}+", re.IGNORECASE)
 
 
@@ -72,7 +74,9 @@ class Reviser:
             assignment = replace(assignment, previous=replace(parent, verdict=verdict))
         revision = await self.writer.act(assignment)
         revision = replace(revision, answer=self._prompt_in(revision.answer) or revision.answer)
-        return revision if revision.fault else self._in_the_same_form(revision, number)
+        if revision.fault:
+            return revision
+        return self._in_the_same_form(self._with_the_choices(revision, number), number)
 
     def _prompt_in(self, reply: str) -> str:
         """The reply without a lead-in such as "Here is the revised prompt:", or a fence."""
@@ -80,6 +84,22 @@ class Reviser:
             reply = _LEAD_IN.split(reply, maxsplit=1)[-1].strip()
         fenced = _FENCED.fullmatch(reply)
         return fenced[1].strip() if fenced else reply
+
+    def _with_the_choices(self, revision: Trajectory, trial: int) -> Trajectory:
+        """If the original lists every answer, a revision must too. A small model drops the list."""
+        choices = {example.expected[0] for example in self.judge.runner.examples.training}
+        if len(choices) < 2 or not all(holds_answer(self.original, x) for x in choices):
+            return revision
+        lost = [x for x in choices if not holds_answer(revision.answer, x)]
+        listing = [
+            sentence
+            for sentence in _BETWEEN_SENTENCES.split(self.original)
+            if INPUT not in sentence and any(holds_answer(sentence, x) for x in lost)
+        ]
+        if not listing:
+            return revision
+        self.log.note(f"Trial {trial}: the revision lost some answers, so their list was put back.")
+        return replace(revision, answer="\n".join([*listing, "", revision.answer]))
 
     def _in_the_same_form(self, revision: Trajectory, trial: int) -> Trajectory:
         """The person's code will use the result as it used the original: as a template, or not."""

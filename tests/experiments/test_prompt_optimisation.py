@@ -314,3 +314,18 @@ def test_the_reviser_is_told_when_a_reply_fails_only_for_its_other_words(
     )
     told = ["The right answer is in 1 of" in x.messages[-1].content for x in reviser.requests]
     assert told == [is_told, is_told]
+
+
+@pytest.mark.parametrize(
+    ("original", "revision", "kept"),
+    [
+        ("Sort it. Say ANT, BEE or FLY.", "Say ANT.", "Say ANT, BEE or FLY.\n\nSay ANT."),
+        ("Say:\n1. ANT\n2. BEE\n{input}", "Hm {input}", "1. ANT\n2. BEE\n\nHm {input}"),
+        ("Say ANT or BEE.", "Say bee or ant, alone.", "Say bee or ant, alone."),
+        ("Always say ANT.", "Shout it.", "Shout it."),
+    ],
+)
+def test_a_list_of_the_answers_is_put_back_in_a_revision_that_lost_it(original, revision, kept):
+    run, _ = optimise(revision, original=original)
+    assert run.trials[1].trajectory.answer == kept
+    assert ("list was put back" in run._repr_mimebundle_()["text/html"]) == (kept != revision)
