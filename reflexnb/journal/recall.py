@@ -15,7 +15,8 @@ from reflexnb.journal.keywords import keywords, mentions
 from reflexnb.journal.library import Lesson, Library
 from reflexnb.journal.table_index import tables_of
 
-_QUOTATION = re.compile(r"""`[^`\n]+`|(?<!\w)(?:'[^'\n]+'|"[^"\n]+")""")
+# A quotation, a name with an underscore, or a call.
+_CODE = re.compile(r"""`[^`\n]+`|(?<!\w)(?:'[^'\n]+'|"[^"\n]+")|(?<![\w.])\w+(?:_\w*|\()""")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w+")
 _PYTHON_S_OWN = frozenset([*keyword.kwlist, *dir(builtins), *dir(str), *dir(list), *dir(dict)])
 
@@ -40,9 +41,9 @@ def _suits(lesson: Lesson, task: Task, for_small_model: bool) -> bool:
         return facts.concerns(lesson.text, task)
     if not for_small_model:
         return True
-    quoted = " ".join(_QUOTATION.findall(lesson.text))
+    code = " ".join(_CODE.findall(lesson.text))
     asked = " ".join([_about(task), task.check_script, *(each.name for each in task.inputs)])
-    return all(mentions(asked, name) for name in set(_NAME.findall(quoted)) - _PYTHON_S_OWN)
+    return all(mentions(asked, name) for name in set(_NAME.findall(code)) - _PYTHON_S_OWN)
 
 
 def provenance(lesson: Lesson) -> str:
