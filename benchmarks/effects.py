@@ -73,15 +73,6 @@ def memory() -> None:
     print(reflexnb.experiment(tasks, model=LARGER, strategies=arms, trials=1, seed=1))
 
 
-def prompt() -> None:
-    examples = [(text, label) for label, texts in DEPARTMENTS.items() for text in texts]
-    original = "Say whether this message is for the billing or the delivery department."
-    run = reflexnb.optimize_prompt(original, examples, model=LARGER, trials=3, max_tokens=60)
-    for trial in run.trials:
-        print(trial.verdict and trial.verdict.score, trial.trajectory and trial.trajectory.answer)
-    print(run.usage.calls, "calls")
-
-
 def _makes_24(numbers: list[int]) -> Callable[[str], bool]:
     def check(answer: str) -> bool:
         formula = answer.split("=")[0].strip()
@@ -97,6 +88,6 @@ def _makes_24(numbers: list[int]) -> Callable[[str], bool]:
 
 
 if __name__ == "__main__":
-    for sample in (memory, prompt, thoughts, strategies):
+    for sample in (memory, thoughts, strategies):
         if sample.__name__ in sys.argv[1:] or not sys.argv[1:]:
             sample()
