@@ -35,6 +35,11 @@ _DID_NOT_START = re.compile(
     r"|is not recognized as an internal or external command",
     re.MULTILINE,
 )
+# A time in the summary of pytest or unittest would make each prompt differ, in spite of a seed.
+_TIME_TAKEN = re.compile(
+    r"^((?:=+ )?(?:\d+ \w+(?:, \d+ \w+)*|Ran \d+ tests?)) in \d+\.\d+s(?: \([\d:]+\))?(?= =+$|$)",
+    re.M,
+)
 _NO_UNITTESTS = re.compile(r"^Ran 0 tests in", re.MULTILINE)
 _NOT_FOUND = (126, 127, 9009)  # The last is from Windows.
 _DURATION = re.compile(r"(?<=\w) in \d+\.\d+s(?: \([\d:]+\))?(?=[ =]*$)", re.MULTILINE)
@@ -121,7 +126,7 @@ class CommandEvaluator:
         except OSError as error:
             fix = cause_and_fix(error, "Set TMPDIR to a folder that you can write to.")
             raise TaskError(f"The folder cannot be copied for --test: {fix}") from None
-        report.output = without_colours(report.output)
+        report.output = _TIME_TAKEN.sub(r"\1", without_colours(report.output))
         return report
 
     def _why_it_cannot_run(self, first: CommandReport) -> str:

@@ -301,3 +301,22 @@ def test_a_small_model_plans_its_change_and_the_first_prompt_is_the_same_every_t
     assert (run.solved, STATS.read_text()) == (True, FIXED)
     assert "Say what is wrong, in one short sentence." in request.messages[-1].content
     assert not re.search(r"\d\.\d+s\b| at 0x", request.messages[-1].content)
+
+
+@pytest.mark.parametrize(
+    ("command", "summary"),
+    [
+        ("pytest tests", "1 failed, 1 passed ="),
+        ("python -m unittest tests.test_unit", "Ran 1 test\n"),
+    ],
+)
+def test_no_model_reads_how_long_the_tests_took(command, summary):
+    if "unittest" in command:
+        Path("tests/test_unit.py").write_text(
+            "import unittest, stats\n\nclass Median(unittest.TestCase):\n"
+            "    def test_even(self):\n        self.assertEqual(stats.median([1, 2]), 1.5)\n"
+        )
+    wrong = fenced(BUGGY.replace(LINE, "    return 2"))
+    _, prompts = solve(wrong, "Average them.", fenced(FIXED), test=command, trials=2)
+    assert summary in prompts[-1]
+    assert not re.search(r" in \d+\.\d+s", " ".join(prompts))
