@@ -18,6 +18,7 @@ _TILDES = re.compile(r"(?P<fence>~{3,}) *(?P<tag>[\w+-]*)")
 _PROSE_AFTER_CODE = re.compile(r"\n\n(?=[A-Z][a-z']*+,? [a-z`])")
 _LOOK = re.compile(r"\s*# *look[.:]?[ \t]*\r?\n", re.IGNORECASE)
 _LOOK_ABOVE_FENCE = re.compile(r"\A\s*(# *look\n)\s*(```\w*\n)")
+_TAKES_BACK = re.compile(r"^(?:Wait|Actually|Oops|Sorry|Correction)[,.!:] ", re.MULTILINE)
 _STATEMENTS = (ast.Assign, ast.Import, ast.ImportFrom, ast.FunctionDef)
 _TAGS = {"python": ("", "python", "python3", "py", "py3", "ipython"), "rust": ("", "rust", "rs")}
 _USUAL_IMPORTS = {
@@ -51,10 +52,10 @@ def extract_analysis(
 ) -> str | None:
     """The reply's code blocks as one cell, or None if the reply is prose."""
 
-    def is_code(text: str) -> bool:  # "Paris" and "42" are valid Python too.
+    def is_code(text: str, made: Collection[str] = ()) -> bool:  # "Paris" is valid Python too.
         tree = parse(_dedented(text))
         statements = tree.body if tree else []
-        uses_input = tree and free_names(tree) & set(inputs)
+        uses_input = tree and free_names(tree) & {*inputs, *made}
         return bool(uses_input) or any(isinstance(each, _STATEMENTS) for each in statements)
 
     text = without_thinking(reply.text)
@@ -64,8 +65,20 @@ def extract_analysis(
     if not must_be_code and (is_illustration or not (code if fenced else is_code(text))):
         return None
     blocks = [_dedented(block) for block in _code_blocks(reply, "python", is_code, is_code)]
-    cell = [block.strip("\n") for block in blocks if is_code(block)] or blocks[:1]
-    return _without_asserts("\n".join(cell)).strip("\n").rstrip()
+    made = {name for block in blocks for name in _defines(block, ())}
+    cell = [block.strip("\n") for block in blocks if is_code(block, made)] or blocks[:1]
+    return _without_asserts("\n".join(_not_taken_back(cell, text, inputs))).strip("\n").rstrip()
+
+
+def _not_taken_back(cell: list[str], text: str, inputs: Collection[str]) -> list[str]:
+    """After "Wait, that is wrong", only the later blocks count, if they can run by themselves."""
+    *before, after = _TAKES_BACK.split(text)
+    later = {_dedented(block.code).strip("\n") for block in _blocks(after)}
+    if not (before and (kept := [block for block in dict.fromkeys(cell) if block in later])):
+        return cell
+    dropped, tree = parse("\n".join(x for x in cell if x not in later)), parse("\n".join(kept))
+    needed = free_names(tree) - bound_names(tree) - set(inputs) if tree else set()
+    return kept if tree and not (dropped and needed & bound_names(dropped)) else cell
 
 
 def is_look(code: str) -> bool:

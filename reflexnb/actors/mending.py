@@ -6,6 +6,7 @@ a stored attempt gets the verdict that it always got.
 
 import ast
 import builtins
+import re
 import typing
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -125,6 +126,27 @@ def use_loaded_table(code: str, tree: ast.Module, table: str, task_text: str) ->
                 del lines[statement.lineno - 1 : statement.end_lineno]
                 return "\n".join(lines).strip("\n"), done
     return None
+
+
+def restore_stray_spaces(code: str, tree: ast.Module, columns: Collection[str]) -> Mended:
+    """Mend `df['units']` for a column called 'units '. A small model cannot, even when told."""
+    if re.search(r"\.(?:columns|rename|assign)\b", code):
+        return None
+    nodes = list(ast.walk(tree))
+    indexes = [x.slice for x in nodes if isinstance(x, ast.Subscript) and type(x.ctx) is ast.Load]
+    keys = {key for index in indexes for key in (index, *getattr(index, "elts", ()))}
+    texts = [x for x in nodes if isinstance(x, ast.Constant) and isinstance(x.value, str)]
+    used_otherwise = {x.value for x in texts if x not in keys}
+    done = {}
+    for node in sorted(texts, key=lambda x: (x.lineno, x.col_offset), reverse=True):
+        name = str(node.value)
+        meant = [column for column in columns if column.strip() == name.strip()]
+        if len(meant) == 1 and name not in {*meant, *used_otherwise}:
+            written = ast.get_source_segment(code, node) or ""
+            if name in written:  # Keeping its quotes keeps an f-string around it valid.
+                code = with_replaced(code, node, written.replace(name, meant[0], 1))
+                done[name] = f"wrote the column {name!r} as {meant[0]!r}"
+    return (code, " and ".join(done.values())) if done and parse(code) else None
 
 
 def with_replaced(code: str, node: ast.expr | ast.stmt, text: str) -> str:

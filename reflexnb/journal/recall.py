@@ -17,7 +17,7 @@ from reflexnb.journal.table_index import tables_of
 
 # A quotation, a name with an underscore, or a call.
 _CODE = re.compile(r"""`[^`\n]+`|(?<!\w)(?:'[^'\n]+'|"[^"\n]+")|(?<![\w.])\w+(?:_\w*|\()""")
-_NAME = re.compile(r"(?<![\w.])[^\W\d]\w+")
+_NAME = re.compile(r"\b[^\W\d]\w+")
 _PYTHON_S_OWN = frozenset([*keyword.kwlist, *dir(builtins), *dir(str), *dir(list), *dir(dict)])
 
 

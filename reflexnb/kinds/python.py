@@ -15,6 +15,7 @@ from reflexnb.actors.mending import (
     add_imports,
     drop_builtin_imports,
     rename_definition,
+    restore_stray_spaces,
     use_loaded_table,
 )
 from reflexnb.actors.renamed import use_new_names
@@ -92,8 +93,15 @@ class PythonCode(Kind):
             mends.append(partial(use_loaded_table, table=job.tables[0], task_text=task.text))
         if not (job.finds_result or job.updates or asks_for_values(task)):
             mends.append(partial(rename_definition, targets=task.targets))
+        elif columns := self._columns():  # A function may be meant for other tables.
+            mends.append(partial(restore_stray_spaces, columns=columns))
         mends.append(partial(use_new_names, has_table=bool(job.tables)))
         return [*mends, drop_builtin_imports, partial(add_imports, taken=taken)]
+
+    def _columns(self) -> set[str]:
+        inputs = self.reading.inputs.values()
+        tables = (each for each in inputs if type(each).__name__ == "DataFrame")
+        return {name for table in tables for name in table.columns if isinstance(name, str)}
 
     def _code_in(self, reply: Reply) -> str:
         code = extraction.extract_code(reply, self.reading.task.targets, self.reading.stub)

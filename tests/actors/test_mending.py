@@ -102,3 +102,40 @@ def test_a_cell_with_another_result_gets_no_new_last_line(code):
 )
 def test_a_file_is_replaced_only_if_it_can_only_mean_the_table(code, left):
     assert mended(mending.use_loaded_table, code, "df", "Join df to named.csv.") == left
+
+
+def test_a_column_s_stray_spaces_are_restored():
+    table = {"df": pd.DataFrame({"units ": [1, 3], " shop": ["a", "b"]})}
+    code = "f\"{df.loc[df['shop'] == 'b', 'units'].sum() + df[['units']].size}\""
+    run = attempt("How many units are in df?", code, table, expect="5")
+    assert (run.solved, run.usage.calls) == (True, 1)
+    assert "wrote the column 'units' as 'units '" in run._state.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "df['units '].sum()",
+        "df.columns = df.columns.str.strip()\ndf['units'].sum()",
+        "df['units'] = 1\ndf['units'].sum()",
+        "{'units': 1}['units']",
+        "df['twin'].sum()",
+    ],
+)
+def test_a_name_that_may_mean_something_else_keeps_its_spelling(code):
+    assert not mended(mending.restore_stray_spaces, code, {"units ", "twin ", " twin"})
+
+
+@pytest.mark.parametrize(
+    ("between", "last", "value"),
+    [
+        ("Wait, that is wrong.", "df['fare'] *= 2\ndf.fare.sum()", 8),
+        ("Then:", "df['fare'] *= 2\ndf.fare.sum()", 16),
+        ("Actually, add them up.", "fares.sum()", 8),
+    ],
+)
+def test_code_that_the_reply_takes_back_is_not_run_unless_it_is_needed(between, last, value):
+    first = fenced("df['fare'] *= 2\nfares = df.fare")
+    reply = f"{first}\n\n{between}\n\n{fenced(last)}"
+    run, _ = solve(reply, task="What are the fares in df, doubled?", variables=TABLE, expect=value)
+    assert run.solved

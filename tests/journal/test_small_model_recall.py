@@ -70,6 +70,7 @@ def test_a_small_model_gets_no_model_s_lesson_that_names_what_its_task_does_not(
         "I passed `squared` to `mean_squared_error`.": "model",
         "I compared `df['days'] > 1 & df['unit_price']` without brackets.": "model",
         "I joined z_scores > 3 and z_scores < -3 without brackets.": "model",
+        "I forgot to print `df['unit_price'].gt(600).sum()`.": "model",
         "I should have called median() there.": "model",
         "`float(df['unit_price'].max())` raised 'ValueError', so I'll `strip` it's text.": "model",
         "Always check `days` first.": "person",
@@ -77,7 +78,7 @@ def test_a_small_model_gets_no_model_s_lesson_that_names_what_its_task_does_not(
     for text, author in lessons.items():
         about = {"task": "t", "run": "r", "cell": "c", "topic": "count unit prices df"}
         Library().add(Lesson(text=text, author=author, **about))
-    assert set(memory_for("Count the unit prices in df.")) == set([*lessons][4:])
+    assert set(memory_for("Count the unit prices in df.")) == set([*lessons][5:])
     assert len(memory_for("Count the unit prices of df.", solve)) == 3
 
 
