@@ -1,6 +1,7 @@
 """Picks out the words that tell what a text is about."""
 
 import re
+from functools import lru_cache
 
 # Too common, in English or in requests for code, to tell one task from another.
 _COMMON_TEXT = """
@@ -26,5 +27,10 @@ def keywords(text: str, keep_common: bool = False) -> list[str]:
 
 def mentions(text: str, name: str) -> bool:
     """Whether the text has every word of the name. "Unit prices" mentions unit_price."""
-    said, wanted = ({x.removesuffix("s") for x in keywords(each, True)} for each in (text, name))
-    return wanted <= said if wanted else name.strip("'\"") in text
+    wanted = _singulars(name)
+    return wanted <= _singulars(text) if wanted else name.strip("'\"") in text
+
+
+@lru_cache(maxsize=16)  # One task's text is compared with the names in hundreds of lessons.
+def _singulars(text: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("s") for word in keywords(text, keep_common=True))
