@@ -67,17 +67,17 @@ def extract_analysis(
     blocks = [_dedented(block) for block in _code_blocks(reply, "python", is_code, is_code)]
     made = {name for block in blocks for name in _defines(block, ())}
     cell = [block.strip("\n") for block in blocks if is_code(block, made)] or blocks[:1]
-    return _without_asserts("\n".join(_not_taken_back(cell, text, inputs))).strip("\n").rstrip()
+    return _without_asserts("\n".join(_not_taken_back(cell, text))).strip("\n").rstrip()
 
 
-def _not_taken_back(cell: list[str], text: str, inputs: Collection[str]) -> list[str]:
+def _not_taken_back(cell: list[str], text: str) -> list[str]:
     """After "Wait, that is wrong", only the later blocks count, if they can run by themselves."""
     *before, after = _TAKES_BACK.split(text)
     later = {_dedented(block.code).strip("\n") for block in _blocks(after)}
     if not (before and (kept := [block for block in dict.fromkeys(cell) if block in later])):
         return cell
     dropped, tree = parse("\n".join(x for x in cell if x not in later)), parse("\n".join(kept))
-    needed = free_names(tree) - bound_names(tree) - set(inputs) if tree else set()
+    needed = free_names(tree) - bound_names(tree) if tree else set()
     return kept if tree and not (dropped and needed & bound_names(dropped)) else cell
 
 

@@ -139,3 +139,10 @@ def test_code_that_the_reply_takes_back_is_not_run_unless_it_is_needed(between, 
     reply = f"{first}\n\n{between}\n\n{fenced(last)}"
     run, _ = solve(reply, task="What are the fares in df, doubled?", variables=TABLE, expect=value)
     assert run.solved
+
+
+def test_a_table_that_an_earlier_block_made_is_needed_even_under_an_input_s_name():
+    reply = f"{fenced('df = df[df.fare > 2]')}\nActually, we need a sum.\n{fenced('df.fare.sum()')}"
+    assert solve(reply, task="What do high fares in df add to?", variables=TABLE, expect=3)[
+        0
+    ].solved
