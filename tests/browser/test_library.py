@@ -54,3 +54,15 @@ def test_it_is_searched_at_a_pause_and_no_edit_is_lost(notebook, provider, monke
     nb.command("notebook:interrupt-kernel")
     expect(library).not_to_contain_text("Not saved yet")
     assert Library().count("behind") == 1
+
+
+def test_an_open_library_fills_once_a_kernel_is_there(notebook):
+    nb = notebook("1")
+    library = nb.panel.get_by_role("region", name="Library")
+    nb.command("notebook:shutdown-kernel")
+    expect(nb.page.get_by_role("button", name="No Kernel", exact=True)).to_be_visible()
+    nb.command("reflexnb:show-panel")
+    library.get_by_text("what --recall draws on").click()
+    expect(library).to_contain_text("Start this notebook's kernel")
+    nb.command("notebook:restart-kernel")
+    expect(library).to_contain_text("No reflections.")

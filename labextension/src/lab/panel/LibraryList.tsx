@@ -1,10 +1,11 @@
 /** Searches and edits the library of reflections that --recall uses. */
 
-import { useRef, useState } from "preact/hooks";
+import type { ISessionContext } from "@jupyterlab/apputils";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../../view/Controls";
 import type { Reflection } from "../../view/generated";
 import { byline } from "../../view/phrases";
-import { type Answer, askLibrary, type Change, type Connection } from "./libraryRequest";
+import { type Answer, askLibrary, type Change } from "./libraryRequest";
 
 const PAGE = 50;
 const MILLISECONDS_BEFORE_NOTICE = 500;
@@ -12,16 +13,17 @@ const MILLISECONDS_BEFORE_NOTICE = 500;
 /** Searches, after making any change. Returns whether it worked. */
 type Ask = (change?: Change) => Promise<boolean>;
 
-export function LibraryList({ kernel }: { kernel: () => Connection }) {
+export function LibraryList({ context }: { context: ISessionContext }) {
   const [{ found, total = 0 }, setListing] = useState<Answer>({});
   const [notice, setNotice] = useState("");
   const search = useRef({ words: "", most: PAGE });
   const latestRequest = useRef(0);
+  const details = useRef<HTMLDetailsElement>(null);
 
   const ask: Ask = async (change) => {
     const requestNumber = ++latestRequest.current;
     const slow = setTimeout(() => setNotice("Waiting for the kernel…"), MILLISECONDS_BEFORE_NOTICE);
-    const answer = await askLibrary(kernel(), { ...search.current, ...change });
+    const answer = await askLibrary(context.session?.kernel, { ...search.current, ...change });
     clearTimeout(slow);
     if (requestNumber === latestRequest.current || answer.error) {
       setNotice(answer.error ?? "");
@@ -33,10 +35,16 @@ export function LibraryList({ kernel }: { kernel: () => Connection }) {
     search.current = { words, most };
     void ask();
   };
+  // It can be opened before the kernel is connected, as just after a reload.
+  useLayoutEffect(() => {
+    const refresh = () => void (details.current?.open && ask());
+    context.kernelChanged.connect(refresh);
+    return () => void context.kernelChanged.disconnect(refresh);
+  });
 
   return (
     <section class="rx-view rx-steering" aria-label="Library">
-      <details onToggle={(event) => void (event.currentTarget.open && ask())}>
+      <details ref={details} onToggle={(event) => void (event.currentTarget.open && ask())}>
         <summary>Library: what --recall draws on</summary>
         <input
           type="search"

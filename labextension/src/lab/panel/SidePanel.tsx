@@ -68,9 +68,7 @@ export class SidePanel extends Widget {
         ) : (
           <p class="rx-hint">Open a notebook to see its runs.</p>
         )}
-        {notebook && (
-          <LibraryList key={notebook.id} kernel={() => notebook.sessionContext.session?.kernel} />
-        )}
+        {notebook && <LibraryList key={notebook.id} context={notebook.sessionContext} />}
       </>,
       this.node,
     );

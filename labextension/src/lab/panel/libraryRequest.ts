@@ -19,7 +19,7 @@ const Answer = v.object({
 export type Answer = v.InferOutput<typeof Answer>;
 const Result = v.object({ data: v.object({ "application/json": Answer }) });
 
-export type Connection = Kernel.IKernelConnection | null | undefined;
+type Connection = Kernel.IKernelConnection | null | undefined;
 
 export async function askLibrary(kernel: Connection, question: Question): Promise<Answer> {
   if (!kernel) return { error: "Start this notebook's kernel to see its library." };
