@@ -21,12 +21,6 @@ LATER_TASKS = {
     "page_address": ("from a recipe's title", "Rice & Peas", "rice-and-peas"),
 }
 PUZZLES = ([1, 2, 3, 4], [6, 6, 6, 6], [4, 9, 10, 13], [2, 2, 4, 8])
-DEPARTMENTS = {
-    "BILLING": ("I was charged twice.", "Where is my invoice?", "The price went up.",
-                "Please refund me.", "My card was declined.", "I paid too much."),
-    "DELIVERY": ("My parcel is late.", "The box never came.", "Where is my package?",
-                 "It went to the wrong address.", "The courier missed me.", "When will it ship?"),
-}  # fmt: skip
 
 
 def strategies() -> None:
